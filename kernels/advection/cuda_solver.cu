@@ -1,0 +1,9 @@
+#include "kernels/advection/solver.h"
+#include "kernels/device/cuda_backend.cuh"
+
+namespace sim::advection {
+
+template std::unique_ptr<Solver> make_solver_on<CudaBackend, float>(const Problem&, const ArrayOpener&);
+template std::unique_ptr<Solver> make_solver_on<CudaBackend, double>(const Problem&, const ArrayOpener&);
+
+}  // namespace sim::advection

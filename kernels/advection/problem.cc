@@ -1,0 +1,88 @@
+#include "kernels/advection/problem.h"
+
+#include <cmath>
+
+#include "kernels/core/digest.h"
+#include "kernels/core/fail.h"
+
+namespace sim::advection {
+namespace {
+
+constexpr double kCourantLimit = 1 + 1e-6;
+
+// To six digits, and never so far up that the step would be refused.
+double round_step(double step) {
+  const double unit = std::pow(10.0, std::floor(std::log10(step)) - 5);
+  return step > 0 ? std::floor(step * (1 + 5e-7) / unit) * unit : 0;
+}
+
+// Refuses a field that is not finite, and returns its largest magnitude outside the frame.
+template <class Real>
+double scan(const InputField& input, const Grid& grid, const ArrayOpener& open_array) {
+  const Region moving = Region::moving_part_of(grid);
+  Real largest = 0;
+  for_each_run<Real>(*open_input(input, grid, open_array), [&](std::int64_t cell, std::span<const Real> run) {
+    for (const Real value : run) {
+      if (!std::isfinite(value)) refuse_non_finite(input, grid, cell, value, kPrecisionOf<Real>);
+      if (std::abs(value) > largest && moving.contains(cell)) largest = std::abs(value);
+      ++cell;
+    }
+  });
+  return largest;
+}
+
+}  // namespace
+
+Region Region::moving_part_of(const Grid& grid) {
+  const int x_frame = grid.periodic[0] ? 0 : kReach;
+  const int y_frame = grid.periodic[1] ? 0 : kReach;
+  return {grid.cells[0], grid.cells[1], x_frame, grid.cells[0] - x_frame, y_frame, grid.cells[1] - y_frame};
+}
+
+void check_inputs(const Problem& problem, Precision precision, const ArrayOpener& open_array) {
+  with_real(precision, [&]<class Real>(Real) {
+    const double largest_u = scan<Real>(problem.u, problem.grid, open_array);
+    check_courant(problem, largest_u, scan<Real>(problem.v, problem.grid, open_array));
+    scan<Real>(problem.ink, problem.grid, open_array);
+  });
+}
+
+std::int64_t memory_bytes(const Problem& problem, Precision precision) {
+  return 4 * problem.grid.cell_count() * value_bytes(precision);  // u, v, and the ink before and after a pass
+}
+
+std::vector<std::pair<std::string, Shape>> result_shapes(const Problem& problem) {
+  return {{"ink", problem.grid.shape()}};
+}
+
+void hash(const Problem& problem, Precision /*precision*/, Hasher& hasher) {
+  hasher.add_word("advection");
+  hash(problem.grid, hasher);
+  hasher.add_number(problem.time.step);
+  hasher.add_number(static_cast<double>(problem.time.count));
+  hasher.add_number(problem.time.last_step);
+  for (const InputField* input : {&problem.ink, &problem.u, &problem.v}) hash(*input, hasher);
+}
+
+void check_courant(const Problem& problem, double largest_u, double largest_v) {
+  const auto& spacing = problem.grid.spacing;
+  const bool along_x = largest_u / spacing[0] >= largest_v / spacing[1];
+  const double speed = along_x ? largest_u : largest_v;
+  const double cells_per_time = speed / spacing[along_x ? 0 : 1];
+  const double courant = cells_per_time * problem.time.longest_step();
+  if (courant <= kCourantLimit) return;
+  refuse("time.step: {} gives a Courant number of {:.7g}, above 1, where {} reaches {:g}; the largest valid step is {:g}",
+         problem.time.step, courant, (along_x ? problem.u : problem.v).label, speed, round_step(1 / cells_per_time));
+}
+
+std::optional<std::string> warn_of_growth(const Summary& first, const Summary& now, std::int64_t step) {
+  // At a sharp edge the scheme overshoots by up to a sixth of the range; a uniform field drifts by rounding.
+  const double margin = std::max(0.5 * (first.max - first.min), 1e-3 * first.largest_magnitude());
+  if (!now.finite() || (now.min >= first.min - margin && now.max <= first.max + margin)) return std::nullopt;
+  return fmt::format(
+      "by step {} the ink spans [{:g}, {:g}], far outside its first range [{:g}, {:g}]; the scheme is unstable where "
+      "the velocity jumps from cell to cell, so smooth u and v or refine the grid",
+      step, now.min, now.max, first.min, first.max);
+}
+
+}  // namespace sim::advection

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <algorithm>
+#include <limits>
+#include <memory>
+#include <utility>
+
+#include "kernels/advection/problem.h"
+#include "kernels/advection/stepper.h"
+#include "kernels/device/device_array.h"
+#include "kernels/solver/load_input.h"
+
+namespace sim::advection {
+
+template <class Real>
+struct StillTheFrame {
+  Region moving;
+  Real* velocity;
+
+  SIM_HOST_DEVICE void operator()(std::int64_t cell) const {
+    if (!moving.contains(cell)) velocity[cell] = 0;
+  }
+};
+
+template <class Real>
+struct Copy {
+  const Real* from;
+  Real* to;
+
+  SIM_HOST_DEVICE void operator()(std::int64_t cell) const { to[cell] = from[cell]; }
+};
+
+template <class Backend, class Real>
+class AdvectionSolver : public Solver {
+ public:
+  AdvectionSolver(const Problem& problem, const ArrayOpener& open_array) : grid_(problem.grid), time_(problem.time) {
+    const double largest_u = load_velocity(problem.u, open_array, u_.get());
+    check_courant(problem, largest_u, load_velocity(problem.v, open_array, v_.get()));
+    first_ink_ = load_input(backend_, problem.ink, grid_, open_array, ink_.get());
+    backend_.for_each(grid_.cell_count(), Copy<Real>{ink_.get(), next_.get()});  // passes never write the frame
+    backend_.synchronize();
+  }
+
+  void advance(Bound bound) override {
+    const std::int64_t target = std::min({bound.step, time_.first_reaching(bound.time), time_.count});
+    const std::int64_t whole = std::min(target, time_.whole_steps());
+    while (step_ < whole) take_pass(static_cast<int>(std::min<std::int64_t>(steps_per_pass(), whole - step_)), time_.step);
+    if (step_ < target) take_pass(1, time_.last_step);
+    backend_.synchronize();
+  }
+
+  [[nodiscard]] Instant now() const override { return {step_, time_.time_at(step_)}; }
+  [[nodiscard]] bool reached(double time) const override { return step_ >= time_.first_reaching(time); }
+  [[nodiscard]] bool finished() const override { return step_ == time_.count; }
+  [[nodiscard]] double fraction_done() const override {
+    return finished() ? 1 : static_cast<double>(step_) / static_cast<double>(time_.count);
+  }
+
+  [[nodiscard]] int steps_per_pass() const override { return stepper_.steps_per_pass(); }
+  /// As the GPU Challenge counted them, on periodic grids too.
+  [[nodiscard]] double updates_per_step() const override {
+    return static_cast<double>(grid_.cells[0] - 2 * kReach) * (grid_.cells[1] - 2 * kReach);
+  }
+
+  Observation observe() override {
+    const Summary ink = summarise(ink_.get());
+    const double mean = ink.sum / static_cast<double>(grid_.cell_count());
+    Observation observation{{{"ink", grid_.shape(), ink}}, {{"mean_ink", mean}, {"min_ink", ink.min}, {"max_ink", ink.max}}, {}};
+    if (const auto warning = warn_of_growth(first_ink_, ink, step_); warning && !std::exchange(warned_, true)) {
+      observation.warnings.push_back(*warning);
+    }
+    return observation;
+  }
+
+  std::vector<Field> fields() override {
+    std::vector<Field> all;
+    all.push_back({"ink", std::make_unique<DeviceArray<Backend, Real>>(backend_, ink_.get(), grid_.shape())});
+    return all;
+  }
+
+  [[nodiscard]] std::string blow_up_advice() const override {
+    return "the scheme is unstable where the velocity jumps from cell to cell, so smooth u and v or refine the grid";
+  }
+
+ private:
+  using Buffer = typename Backend::template Buffer<Real>;
+
+  Buffer allocate_field() { return backend_.template allocate<Real>(grid_.cell_count()); }
+  Summary summarise(const Real* field) { return backend_.reduce(grid_.cell_count(), Summarise<Real>{field}); }
+
+  /// Returns the largest speed that moves ink.
+  double load_velocity(const InputField& input, const ArrayOpener& open_array, Real* out) {
+    load_input(backend_, input, grid_, open_array, out);
+    backend_.for_each(grid_.cell_count(), StillTheFrame<Real>{moving_, out});
+    return summarise(out).largest_magnitude();
+  }
+
+  void take_pass(int steps, double step) {
+    // Finite even where a still axis has cells so thin that the ratio overflows Real.
+    const auto over = [&](double spacing) { return static_cast<Real>(std::min<double>(step / spacing, std::numeric_limits<Real>::max())); };
+    stepper_.run({moving_, ink_.get(), u_.get(), v_.get(), next_.get(), over(grid_.spacing[0]), over(grid_.spacing[1]), steps});
+    std::swap(ink_, next_);
+    step_ += steps;
+  }
+
+  Grid grid_;
+  FixedSteps time_;
+  Region moving_ = Region::moving_part_of(grid_);
+  Backend backend_;
+  Stepper<Backend, Real> stepper_{backend_, moving_};
+  Buffer ink_ = allocate_field();
+  Buffer next_ = allocate_field();
+  Buffer u_ = allocate_field();
+  Buffer v_ = allocate_field();
+  Summary first_ink_;
+  std::int64_t step_ = 0;
+  bool warned_ = false;
+};
+
+template <class Backend, class Real>
+std::unique_ptr<Solver> make_solver_on(const Problem& problem, const ArrayOpener& open_array) {
+  return std::make_unique<AdvectionSolver<Backend, Real>>(problem, open_array);
+}
+
+extern template std::unique_ptr<Solver> make_solver_on<CudaBackend, float>(const Problem&, const ArrayOpener&);
+extern template std::unique_ptr<Solver> make_solver_on<CudaBackend, double>(const Problem&, const ArrayOpener&);
+
+}  // namespace sim::advection

@@ -1,0 +1,35 @@
+#include "kernels/core/error.h"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <new>
+
+namespace sim {
+namespace {
+
+// In the order of Reason.
+constexpr auto kNames = std::to_array<std::string_view>(
+    {"INVALID_INPUT", "NOT_FOUND", "ALREADY_EXISTS", "WRONG_STATE", "NO_SUCH_DEVICE", "OUT_OF_MEMORY", "FILE_ERROR",
+     "BLOW_UP", "CANCELLED", "WORKER_LOST", "DEVICE_FAULT", "STORAGE_FAULT", "CORRUPT_DATA", "UNREACHABLE", "INTERNAL"});
+static_assert(kNames.size() == static_cast<std::size_t>(Reason::kInternal) + 1);
+
+}  // namespace
+
+std::string_view reason_name(Reason reason) { return kNames.at(static_cast<std::size_t>(reason)); }
+
+Reason reason_named(std::string_view name) {
+  const auto* found = std::ranges::find(kNames, name);
+  return found == kNames.end() ? Reason::kInternal : static_cast<Reason>(found - kNames.begin());
+}
+
+Error as_error(const std::exception& exception) {
+  if (const auto* error = dynamic_cast<const Error*>(&exception)) return *error;
+  if (const auto* error = dynamic_cast<const std::filesystem::filesystem_error*>(&exception)) {
+    return {Reason::kFileError, error->path1().string() + ": " + error->code().message()};
+  }
+  if (dynamic_cast<const std::bad_alloc*>(&exception) != nullptr) return {Reason::kOutOfMemory, "out of memory"};
+  return {Reason::kInternal, exception.what()};
+}
+
+}  // namespace sim

@@ -1,0 +1,100 @@
+#include "kernels/core/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "kernels/core/fail.h"
+
+namespace sim {
+namespace {
+
+constexpr mode_t kNewFileMode = 0666;
+constexpr std::int64_t kWriteBehindBytes = 16 << 20;
+
+}  // namespace
+
+void fail_with_errno(const fs::path& path) {
+  const int number = errno;
+  fail(Reason::kFileError, "{}: {}", path.string(), std::generic_category().message(number));
+}
+
+Descriptor::Descriptor(const fs::path& path, int open_flags)
+    : number_(::open(path.c_str(), open_flags | O_CLOEXEC, kNewFileMode)) {
+  if (number_ < 0) fail_with_errno(path);
+}
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) ::close(number_);
+}
+
+// O_NONBLOCK, or opening a named pipe would hang before it could be refused.
+InputFile::InputFile(fs::path path) : path_(std::move(path)), descriptor_(path_, O_RDONLY | O_NONBLOCK) {
+  struct stat status {};
+  if (::fstat(descriptor_.get(), &status) != 0) fail_with_errno(path_);
+  if (!S_ISREG(status.st_mode)) fail(Reason::kFileError, "{}: not a regular file", path_.string());
+  size_ = status.st_size;
+}
+
+void InputFile::read(std::int64_t offset, std::span<std::byte> out) const {
+  while (!out.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(::pread(descriptor_.get(), out.data(), out.size(), offset));
+    if (count < 0) fail_with_errno(path_);
+    if (count == 0) fail(Reason::kFileError, "{}: truncated at byte {}", path_.string(), offset);
+    offset += count;
+    out = out.subspan(count);
+  }
+}
+
+std::string InputFile::read_text(std::int64_t offset, std::int64_t count) const {
+  std::string text(count, '\0');
+  read(offset, std::as_writable_bytes(std::span(text)));
+  return text;
+}
+
+OutputFile::OutputFile(fs::path draft)
+    : draft_(std::move(draft)), descriptor_(draft_, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW) {}
+
+OutputFile::~OutputFile() {
+  if (!draft_.empty()) ::unlink(draft_.c_str());
+}
+
+fs::path OutputFile::draft_beside(const fs::path& path) {
+  return path.parent_path() / ("." + path.filename().string() + ".partial");
+}
+
+void OutputFile::write(std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(::write(descriptor_.get(), bytes.data(), bytes.size()));
+    if (count < 0) fail_with_errno(draft_);
+    written_ += count;
+    bytes = bytes.subspan(count);
+  }
+  if (written_ - flushing_ >= kWriteBehindBytes) {
+    // Only a head start for the disk: publish() reports any failure.
+    ::sync_file_range(descriptor_.get(), flushing_, written_ - flushing_, SYNC_FILE_RANGE_WRITE);
+    flushing_ = written_;
+  }
+}
+
+void OutputFile::publish(const fs::path& path) {
+  if (::fsync(descriptor_.get()) != 0 || ::rename(draft_.c_str(), path.c_str()) != 0) fail_with_errno(path);
+  draft_.clear();
+  sync_folder(fs::absolute(path).parent_path());
+}
+
+void write_file(const fs::path& path, std::string_view contents) {
+  OutputFile file(OutputFile::draft_beside(path));
+  file.write(contents);
+  file.publish(path);
+}
+
+void sync_folder(const fs::path& folder) {
+  // EINVAL: the file system cannot sync folders.
+  if (::fsync(Descriptor(folder, O_RDONLY | O_DIRECTORY).get()) != 0 && errno != EINVAL) fail_with_errno(folder);
+}
+
+}  // namespace sim

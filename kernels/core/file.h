@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace sim {
+
+namespace fs = std::filesystem;
+
+/// Throws kFileError with the path and errno's text.
+[[noreturn]] void fail_with_errno(const fs::path& path);
+
+/// Owns a file descriptor.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(const fs::path& path, int open_flags);
+  Descriptor(Descriptor&& other) noexcept : number_(other.release()) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  [[nodiscard]] int get() const { return number_; }
+  [[nodiscard]] int release() { return std::exchange(number_, -1); }
+
+ private:
+  int number_;
+};
+
+/// A regular file, open for reading from any thread.
+class InputFile {
+ public:
+  explicit InputFile(fs::path path);
+
+  [[nodiscard]] std::int64_t size() const { return size_; }
+
+  /// Fills `out` or throws.
+  void read(std::int64_t offset, std::span<std::byte> out) const;
+  [[nodiscard]] std::string read_text(std::int64_t offset, std::int64_t count) const;
+
+ private:
+  fs::path path_;
+  Descriptor descriptor_;
+  std::int64_t size_ = 0;
+};
+
+/// A file that appears whole and synced, or not at all.
+class OutputFile {
+ public:
+  /// Writes to `draft`, which is removed unless published. It must be on the file system of the final path.
+  explicit OutputFile(fs::path draft);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  /// A hidden name for the draft of `path`, in its folder.
+  static fs::path draft_beside(const fs::path& path);
+
+  void write(std::span<const std::byte> bytes);
+  void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
+  void publish(const fs::path& path);
+
+ private:
+  fs::path draft_;
+  Descriptor descriptor_;
+  std::int64_t written_ = 0;
+  std::int64_t flushing_ = 0;
+};
+
+/// Replaces the file at `path` in one step.
+void write_file(const fs::path& path, std::string_view contents);
+
+/// Makes the folder's entries durable.
+void sync_folder(const fs::path& folder);
+
+}  // namespace sim

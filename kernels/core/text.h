@@ -1,0 +1,30 @@
+#pragma once
+
+// Values as they appear in messages.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace sim {
+
+/// At most `bytes` of UTF-8 text, cut between characters, and "..." if any was dropped.
+std::string shorten(std::string_view text, std::size_t bytes);
+
+/// With control characters escaped, so that a user's text cannot steer a terminal or forge a line of a log.
+std::string printable(std::string_view text);
+
+/// Shortened, printable and in double quotes.
+std::string quote(std::string_view text);
+
+/// "1.5 GiB".
+std::string format_size(std::int64_t bytes);
+
+/// "3.1 ms", "12.4 s", "5 min 03 s", "2 h 05 min".
+std::string format_duration(double seconds);
+
+/// "412 G", "1.25 M", "870 ": ready for a unit.
+std::string format_magnitude(double value);
+
+}  // namespace sim

@@ -1,0 +1,50 @@
+#include <fmt/format.h>
+#include <omp.h>
+
+#include <algorithm>
+#include <fstream>
+#include <limits>
+#include <optional>
+
+#include "kernels/core/file.h"
+#include "kernels/device/devices.h"
+
+namespace sim {
+namespace {
+
+// What follows `key` on the first line that starts with it, in a file under /proc or /sys.
+std::optional<std::string> read_entry(const fs::path& path, std::string_view key) {
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    if (line.starts_with(key)) return line.substr(std::min(line.find_first_not_of(" \t:", key.size()), line.size()));
+  }
+  return std::nullopt;
+}
+
+std::int64_t meminfo_bytes(std::string_view key) {
+  return std::stoll(read_entry("/proc/meminfo", key).value_or("0")) * 1024;
+}
+
+// The tightest limit of this process's control group (version 2) and its ancestors.
+std::int64_t memory_limit() {
+  std::int64_t limit = std::numeric_limits<std::int64_t>::max();
+  fs::path folder = "/sys/fs/cgroup";
+  for (const fs::path& part : fs::path(read_entry("/proc/self/cgroup", "0::").value_or("/"))) {
+    folder /= part.relative_path();
+    if (std::int64_t bytes = 0; std::ifstream(folder / "memory.max") >> bytes) limit = std::min(limit, bytes);
+  }
+  return limit;
+}
+
+}  // namespace
+
+DeviceInfo describe_cpu() {
+  const int threads = omp_get_max_threads();
+  const std::string model = read_entry("/proc/cpuinfo", "model name").value_or("CPU");
+  return {DeviceKind::kCpu, "cpu", fmt::format("{}, {} thread{}", model, threads, threads == 1 ? "" : "s"),
+          std::min(meminfo_bytes("MemTotal"), memory_limit())};
+}
+
+std::int64_t free_host_bytes() { return std::min(meminfo_bytes("MemAvailable"), memory_limit()); }
+
+}  // namespace sim

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "kernels/device/target.h"
+
+namespace sim {
+
+struct DeviceInfo {
+  DeviceKind kind = DeviceKind::kCpu;
+  std::string id;  ///< "cpu", or the GPU's UUID as nvidia-smi prints it
+  std::string name;
+  std::int64_t memory_bytes = 0;
+};
+
+struct GpuSurvey {
+  std::vector<DeviceInfo> gpus;
+  std::string why_none;
+};
+
+DeviceInfo describe_cpu();
+
+/// The GPUs within CUDA_VISIBLE_DEVICES that this build can run on. Creates no CUDA context.
+GpuSurvey survey_gpus();
+
+/// Creates the context of the GPU with this id, and makes it the calling thread's.
+void use_gpu(const std::string& id);
+
+/// What could be allocated now: on the host, within any control group's limit.
+std::int64_t free_host_bytes();
+std::int64_t free_gpu_bytes();
+
+}  // namespace sim

@@ -1,0 +1,18 @@
+// Takes the place of gpu_device.cc in a build without CUDA.
+
+#include "kernels/device/devices.h"
+
+namespace sim {
+namespace {
+
+constexpr const char* kWhy = "this build has no CUDA, because nvcc was not found when it was configured";
+
+}  // namespace
+
+GpuSurvey survey_gpus() { return {{}, kWhy}; }
+
+void use_gpu(const std::string& /*id*/) { throw Error(Reason::kNoSuchDevice, kWhy); }
+
+std::int64_t free_gpu_bytes() { throw Error(Reason::kNoSuchDevice, kWhy); }
+
+}  // namespace sim

@@ -1,0 +1,71 @@
+#include "kernels/field/array.h"
+
+#include <fmt/ranges.h>
+
+#include <bit>
+
+#include "kernels/core/fail.h"
+
+namespace sim {
+
+static_assert(std::endian::native == std::endian::little, "arrays are stored and sent as they lie in memory");
+
+std::int64_t value_count(const Shape& shape) {
+  if (shape.size() > kMaxAxes) refuse("{} axes are more than the limit of {}", shape.size(), kMaxAxes);
+  std::int64_t count = 1;
+  for (const std::int64_t side : shape) {
+    if (side < 0) refuse("shape {} has a negative side", format_shape(shape));
+    if (side > kMaxSide || (side > 0 && count > kMaxValues / side)) {
+      refuse("shape {} is too large: the limits are 2^30 values a side and 2^40 in all", format_shape(shape));
+    }
+    count *= side;
+  }
+  return count;
+}
+
+Shape unravel(std::int64_t flat, const Shape& shape) {
+  Shape position(shape.size());
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    position[axis] = flat % shape[axis];
+    flat /= shape[axis];
+  }
+  return position;
+}
+
+std::string format_shape(const Shape& shape) {
+  return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+}
+
+void expect_shape(const Shape& actual, const Shape& expected) {
+  if (actual == expected) return;
+  const bool transposed = actual == Shape(expected.rbegin(), expected.rend());
+  refuse("shape is {}, expected {}{}", format_shape(actual), format_shape(expected),
+         transposed ? "; it looks transposed (the last axis is x: save array.T)" : "");
+}
+
+template <class Real>
+void read_values(ArraySource& source, std::int64_t first, std::span<Real> out) {
+  with_real(source.info().precision, [&]<class Stored>(Stored) {
+    const std::int64_t offset = first * std::int64_t{sizeof(Stored)};
+    if constexpr (std::is_same_v<Stored, Real>) {
+      source.read(offset, std::as_writable_bytes(out));
+    } else {
+      std::vector<Stored> stored(out.size());
+      source.read(offset, std::as_writable_bytes(std::span(stored)));
+      std::ranges::transform(stored, out.begin(), [](Stored value) { return static_cast<Real>(value); });
+    }
+  });
+}
+
+template void read_values(ArraySource&, std::int64_t, std::span<float>);
+template void read_values(ArraySource&, std::int64_t, std::span<double>);
+
+void for_each_chunk(ArraySource& source, const std::function<void(std::int64_t, std::span<const std::byte>)>& visit) {
+  with_real(source.info().precision, [&]<class Real>(Real) {
+    for_each_run<Real>(source, [&](std::int64_t first, std::span<const Real> run) {
+      visit(first * std::int64_t{sizeof(Real)}, std::as_bytes(run));
+    });
+  });
+}
+
+}  // namespace sim

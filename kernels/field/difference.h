@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/field/array.h"
+
+namespace sim {
+
+/// How far an answer is from a reference.
+struct Difference {
+  /// The worst thing found in the answer, from least to most grave.
+  enum class Flaw : std::uint8_t { kNone, kInfinity, kNotANumber };
+
+  Flaw flaw = Flaw::kNone;
+  /// max|answer - reference| / max|reference| over the finite cells; absolute if the reference is all zero.
+  double max_relative_error = 0;
+  /// The same with L2 norms.
+  double relative_l2_error = 0;
+  /// The first cell with the flaw, or else with the largest error, and the two values there.
+  Shape worst_cell;
+  double answer = 0;
+  double reference = 0;
+
+  [[nodiscard]] bool passes(double tolerance) const { return flaw == Flaw::kNone && max_relative_error <= tolerance; }
+};
+
+/// One pass over both arrays, in bounded memory. Refuses unequal shapes, and a reference that is empty or not finite.
+Difference measure_difference(ArraySource& answer, ArraySource& reference);
+
+}  // namespace sim

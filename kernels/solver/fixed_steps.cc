@@ -1,0 +1,40 @@
+#include "kernels/solver/fixed_steps.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/core/fail.h"
+
+namespace sim {
+namespace {
+
+// time / step, made whole if it misses only by rounding, or by a step typed to a dozen digits.
+double steps_in(double time, double step) {
+  const double ratio = time / step;
+  const double whole = std::round(ratio);
+  return std::abs(ratio - whole) <= 1e-11 * whole ? whole : ratio;
+}
+
+}  // namespace
+
+FixedSteps FixedSteps::counted(double step, std::int64_t count) {
+  if (count > kMaxSteps) refuse("{} steps are more than the limit of {}", count, kMaxSteps);
+  return {step, count, step, static_cast<double>(count) * step};
+}
+
+FixedSteps FixedSteps::until(double step, double end) {
+  const double steps = steps_in(end, step);
+  if (!(steps <= kMaxSteps)) refuse("{:g} steps are more than the limit of {}", std::ceil(steps), kMaxSteps);
+  const double count = std::ceil(steps);
+  return {step, static_cast<std::int64_t>(count), count == steps ? step : end - (count - 1) * step, end};
+}
+
+double FixedSteps::time_at(std::int64_t index) const { return index == count ? end : static_cast<double>(index) * step; }
+
+std::int64_t FixedSteps::first_reaching(double time) const {
+  const double steps = steps_in(time, step);
+  if (steps > steps_in(end, step)) return count + 1;
+  return std::clamp<std::int64_t>(static_cast<std::int64_t>(std::ceil(steps)), 0, count);
+}
+
+}  // namespace sim

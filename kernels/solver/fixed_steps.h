@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+
+namespace sim {
+
+/// Snapshots' names have nine digits.
+constexpr std::int64_t kMaxSteps = 999'999'999;
+
+/// Time cut into equal steps, of which the last may be shorter.
+struct FixedSteps {
+  double step = 0;
+  std::int64_t count = 0;
+  double last_step = 0;
+  double end = 0;
+
+  static FixedSteps counted(double step, std::int64_t count);
+  /// Shortens the last step to land on `end`, unless only rounding is left. Refuses more than kMaxSteps.
+  static FixedSteps until(double step, double end);
+
+  [[nodiscard]] std::int64_t whole_steps() const { return last_step == step ? count : count - 1; }
+  [[nodiscard]] double longest_step() const { return whole_steps() > 0 ? step : last_step; }
+  [[nodiscard]] double time_at(std::int64_t index) const;
+  /// The first step at or after `time`, but for rounding; count + 1 if there is none.
+  [[nodiscard]] std::int64_t first_reaching(double time) const;
+};
+
+}  // namespace sim

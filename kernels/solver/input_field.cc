@@ -1,0 +1,84 @@
+#include "kernels/solver/input_field.h"
+
+#include <fmt/ranges.h>
+
+#include <cmath>
+
+#include "kernels/core/digest.h"
+#include "kernels/core/fail.h"
+#include "kernels/formula/program.h"
+
+namespace sim {
+namespace {
+
+class FormulaArray : public ArraySource {
+ public:
+  FormulaArray(formula::Program program, const Grid& grid)
+      : ArraySource({Precision::kFloat64, grid.shape()}), program_(std::move(program)), grid_(grid) {}
+
+  void read(std::int64_t offset, std::span<std::byte> out) override {
+    values_.resize(out.size() / sizeof(double));
+    formula::evaluate(program_, grid_, offset / std::int64_t{sizeof(double)}, std::span(values_));
+    std::ranges::copy(std::as_bytes(std::span(values_)), out.begin());
+  }
+
+ private:
+  formula::Program program_;
+  Grid grid_;
+  std::vector<double> values_;
+};
+
+void hash(const formula::Node& node, Hasher& hasher) {
+  using Kind = formula::Node::Kind;
+  switch (node.kind) {
+    case Kind::kNumber:
+      hasher.add_word("#");
+      hasher.add_number(node.number);
+      break;
+    case Kind::kName: hasher.add_word(node.name); break;
+    case Kind::kUniform: hasher.add_word("uniform"); break;
+    case Kind::kNormal: hasher.add_word("normal"); break;
+    case Kind::kOperation: hasher.add_word(signature(node.operation).spelling); break;
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<ArraySource> open_input(const InputField& input, const Grid& grid, const ArrayOpener& open_array) {
+  if (const auto* array = std::get_if<StoredArray>(&input.source)) return open_array(*array);
+  return std::make_unique<FormulaArray>(compile(std::get<formula::Formula>(input.source), input.seed, input.name), grid);
+}
+
+void refuse_non_finite(const InputField& input, const Grid& grid, std::int64_t cell, double value, Precision precision) {
+  std::vector<std::string> coordinates(grid.dimensions);
+  for (int axis = 0; axis < grid.dimensions; ++axis) {
+    coordinates[axis] = fmt::format("{} = {:g}", "xyz"[axis], grid.centre(axis, grid.position(cell).at(axis)));
+  }
+  const std::string what = std::isnan(value) ? "NaN" : fmt::format("infinity (in {})", precision_name(precision));
+  refuse("{}: {} at index {}, where {}; inputs must be finite", input.label, what,
+         format_shape(unravel(cell, grid.shape())), fmt::join(coordinates, ", "));
+}
+
+void hash(const InputField& input, Hasher& hasher) {
+  hasher.add_word(input.name);
+  if (const auto* array = std::get_if<StoredArray>(&input.source)) {
+    hasher.add_word(precision_name(array->info.precision));
+    hasher.add_word(array->digest);
+    return;
+  }
+  const auto& tree = std::get<formula::Formula>(input.source);
+  for (const formula::Node& node : tree.nodes) hash(node, hasher);
+  if (tree.random()) hasher.add_word(std::to_string(input.seed));
+}
+
+void hash(const Grid& grid, Hasher& hasher) {
+  hasher.add_number(grid.dimensions);
+  for (int axis = 0; axis < grid.dimensions; ++axis) {
+    hasher.add_number(grid.cells.at(axis));
+    hasher.add_number(grid.origin.at(axis));
+    hasher.add_number(grid.spacing.at(axis));
+    hasher.add_word(grid.periodic.at(axis) ? "periodic" : "wall");
+  }
+}
+
+}  // namespace sim

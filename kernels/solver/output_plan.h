@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace sim {
+
+/// When a run reports. The series always has the first and the last step. A period of zero means never.
+struct OutputPlan {
+  std::int64_t series_every = 0;
+  std::int64_t snapshot_every = 0;
+  std::vector<double> snapshot_times;  ///< ascending
+};
+
+}  // namespace sim

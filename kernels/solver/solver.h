@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kernels/field/array.h"
+#include "kernels/field/summary.h"
+
+namespace sim {
+
+struct Instant {
+  std::int64_t step = 0;
+  double time = 0;
+};
+
+/// Where to pause: at `step`, or at the first step that reaches `time`, whichever comes first.
+struct Bound {
+  std::int64_t step = std::numeric_limits<std::int64_t>::max();
+  double time = std::numeric_limits<double>::infinity();
+};
+
+struct Scalar {
+  std::string name;
+  double value = 0;
+};
+
+struct FieldSummary {
+  std::string name;
+  Shape shape;
+  Summary summary;
+};
+
+/// What a solver sees in its present state.
+struct Observation {
+  std::vector<FieldSummary> fields;   ///< the run fails if one is not finite
+  std::vector<Scalar> series;         ///< the same names in the same order every time
+  std::vector<std::string> warnings;  ///< each is given once
+};
+
+struct Field {
+  std::string name;
+  std::unique_ptr<ArraySource> values;
+};
+
+/// A simulation in progress, as the run loop drives it. One thread at a time. Discard it after any exception.
+class Solver {
+ public:
+  Solver() = default;
+  Solver(const Solver&) = delete;
+  Solver& operator=(const Solver&) = delete;
+  virtual ~Solver() = default;
+
+  /// Steps up to the bound or the end, and waits for the device. How a run is split into calls changes no bit.
+  virtual void advance(Bound bound) = 0;
+
+  [[nodiscard]] virtual Instant now() const = 0;
+  /// Whether now() is at or past `time`, but for rounding.
+  [[nodiscard]] virtual bool reached(double time) const = 0;
+  [[nodiscard]] virtual bool finished() const = 0;
+  /// From 0 to 1.
+  [[nodiscard]] virtual double fraction_done() const = 0;
+
+  /// advance() is fastest over a multiple of this many steps.
+  [[nodiscard]] virtual int steps_per_pass() const = 0;
+  /// The work of one step, which rates are given in.
+  [[nodiscard]] virtual double updates_per_step() const = 0;
+
+  [[nodiscard]] virtual Observation observe() = 0;
+  /// The result fields. They read the solver's memory, and are valid until the next advance().
+  [[nodiscard]] virtual std::vector<Field> fields() = 0;
+  /// What to change when a field is no longer finite.
+  [[nodiscard]] virtual std::string blow_up_advice() const = 0;
+};
+
+}  // namespace sim

@@ -1,0 +1,12 @@
+add_library(sim_test_support INTERFACE)
+target_link_libraries(sim_test_support INTERFACE sim_kernels sim_runner)
+if(SIM_WITH_CUDA)
+  add_library(sim_gpu_test_support STATIC support/gpu_tilings.cu bench/sample_kernel.cu)
+  target_link_libraries(sim_gpu_test_support PRIVATE sim_kernels)
+  target_link_libraries(sim_test_support INTERFACE sim_gpu_test_support)
+endif()
+
+add_executable(advection_benchmark bench/advection_benchmark.cc)
+target_link_libraries(advection_benchmark PRIVATE sim_test_support CLI11::CLI11)
+# The plain loop is the scalar yardstick: optimised, but not vectorised.
+set_source_files_properties(bench/advection_benchmark.cc PROPERTIES COMPILE_OPTIONS "-O3;-fno-tree-vectorize")

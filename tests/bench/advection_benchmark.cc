@@ -1,0 +1,150 @@
+// Advection as jobs run it (solver and run loop), beside its yardsticks in the same process.
+
+#include <fmt/format.h>
+#include <omp.h>
+#include <CLI/CLI.hpp>
+
+#include <numbers>
+#include <random>
+
+#include "kernels/core/fail.h"
+#include "kernels/core/stopwatch.h"
+#include "kernels/device/devices.h"
+#include "tests/bench/sample_kernel.h"
+#include "tests/support/advection_case.h"
+#include "tests/support/gpu_tilings.h"
+#include "tests/support/recording_sink.h"
+
+namespace sim::testing {
+namespace {
+
+constexpr int kRepeats = 5;
+constexpr Target kCpu{DeviceKind::kCpu, Precision::kFloat32};
+
+// Random ink in a 4 x 4 array of vortices, so that all four upwind directions occur.
+AdvectionCase vortices(int nx, int ny, int steps) {
+  AdvectionCase problem{.nx = nx, .ny = ny, .steps = steps};
+  std::minstd_rand random(1);
+  std::uniform_real_distribution<float> ink;
+  constexpr double kWave = 4 * std::numbers::pi;
+  problem.ink = tabulate(problem, [&](double, double) { return ink(random); });
+  problem.u = tabulate(problem, [](double x, double y) { return 0.6 * std::sin(kWave * x) * std::cos(kWave * y); });
+  problem.v = tabulate(problem, [](double x, double y) { return -0.6 * std::cos(kWave * x) * std::sin(kWave * y); });
+  return problem;
+}
+
+double updates(const AdvectionCase& problem) { return (problem.nx - 4.0) * (problem.ny - 4.0) * problem.steps; }
+
+SampleRuns run_as_a_job(const AdvectionCase& problem, Target target) {
+  SampleRuns runs;
+  for (int repeat = 0; repeat < kRepeats; ++repeat) {
+    const auto solver = solver_for(problem, target);
+    RecordingSink sink;
+    runs.seconds.push_back(run(*solver, {}, sink).compute_seconds);
+    if (repeat == 0) runs.ink = ink_of(*solver);
+  }
+  return runs;
+}
+
+SampleRuns run_plain_loop(const AdvectionCase& problem) {
+  SampleRuns runs;
+  for (int repeat = 0; repeat < kRepeats; ++repeat) {
+    PlainAdvection<float> loop(problem);
+    const Stopwatch stopwatch;
+    loop.run();
+    runs.seconds.push_back(stopwatch.seconds());
+    runs.ink = loop.ink();
+  }
+  return runs;
+}
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+void print_row(const AdvectionCase& problem, std::string_view label, const SampleRuns& runs, const SampleRuns& yardstick) {
+  const double seconds = median(runs.seconds);
+  const auto [fastest, slowest] = std::ranges::minmax(runs.seconds);
+  const double difference = relative_error(runs.ink, yardstick.ink);
+  fmt::print("{:>5} x {:<5} {:>5} steps  {:<24} {:9.3f} ms (spread {:4.1f}%) {:8.2f} G updates/s {:6.2f}x  differs by {:.0e}\n",
+             problem.nx, problem.ny, problem.steps, label, 1e3 * seconds, 100 * (slowest - fastest) / seconds,
+             1e-9 * updates(problem) / seconds, median(yardstick.seconds) / seconds, difference);
+  if (!(difference < 1e-3)) fail(Reason::kInternal, "{} gives another answer than its yardstick", label);
+}
+
+void measure_cpu() {
+  fmt::print("{}\n", describe_cpu().name);
+  const int all_threads = omp_get_max_threads();
+  for (const AdvectionCase& problem : {vortices(256, 256, 1280), vortices(2048, 2048, 48), vortices(8192, 4096, 8)}) {
+    const SampleRuns plain = run_plain_loop(problem);
+    print_row(problem, "plain loop, 1 thread", plain, plain);
+    for (const int threads : {1, all_threads}) {
+      omp_set_num_threads(threads);
+      print_row(problem, fmt::format("simserve, {} thread{}", threads, threads == 1 ? "" : "s"), run_as_a_job(problem, kCpu), plain);
+    }
+  }
+  // The tail of a narrow blob: every product with a weight is denormal.
+  AdvectionCase problem = vortices(2048, 2048, 48);
+  SampleRuns ordinary = run_as_a_job(problem, kCpu);
+  for (double& ink : problem.ink) ink *= 1e-37;
+  const SampleRuns tiny = run_as_a_job(problem, kCpu);
+  fmt::print("ink near 1e-37 runs at {:.2f}x the speed of ink near 1\n", median(ordinary.seconds) / median(tiny.seconds));
+}
+
+#ifdef SIM_WITH_CUDA
+void measure_gpu(const AdvectionCase& problem) {
+  const SampleRuns sample = run_sample_kernel(problem, kRepeats);
+  print_row(problem, "sample, float32", sample, sample);
+  print_row(problem, "simserve, float32", run_as_a_job(problem, {DeviceKind::kGpu, Precision::kFloat32}), sample);
+  print_row(problem, "simserve, float64", run_as_a_job(problem, {DeviceKind::kGpu, Precision::kFloat64}), sample);
+}
+
+template <class Real>
+void measure_tilings(const AdvectionCase& problem) {
+  fmt::print("{} x {}, {}: G updates/s by steps a pass; * is chosen, ! gave other bits", problem.nx, problem.ny,
+             precision_name(kPrecisionOf<Real>));
+  for (const TiledRun& run : run_every_tiling<Real>(problem, 8)) {
+    if (run.tiling.steps == 1) fmt::print("\n  {:2} warps of {} rows:", run.tiling.tile.warps, run.tiling.tile.rows_per_warp);
+    fmt::print(" {:5.0f}{}", 1e-9 * updates(problem) / run.seconds, !run.same_bits ? '!' : run.chosen ? '*' : ' ');
+  }
+  fmt::print("\n");
+}
+#endif
+
+void measure_gpu([[maybe_unused]] bool tilings) {
+  const GpuSurvey survey = survey_gpus();
+  if (survey.gpus.empty()) {
+    fmt::print("No GPU: {}\n", survey.why_none);
+    return;
+  }
+  fmt::print("{}\n", survey.gpus.front().name);
+#ifdef SIM_WITH_CUDA
+  for (const auto& [nx, ny, steps] : {std::array{256, 256, 1280}, {2048, 2048, 1200}, {16384, 8192, 120}}) {
+    const AdvectionCase problem = vortices(nx, ny, steps);
+    if (tilings) {
+      measure_tilings<float>(problem);
+      measure_tilings<double>(problem);
+    } else {
+      measure_gpu(problem);
+    }
+  }
+#endif
+}
+
+}  // namespace
+}  // namespace sim::testing
+
+int main(int argc, char** argv) try {
+  CLI::App app("Times advection beside its yardsticks. Each figure is the median of five runs.");
+  const auto* cpu = app.add_flag("--cpu")->description("Only the CPU");
+  const auto* gpu = app.add_flag("--gpu")->description("Only the GPU");
+  const auto* tilings = app.add_flag("--tilings")->description("Only the GPU, with every tile and number of steps a pass");
+  CLI11_PARSE(app, argc, argv);
+  if (!*cpu) sim::testing::measure_gpu(!tilings->empty());
+  if (!*gpu && !*tilings) sim::testing::measure_cpu();
+  return 0;
+} catch (const std::exception& exception) {
+  std::fprintf(stderr, "advection_benchmark: %s\n", exception.what());
+  return 1;
+}

@@ -1,0 +1,71 @@
+#pragma once
+
+// Runs an AdvectionCase on the product's solver.
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <memory>
+#include <vector>
+
+#include "kernels/advection/problem.h"
+#include "tests/support/plain_advection.h"
+
+namespace sim::testing {
+
+/// Sets each cell to `value(x, y)`, with its centre in the unit square.
+template <class Value>
+std::vector<double> tabulate(const AdvectionCase& problem, Value value) {
+  std::vector<double> field;
+  field.reserve(static_cast<std::size_t>(problem.nx) * problem.ny);
+  for (int y = 0; y < problem.ny; ++y) {
+    for (int x = 0; x < problem.nx; ++x) field.push_back(value((x + 0.5) / problem.nx, (y + 0.5) / problem.ny));
+  }
+  return field;
+}
+
+inline advection::Problem problem_of(const AdvectionCase& given) {
+  const Grid grid{2, {given.nx, given.ny, 1}, {}, {given.dx, given.dy, 0}, {given.periodic_x, given.periodic_y, false}};
+  const auto input = [&](const char* name) { return InputField{name, name, StoredArray{name, {Precision::kFloat64, grid.shape()}}}; };
+  return {grid, FixedSteps::counted(given.dt, given.steps), input("ink"), input("u"), input("v")};
+}
+
+/// Serves the inputs of problem_of(given), and borrows `given`.
+inline ArrayOpener arrays_of(const AdvectionCase& given) {
+  return [&given](const StoredArray& array) {
+    const auto& values = array.digest == "ink" ? given.ink : array.digest == "u" ? given.u : given.v;
+    return std::make_unique<HostArray<double>>(array.info.shape, values);
+  };
+}
+
+inline std::unique_ptr<Solver> solver_for(const AdvectionCase& given, Target target) {
+  return make_solver(problem_of(given), target, arrays_of(given));
+}
+
+inline std::vector<double> all_values(ArraySource& source) {
+  std::vector<double> values(source.info().count());
+  read_values(source, 0, std::span(values));
+  return values;
+}
+
+inline std::vector<double> ink_of(Solver& solver) { return all_values(*solver.fields().at(0).values); }
+
+inline std::vector<double> solve(const AdvectionCase& given, Target target) {
+  const auto solver = solver_for(given, target);
+  solver->advance({});
+  return ink_of(*solver);
+}
+
+/// max|actual - expected| / max|expected|, and infinite if `actual` is not finite.
+inline double relative_error(const std::vector<double>& actual, const std::vector<double>& expected) {
+  double error = 0;
+  double scale = 0;
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    if (!std::isfinite(actual.at(i))) return std::numeric_limits<double>::infinity();
+    error = std::max(error, std::abs(actual[i] - expected[i]));
+    scale = std::max(scale, std::abs(expected[i]));
+  }
+  return error / scale;
+}
+
+}  // namespace sim::testing
