@@ -56,11 +56,22 @@ find_package(PNG REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+pkg_check_modules(grpc REQUIRED IMPORTED_TARGET grpc++)
+pkg_check_modules(protobuf REQUIRED IMPORTED_TARGET protobuf)
+find_library(GRPC_REFLECTION grpc++_reflection HINTS ${grpc_LIBRARY_DIRS} REQUIRED)
+find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
+find_program(PROTOC protoc REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 add_subdirectory(kernels)
+add_subdirectory(proto)
 add_subdirectory(server)
+add_subdirectory(client)
+
+# Where the daemon looks for the references that come with Simserve, relative to bin/.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/simserve)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/examples/references ${PROJECT_BINARY_DIR}/share/simserve/references SYMBOLIC)
+
 if(SIM_TESTS)
-  enable_testing()
   add_subdirectory(tests)
 endif()

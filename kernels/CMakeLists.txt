@@ -6,6 +6,7 @@ add_library(sim_host STATIC
   core/file.cc
   core/process.cc
   core/text.cc
+  core/version.cc
   field/array.cc
   field/colour_map.cc
   field/difference.cc
@@ -19,9 +20,11 @@ add_library(sim_host STATIC
   formula/program.cc
   solver/fixed_steps.cc
   solver/input_field.cc)
+set_source_files_properties(core/version.cc PROPERTIES COMPILE_DEFINITIONS SIM_VERSION="${PROJECT_VERSION}")
 target_include_directories(sim_host PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(sim_host SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
-target_link_libraries(sim_host PUBLIC fmt::fmt OpenMP::OpenMP_CXX PRIVATE PNG::PNG PkgConfig::xxhash taocpp::pegtl)
+target_link_libraries(sim_host PUBLIC fmt::fmt OpenMP::OpenMP_CXX
+                      PRIVATE nlohmann_json::nlohmann_json PNG::PNG PkgConfig::xxhash taocpp::pegtl)
 
 add_library(sim_kernels STATIC
   advection/cpu_stepper.cc

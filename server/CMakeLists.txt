@@ -1,2 +1,36 @@
 add_library(sim_runner STATIC runner/run_loop.cc)
 target_link_libraries(sim_runner PUBLIC sim_host)
+
+# The daemon without its gRPC services.
+add_library(sim_server STATIC
+  api/job_watch.cc
+  check/checker.cc
+  queue/device_pool.cc
+  queue/job_queue.cc
+  queue/job_table.cc
+  queue/transitions.cc
+  store/array_store.cc
+  store/data_folder.cc
+  store/database.cc
+  store/reference_store.cc)
+target_link_libraries(sim_server PUBLIC sim_spec spdlog::spdlog PRIVATE SQLite::SQLite3)
+
+add_executable(simserve
+  api/array_service.cc
+  api/endpoints.cc
+  api/handler.cc
+  api/job_service.cc
+  api/reference_service.cc
+  api/server_service.cc
+  api/worker_service.cc
+  daemon/daemon.cc
+  daemon/main.cc
+  daemon/supervisor.cc)
+target_link_libraries(simserve PRIVATE sim_server sim_rpc ${GRPC_REFLECTION} CLI11::CLI11)
+
+add_executable(simworker
+  worker/attempt.cc
+  worker/daemon_link.cc
+  worker/heartbeat.cc
+  worker/main.cc)
+target_link_libraries(simworker PRIVATE sim_kernels sim_runner sim_rpc CLI11::CLI11)

@@ -86,14 +86,17 @@ class Wavefront {
     for (int front = 0; front < block_.height() + 2 * margin_; ++front) {
       load(pass_.ink, front, ink(0, front));
       if (front >= 2 * kReach) weigh(front - kReach);
-      for (int level = 1; level <= pass_.steps && front >= 2 * kReach * level; ++level) update(level, front - kReach * level);
+      for (int level = 1; level <= pass_.steps && front >= 2 * kReach * level; ++level)
+        update(level, front - kReach * level);
     }
   }
 
  private:
   // The columns of a Row that are valid after `level` steps.
   [[nodiscard]] static int begin(int level) { return kVector + kReach * (level - 1); }
-  [[nodiscard]] int end(int level) const { return begin(pass_.steps) + block_.width() + kReach * (pass_.steps - level); }
+  [[nodiscard]] int end(int level) const {
+    return begin(pass_.steps) + block_.width() + kReach * (pass_.steps - level);
+  }
   [[nodiscard]] int padded_end(int level) const { return divide_up(end(level), kVector) * kVector; }
 
   [[nodiscard]] Row<Real>& ink(int level, int row) const { return scratch_.ink[level][row % kInkRows]; }
@@ -107,7 +110,8 @@ class Wavefront {
     }
   }
 
-  std::pair<bool, bool> weigh_axis(const Real* velocity, int row, Real step_over_spacing, std::array<Row<Real>, kInkRows>& out) {
+  std::pair<bool, bool> weigh_axis(const Real* velocity, int row, Real step_over_spacing,
+                                   std::array<Row<Real>, kInkRows>& out) {
     Row<Real>& speed = scratch_.line;
     load(velocity, row, speed);
     const std::ptrdiff_t stop = padded_end(1);
@@ -135,7 +139,8 @@ class Wavefront {
       for (std::ptrdiff_t x = kVector; x < stop; ++x) out[x] = update_cell(footprint, weights, before, x);
     });
     if (!last) return;
-    std::copy_n(out + begin(level), block_.width(), pass_.next + std::int64_t{block_.y_begin - margin_ + row} * block_.nx + block_.x_begin);
+    std::copy_n(out + begin(level), block_.width(),
+                pass_.next + std::int64_t{block_.y_begin - margin_ + row} * block_.nx + block_.x_begin);
   }
 
   const Pass<Real>& pass_;
@@ -153,7 +158,9 @@ SIM_SIMD_CLONES void sweep(const Pass<double>& pass, const Region& block, CpuScr
 }
 
 // The start of the `part`th of `parts` nearly equal runs of [begin, end).
-int cut(int begin, int end, std::int64_t part, int parts) { return begin + static_cast<int>((end - begin) * part / parts); }
+int cut(int begin, int end, std::int64_t part, int parts) {
+  return begin + static_cast<int>((end - begin) * part / parts);
+}
 
 }  // namespace
 

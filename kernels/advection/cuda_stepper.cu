@@ -24,7 +24,8 @@ template <class Real>
 const std::vector<Kernel<Real>>& kernels() {
   static const std::vector<Kernel<Real>> kKernels = [] {
     if constexpr (std::is_same_v<Real, float>) {
-      return std::vector{kernel<Real, 8, 8>(), kernel<Real, 6, 12>(), kernel<Real, 4, 16>(), kernel<Real, 4, 8>(), kernel<Real, 2, 16>()};
+      return std::vector{kernel<Real, 8, 8>(), kernel<Real, 6, 12>(), kernel<Real, 4, 16>(), kernel<Real, 4, 8>(),
+                         kernel<Real, 2, 16>()};
     } else {
       return std::vector{kernel<Real, 4, 8>(), kernel<Real, 3, 12>(), kernel<Real, 2, 10>()};
     }
@@ -59,7 +60,8 @@ std::vector<Tile> Stepper<CudaBackend, Real>::tiles() {
 
 template <class Real>
 Stepper<CudaBackend, Real>::Stepper(CudaBackend& backend, const Region& moving)
-    : Stepper(backend, choose_tiling(tiles(), moving, kPrecisionOf<Real>, device_attribute(cudaDevAttrMultiProcessorCount))) {}
+    : Stepper(backend,
+              choose_tiling(tiles(), moving, kPrecisionOf<Real>, device_attribute(cudaDevAttrMultiProcessorCount))) {}
 
 template <class Real>
 Stepper<CudaBackend, Real>::Stepper(CudaBackend& backend, const Tiling& tiling) : backend_(backend), tiling_(tiling) {

@@ -39,7 +39,7 @@ Region Region::moving_part_of(const Grid& grid) {
   return {grid.cells[0], grid.cells[1], x_frame, grid.cells[0] - x_frame, y_frame, grid.cells[1] - y_frame};
 }
 
-void check_inputs(const Problem& problem, Precision precision, const ArrayOpener& open_array) {
+void check_inputs_of(const Problem& problem, Precision precision, const ArrayOpener& open_array) {
   with_real(precision, [&]<class Real>(Real) {
     const double largest_u = scan<Real>(problem.u, problem.grid, open_array);
     check_courant(problem, largest_u, scan<Real>(problem.v, problem.grid, open_array));
@@ -47,13 +47,11 @@ void check_inputs(const Problem& problem, Precision precision, const ArrayOpener
   });
 }
 
-std::int64_t memory_bytes(const Problem& problem, Precision precision) {
+std::int64_t memory_bytes_of(const Problem& problem, Precision precision) {
   return 4 * problem.grid.cell_count() * value_bytes(precision);  // u, v, and the ink before and after a pass
 }
 
-std::vector<std::pair<std::string, Shape>> result_shapes(const Problem& problem) {
-  return {{"ink", problem.grid.shape()}};
-}
+std::map<std::string, Shape> result_shapes_of(const Problem& problem) { return {{"ink", problem.grid.shape()}}; }
 
 void hash(const Problem& problem, Precision /*precision*/, Hasher& hasher) {
   hasher.add_word("advection");
@@ -71,8 +69,9 @@ void check_courant(const Problem& problem, double largest_u, double largest_v) {
   const double cells_per_time = speed / spacing[along_x ? 0 : 1];
   const double courant = cells_per_time * problem.time.longest_step();
   if (courant <= kCourantLimit) return;
-  refuse("time.step: {} gives a Courant number of {:.7g}, above 1, where {} reaches {:g}; the largest valid step is {:g}",
-         problem.time.step, courant, (along_x ? problem.u : problem.v).label, speed, round_step(1 / cells_per_time));
+  refuse(
+      "time.step: {} gives a Courant number of {:.7g}, above 1, where {} reaches {:g}; the largest valid step is {:g}",
+      problem.time.step, courant, (along_x ? problem.u : problem.v).label, speed, round_step(1 / cells_per_time));
 }
 
 std::optional<std::string> warn_of_growth(const Summary& first, const Summary& now, std::int64_t step) {

@@ -3,10 +3,10 @@
 // Ink f carried by a steady velocity (u, v), without diffusion: df/dt + u df/dx + v df/dy = 0.
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "kernels/device/target.h"
 #include "kernels/field/grid.h"
@@ -48,17 +48,17 @@ struct Region {
   }
 };
 
-/// Loads the inputs, and refuses them as check_inputs does. Not part of the host-only library.
+/// Loads the inputs, and refuses them as check_inputs_of does. Not part of the host-only library.
 std::unique_ptr<Solver> make_solver(const Problem& problem, Target target, const ArrayOpener& open_array);
 
 /// Refuses values that are not finite and a step that is too long, on the host and in bounded memory.
-void check_inputs(const Problem& problem, Precision precision, const ArrayOpener& open_array);
+void check_inputs_of(const Problem& problem, Precision precision, const ArrayOpener& open_array);
 
 /// What a solver allocates on its device.
-std::int64_t memory_bytes(const Problem& problem, Precision precision);
+std::int64_t memory_bytes_of(const Problem& problem, Precision precision);
 
 /// The names and shapes of the result fields.
-std::vector<std::pair<std::string, Shape>> result_shapes(const Problem& problem);
+std::map<std::string, Shape> result_shapes_of(const Problem& problem);
 
 /// For the reference key. Precision is left out: both must give the same answer.
 void hash(const Problem& problem, Precision precision, Hasher& hasher);

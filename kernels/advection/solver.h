@@ -44,7 +44,8 @@ class AdvectionSolver : public Solver {
   void advance(Bound bound) override {
     const std::int64_t target = std::min({bound.step, time_.first_reaching(bound.time), time_.count});
     const std::int64_t whole = std::min(target, time_.whole_steps());
-    while (step_ < whole) take_pass(static_cast<int>(std::min<std::int64_t>(steps_per_pass(), whole - step_)), time_.step);
+    while (step_ < whole)
+      take_pass(static_cast<int>(std::min<std::int64_t>(steps_per_pass(), whole - step_)), time_.step);
     if (step_ < target) take_pass(1, time_.last_step);
     backend_.synchronize();
   }
@@ -65,16 +66,17 @@ class AdvectionSolver : public Solver {
   Observation observe() override {
     const Summary ink = summarise(ink_.get());
     const double mean = ink.sum / static_cast<double>(grid_.cell_count());
-    Observation observation{{{"ink", grid_.shape(), ink}}, {{"mean_ink", mean}, {"min_ink", ink.min}, {"max_ink", ink.max}}, {}};
+    Observation observation{
+        {{"ink", grid_.shape(), ink}}, {{"mean_ink", mean}, {"min_ink", ink.min}, {"max_ink", ink.max}}, {}};
     if (const auto warning = warn_of_growth(first_ink_, ink, step_); warning && !std::exchange(warned_, true)) {
       observation.warnings.push_back(*warning);
     }
     return observation;
   }
 
-  std::vector<Field> fields() override {
-    std::vector<Field> all;
-    all.push_back({"ink", std::make_unique<DeviceArray<Backend, Real>>(backend_, ink_.get(), grid_.shape())});
+  FieldSet fields() override {
+    FieldSet all;
+    all["ink"] = std::make_unique<DeviceArray<Backend, Real>>(backend_, ink_.get(), grid_.shape());
     return all;
   }
 
@@ -97,8 +99,11 @@ class AdvectionSolver : public Solver {
 
   void take_pass(int steps, double step) {
     // Finite even where a still axis has cells so thin that the ratio overflows Real.
-    const auto over = [&](double spacing) { return static_cast<Real>(std::min<double>(step / spacing, std::numeric_limits<Real>::max())); };
-    stepper_.run({moving_, ink_.get(), u_.get(), v_.get(), next_.get(), over(grid_.spacing[0]), over(grid_.spacing[1]), steps});
+    const auto over = [&](double spacing) {
+      return static_cast<Real>(std::min<double>(step / spacing, std::numeric_limits<Real>::max()));
+    };
+    stepper_.run(
+        {moving_, ink_.get(), u_.get(), v_.get(), next_.get(), over(grid_.spacing[0]), over(grid_.spacing[1]), steps});
     std::swap(ink_, next_);
     step_ += steps;
   }

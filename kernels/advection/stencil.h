@@ -61,8 +61,8 @@ SIM_INLINE void with_footprint(Directions flow, const Use& use) {
 /// `ink(i, j)` is the cell in column i and row j of the 5 x 5. Every footprint that serves gives the same bits, except
 /// for the sign of a zero, which `settle_zero` removes.
 template <int Taps, int FirstX, int FirstY, class Real, class Ink>
-SIM_INLINE Real interpolate(Footprint<Taps, FirstX, FirstY> /*footprint*/, const Weights<Real>& x, const Weights<Real>& y,
-                            const Ink& ink) {
+SIM_INLINE Real interpolate(Footprint<Taps, FirstX, FirstY> /*footprint*/, const Weights<Real>& x,
+                            const Weights<Real>& y, const Ink& ink) {
   Real total = 0;
   SIM_UNROLL
   for (int j = FirstY; j < FirstY + Taps; ++j) {

@@ -135,7 +135,8 @@ class TileBlock {
     return {x.x != 0, x.y != 0, y.x != 0, y.y != 0};
   }
 
-  __device__ __forceinline__ void take_steps(const Patch& u, const Patch& v, Directions flow, Window& window, Patch& ink) {
+  __device__ __forceinline__ void take_steps(const Patch& u, const Patch& v, Directions flow, Window& window,
+                                             Patch& ink) {
     PatchWeights x_weights;
     PatchWeights y_weights;
     for_each_row([&](int r) {
@@ -150,7 +151,8 @@ class TileBlock {
     Window* to = &shared_.spare;
     for (int step = 0;;) {
       const bool still_valid = first_row_ + Rows > kReach * step && first_row_ < kHeight - kReach * step;
-      if (still_valid) with_footprint(flow, [&](auto footprint) { update(footprint, x_weights, y_weights, *from, *to, ink); });
+      if (still_valid)
+        with_footprint(flow, [&](auto footprint) { update(footprint, x_weights, y_weights, *from, *to, ink); });
       if (++step == pass_.steps) break;
       __syncthreads();
       Window* const written = to;
@@ -160,8 +162,9 @@ class TileBlock {
   }
 
   template <class Footprint>
-  __device__ __forceinline__ void update(Footprint footprint, const PatchWeights& x_weights, const PatchWeights& y_weights,
-                                         const Window& from, Window& to, Patch& ink) const {
+  __device__ __forceinline__ void update(Footprint footprint, const PatchWeights& x_weights,
+                                         const PatchWeights& y_weights, const Window& from, Window& to,
+                                         Patch& ink) const {
     Pair<Real> near[Rows + 2 * kReach][3];  // the compiler drops those outside the footprint
 #pragma unroll
     for (int r = 0; r < Rows + 2 * kReach; ++r) {
@@ -212,8 +215,8 @@ class TileBlock {
 };
 
 template <class Real, int Rows, int Warps>
-__global__ __launch_bounds__(kLanes * Warps, 1) void advance_tiles(const __grid_constant__ Pass<Real> pass,
-                                                                   unsigned tiles_across, unsigned tile_count) {
+__global__ __launch_bounds__(kLanes* Warps, 1) void advance_tiles(const __grid_constant__ Pass<Real> pass,
+                                                                  unsigned tiles_across, unsigned tile_count) {
   using Block = TileBlock<Real, Rows, Warps>;
   extern __shared__ __align__(16) std::byte shared_memory[];
   Block(pass, *reinterpret_cast<typename Block::Shared*>(shared_memory), tiles_across).run(tile_count);

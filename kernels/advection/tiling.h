@@ -3,6 +3,7 @@
 // How the GPU's kernel covers the grid. A block computes a tile for several steps without hearing from its neighbours,
 // so after the first step the valid part shrinks by the stencil's reach on each side, and tiles overlap.
 
+#include <algorithm>
 #include <vector>
 
 #include "kernels/advection/problem.h"
@@ -16,7 +17,7 @@ struct Tile {
   int warps;
 
   [[nodiscard]] SIM_HOST_DEVICE constexpr int height() const { return rows_per_warp * warps; }
-  [[nodiscard]] constexpr int most_steps() const { return (height() - 1) / (2 * kReach) + 1; }
+  [[nodiscard]] constexpr int most_steps() const { return (std::min(height(), kTileWidth) - 1) / (2 * kReach) + 1; }
   bool operator==(const Tile&) const = default;
 };
 

@@ -33,7 +33,7 @@ Descriptor::~Descriptor() {
 
 // O_NONBLOCK, or opening a named pipe would hang before it could be refused.
 InputFile::InputFile(fs::path path) : path_(std::move(path)), descriptor_(path_, O_RDONLY | O_NONBLOCK) {
-  struct stat status {};
+  struct stat status{};
   if (::fstat(descriptor_.get(), &status) != 0) fail_with_errno(path_);
   if (!S_ISREG(status.st_mode)) fail(Reason::kFileError, "{}: not a regular file", path_.string());
   size_ = status.st_size;
@@ -90,6 +90,10 @@ void write_file(const fs::path& path, std::string_view contents) {
   OutputFile file(OutputFile::draft_beside(path));
   file.write(contents);
   file.publish(path);
+}
+
+void create_private_folder(const fs::path& folder) {
+  if (fs::create_directories(folder)) fs::permissions(folder, fs::perms::owner_all);
 }
 
 void sync_folder(const fs::path& folder) {

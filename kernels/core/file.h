@@ -77,6 +77,9 @@ class OutputFile {
 /// Replaces the file at `path` in one step.
 void write_file(const fs::path& path, std::string_view contents);
 
+/// Creates the folder, for its owner alone, unless it exists.
+void create_private_folder(const fs::path& folder);
+
 /// Makes the folder's entries durable.
 void sync_folder(const fs::path& folder);
 

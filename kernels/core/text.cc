@@ -1,6 +1,7 @@
 #include "kernels/core/text.h"
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include <array>
 #include <cmath>
@@ -12,6 +13,11 @@ std::string shorten(std::string_view text, std::size_t bytes) {
   const auto continues_a_character = [](char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80U; };
   while (bytes > 0 && continues_a_character(text[bytes])) --bytes;
   return std::string(text.substr(0, bytes)) + "...";
+}
+
+std::string as_utf8(std::string_view text) {
+  using nlohmann::json;
+  return json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace)).get<std::string>();
 }
 
 std::string printable(std::string_view text) {

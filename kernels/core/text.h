@@ -12,6 +12,9 @@ namespace sim {
 /// At most `bytes` of UTF-8 text, cut between characters, and "..." if any was dropped.
 std::string shorten(std::string_view text, std::size_t bytes);
 
+/// With U+FFFD in place of bytes that are not UTF-8.
+std::string as_utf8(std::string_view text);
+
 /// With control characters escaped, so that a user's text cannot steer a terminal or forge a line of a log.
 std::string printable(std::string_view text);
 

@@ -20,7 +20,8 @@ __device__ inline std::int64_t first_index() { return std::int64_t{blockIdx.x} *
 __device__ inline std::int64_t index_stride() { return std::int64_t{gridDim.x} * kBlockThreads; }
 
 template <class Body>
-__global__ __launch_bounds__(kBlockThreads) void for_each_kernel(std::int64_t count, const __grid_constant__ Body body) {
+__global__ __launch_bounds__(kBlockThreads) void for_each_kernel(std::int64_t count,
+                                                                 const __grid_constant__ Body body) {
   for (std::int64_t i = first_index(); i < count; i += index_stride()) body(i);
 }
 

@@ -26,7 +26,7 @@ DeviceInfo describe_cpu();
 GpuSurvey survey_gpus();
 
 /// Creates the context of the GPU with this id, and makes it the calling thread's.
-void use_gpu(const std::string& id);
+DeviceInfo use_gpu(const std::string& id);
 
 /// What could be allocated now: on the host, within any control group's limit.
 std::int64_t free_host_bytes();

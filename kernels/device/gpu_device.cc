@@ -19,8 +19,14 @@ cudaDeviceProp properties_of(int ordinal) {
 
 std::string id_of(const cudaDeviceProp& properties) {
   const auto uuid = std::as_bytes(std::span(properties.uuid.bytes));
-  const auto hex = [&](int first, int count) { return fmt::format("{:02x}", fmt::join(uuid.subspan(first, count), "")); };
+  const auto hex = [&](int first, int count) {
+    return fmt::format("{:02x}", fmt::join(uuid.subspan(first, count), ""));
+  };
   return fmt::format("GPU-{}-{}-{}-{}-{}", hex(0, 4), hex(4, 2), hex(6, 2), hex(8, 2), hex(10, 6));
+}
+
+DeviceInfo describe(const cudaDeviceProp& card) {
+  return {DeviceKind::kGpu, id_of(card), &card.name[0], static_cast<std::int64_t>(card.totalGlobalMem)};
 }
 
 std::string explain(cudaError_t status) {
@@ -42,24 +48,25 @@ GpuSurvey survey_gpus() {
   GpuSurvey survey;
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     const cudaDeviceProp card = properties_of(ordinal);
-    const std::string name = &card.name[0];
     if (10 * card.major + card.minor >= kOldestArchitecture) {
-      survey.gpus.push_back({DeviceKind::kGpu, id_of(card), name, static_cast<std::int64_t>(card.totalGlobalMem)});
+      survey.gpus.push_back(describe(card));
     } else {
-      survey.why_none = fmt::format("{} has compute capability {}.{}; 7.5 is the oldest", name, card.major, card.minor);
+      survey.why_none =
+          fmt::format("{} has compute capability {}.{}; 7.5 is the oldest", &card.name[0], card.major, card.minor);
     }
   }
   if (!survey.gpus.empty()) survey.why_none.clear();
   return survey;
 }
 
-void use_gpu(const std::string& id) {
+DeviceInfo use_gpu(const std::string& id) {
   int count = 0;
   check_cuda(cudaGetDeviceCount(&count), "count the GPUs");
   for (int ordinal = 0; ordinal < count; ++ordinal) {
-    if (id_of(properties_of(ordinal)) != id) continue;
+    DeviceInfo gpu = describe(properties_of(ordinal));
+    if (gpu.id != id) continue;
     check_cuda(cudaSetDevice(ordinal), "open the GPU");
-    return;
+    return gpu;
   }
   fail(Reason::kNoSuchDevice, "no GPU has the id {}", id);
 }

@@ -11,7 +11,7 @@ constexpr const char* kWhy = "this build has no CUDA, because nvcc was not found
 
 GpuSurvey survey_gpus() { return {{}, kWhy}; }
 
-void use_gpu(const std::string& /*id*/) { throw Error(Reason::kNoSuchDevice, kWhy); }
+DeviceInfo use_gpu(const std::string& /*id*/) { throw Error(Reason::kNoSuchDevice, kWhy); }
 
 std::int64_t free_gpu_bytes() { throw Error(Reason::kNoSuchDevice, kWhy); }
 

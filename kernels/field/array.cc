@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <bit>
+#include <cmath>
 
 #include "kernels/core/fail.h"
 
@@ -59,6 +60,17 @@ void read_values(ArraySource& source, std::int64_t first, std::span<Real> out) {
 
 template void read_values(ArraySource&, std::int64_t, std::span<float>);
 template void read_values(ArraySource&, std::int64_t, std::span<double>);
+
+template <class Real>
+void expect_finite(std::span<const Real> values, std::int64_t first, const Shape& shape) {
+  const auto bad = std::ranges::find_if_not(values, [](Real value) { return std::isfinite(value); });
+  if (bad == values.end()) return;
+  refuse("{} at index {}; every value must be finite", std::isnan(*bad) ? "NaN" : "infinity",
+         format_shape(unravel(first + (bad - values.begin()), shape)));
+}
+
+template void expect_finite(std::span<const float>, std::int64_t, const Shape&);
+template void expect_finite(std::span<const double>, std::int64_t, const Shape&);
 
 void for_each_chunk(ArraySource& source, const std::function<void(std::int64_t, std::span<const std::byte>)>& visit) {
   with_real(source.info().precision, [&]<class Real>(Real) {

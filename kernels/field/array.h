@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -79,6 +80,10 @@ class ArraySource {
 template <class Real>
 void read_values(ArraySource& source, std::int64_t first, std::span<Real> out);
 
+/// Refuses NaN or infinity among the values of an array from its `first`th on, giving the index.
+template <class Real>
+void expect_finite(std::span<const Real> values, std::int64_t first, const Shape& shape);
+
 /// Calls `visit(offset, bytes)` on each piece of the array in turn.
 void for_each_chunk(ArraySource& source, const std::function<void(std::int64_t, std::span<const std::byte>)>& visit);
 
@@ -114,6 +119,9 @@ struct StoredArray {
   std::string digest;
   ArrayInfo info;
 };
+
+/// Arrays by the name of their field.
+using FieldSet = std::map<std::string, std::unique_ptr<ArraySource>>;
 
 using ArrayOpener = std::function<std::unique_ptr<ArraySource>(const StoredArray&)>;
 

@@ -43,10 +43,8 @@ Difference measure_difference(ArraySource& answer, ArraySource& reference) {
   for_each_run<double>(answer, [&](std::int64_t first, std::span<const double> actual) {
     expected.resize(actual.size());
     read_values(reference, first, std::span(expected));
+    within("the reference", [&] { expect_finite<double>(expected, first, shape); });
     for (std::int64_t i = 0; i < std::ssize(actual); ++i) {
-      if (!std::isfinite(expected[i])) {
-        refuse("the reference holds {} at {}", expected[i], format_shape(unravel(first + i, shape)));
-      }
       const Difference::Flaw flaw = flaw_of(actual[i]);
       const double error = std::min(std::abs(actual[i] - expected[i]), std::numeric_limits<double>::max());
       const bool flawless = difference.flaw == Difference::Flaw::kNone;

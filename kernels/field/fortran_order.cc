@@ -5,7 +5,8 @@
 
 namespace sim {
 
-// A "row" is one index of the first axis, and a "column" one index of all the others. The file holds column after column.
+// A "row" is one index of the first axis, and a "column" one index of all the others. The file holds column after
+// column.
 
 FortranOrderReader::FortranOrderReader(const InputFile& file, const NpyHeader& header, std::int64_t slab_bytes)
     : file_(file), header_(header), slab_items_(std::max<std::int64_t>(1, slab_bytes / header.item_bytes)) {}

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <limits>
 
-#include "kernels/core/error.h"
+#include "kernels/core/fail.h"
 #include "kernels/field/fortran_order.h"
 #include "kernels/field/npy_header.h"
 
@@ -63,7 +63,8 @@ class NpyFile : public ArraySource {
  public:
   NpyFile(InputFile file, const NpyHeader& header)
       : ArraySource({decoder_for(header).precision, header.shape}), file_(std::move(file)), header_(header) {
-    if (header.fortran_order && header.shape.size() > 1) fortran_ = std::make_unique<FortranOrderReader>(file_, header_);
+    if (header.fortran_order && header.shape.size() > 1)
+      fortran_ = std::make_unique<FortranOrderReader>(file_, header_);
   }
 
   void read(std::int64_t offset, std::span<std::byte> out) override {
@@ -120,6 +121,13 @@ std::map<std::string, fs::path> npy_files_in(const fs::path& folder) {
     if (entry.path().extension() == ".npy" && !field.starts_with('.')) files[field] = entry.path();
   }
   return files;
+}
+
+FieldSet open_npy_folder(const fs::path& folder) {
+  FieldSet fields;
+  for (const auto& [field, path] : npy_files_in(folder)) fields[field] = open_npy(path);
+  if (fields.empty()) refuse("{}: the folder has no .npy files", folder.string());
+  return fields;
 }
 
 }  // namespace sim

@@ -19,4 +19,7 @@ void write_npy(const fs::path& path, ArraySource& source);
 /// The FIELD.npy files of a folder, by FIELD. Hidden files are not fields.
 std::map<std::string, fs::path> npy_files_in(const fs::path& folder);
 
+/// Opens those files. Refuses a folder that has none.
+FieldSet open_npy_folder(const fs::path& folder);
+
 }  // namespace sim

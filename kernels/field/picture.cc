@@ -22,8 +22,10 @@ Picture blank_picture(std::int64_t nx, std::int64_t ny, double cell_aspect) {
   // A whole number of pixels a cell along the long side, and at least one along the other.
   const double elongation = std::max(aspect, 1 / aspect);
   const auto [long_cells, short_cells] = aspect > 1 ? std::pair(ny, nx) : std::pair(nx, ny);
-  const std::int64_t wanted = std::max<std::int64_t>(kMinLongSide, std::llround(static_cast<double>(short_cells) * elongation));
-  const int long_side = static_cast<int>(std::min<std::int64_t>(kMaxPictureSide, long_cells * divide_up(wanted, long_cells)));
+  const std::int64_t wanted =
+      std::max<std::int64_t>(kMinLongSide, std::llround(static_cast<double>(short_cells) * elongation));
+  const int long_side =
+      static_cast<int>(std::min<std::int64_t>(kMaxPictureSide, long_cells * divide_up(wanted, long_cells)));
   const int short_side = static_cast<int>(std::lround(long_side / elongation));
   return {aspect > 1 ? short_side : long_side, aspect > 1 ? long_side : short_side,
           std::vector<std::uint8_t>(static_cast<std::size_t>(long_side) * short_side)};
@@ -37,7 +39,9 @@ struct Bins {
   [[nodiscard]] std::int64_t of(std::int64_t cell) const { return cell * count / cells; }
   [[nodiscard]] std::int64_t start(std::int64_t bin) const { return divide_up(bin * cells, count); }
   [[nodiscard]] double size(std::int64_t bin) const { return static_cast<double>(start(bin + 1) - start(bin)); }
-  [[nodiscard]] std::int64_t under(int pixel, int pixels) const { return (2 * pixel + 1) * count / (std::int64_t{2} * pixels); }
+  [[nodiscard]] std::int64_t under(int pixel, int pixels) const {
+    return (2 * pixel + 1) * count / (std::int64_t{2} * pixels);
+  }
 };
 
 std::vector<double> average(ArraySource& field, const Bins& columns, const Bins& rows) {

@@ -12,7 +12,8 @@ constexpr std::int64_t kCellsPerTask = 4096;
 
 using Slots = std::array<std::array<double, kStretch>, kMaxSlots>;
 
-SIM_SIMD_CLONES void run_stretch(const Program& program, const Grid& grid, std::int64_t first, int count, Slots& slots) {
+SIM_SIMD_CLONES void run_stretch(const Program& program, const Grid& grid, std::int64_t first, int count,
+                                 Slots& slots) {
   const std::array<int, 3> start = grid.position(first);
   for (const Instruction& instruction : program) {
     double* result = slots[instruction.result].data();
@@ -47,7 +48,8 @@ void evaluate(const Program& program, const Grid& grid, std::int64_t first, std:
       const std::int64_t left_in_row = grid.cells[0] - (first + done) % grid.cells[0];
       const int count = static_cast<int>(std::min<std::int64_t>({kStretch, left_in_row, end - done}));
       run_stretch(program, grid, first + done, count, slots);
-      std::transform(slots[0].begin(), slots[0].begin() + count, &out[done], [](double value) { return static_cast<Real>(value); });
+      std::transform(slots[0].begin(), slots[0].begin() + count, &out[done],
+                     [](double value) { return static_cast<Real>(value); });
       done += count;
     }
   }

@@ -26,7 +26,8 @@ Node fold(Node node, std::vector<Node>& earlier) {
 }  // namespace
 
 bool Formula::uses(std::string_view name) const {
-  return std::ranges::any_of(nodes, [&](const Node& node) { return node.kind == Node::Kind::kName && node.name == name; });
+  return std::ranges::any_of(nodes,
+                             [&](const Node& node) { return node.kind == Node::Kind::kName && node.name == name; });
 }
 
 bool Formula::random() const { return std::ranges::any_of(nodes, &Node::random); }

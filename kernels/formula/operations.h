@@ -85,8 +85,8 @@ constexpr const Signature& signature(Operation operation) { return kSignatures[s
 template <class Use>
 SIM_INLINE void with_function(Operation operation, const Use& use) {
   switch (operation) {
-#define SIM_ROW(identifier, spelling, operands, value)                                                           \
-  case Operation::identifier:                                                                                    \
+#define SIM_ROW(identifier, spelling, operands, value)                                                     \
+  case Operation::identifier:                                                                              \
     use([](double a, [[maybe_unused]] double b, [[maybe_unused]] double c) -> double { return (value); }); \
     break;
     SIM_FORMULA_OPERATIONS(SIM_ROW)

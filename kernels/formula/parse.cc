@@ -81,8 +81,8 @@ class Builder {
       refuse_at(name.begin(), fmt::format("{0} is not a function; to multiply, write {0}*(...)", name));
     }
     if (!is_random(name) && find_signature(name) == nullptr) {
-      refuse_at(name.begin(),
-                fmt::format("unknown function {}; the functions are {}", quote(name), fmt::join(function_names(), ", ")));
+      refuse_at(name.begin(), fmt::format("unknown function {}; the functions are {}", quote(name),
+                                          fmt::join(function_names(), ", ")));
     }
     calls_.emplace_back(name, pending_.size());
   }
@@ -93,7 +93,8 @@ class Builder {
     const Signature* function = find_signature(name);
     const std::size_t expected = function == nullptr ? 0 : function->operands;
     if (const std::size_t given = pending_.size() - pending_before; given != expected) {
-      refuse_at(name.begin(), fmt::format("{} takes {} argument{}, not {}", name, expected, expected == 1 ? "" : "s", given));
+      refuse_at(name.begin(),
+                fmt::format("{} takes {} argument{}, not {}", name, expected, expected == 1 ? "" : "s", given));
     }
     if (function != nullptr) {
       add_operation(function->operation);
@@ -136,8 +137,9 @@ struct Operator : peg::seq<Symbol, Required<Operand>> {};
 struct Expression;
 struct Unary;
 struct Digits : peg::plus<peg::digit> {};
-struct Number : peg::seq<peg::sor<peg::seq<Digits, peg::opt<peg::one<'.'>, peg::opt<Digits>>>, peg::seq<peg::one<'.'>, Digits>>,
-                         peg::opt<peg::one<'e', 'E'>, peg::opt<peg::one<'+', '-'>>, Digits>> {};
+struct Number
+    : peg::seq<peg::sor<peg::seq<Digits, peg::opt<peg::one<'.'>, peg::opt<Digits>>>, peg::seq<peg::one<'.'>, Digits>>,
+               peg::opt<peg::one<'e', 'E'>, peg::opt<peg::one<'+', '-'>>, Digits>> {};
 struct Name : peg::identifier {};
 struct FunctionName : peg::seq<peg::identifier, peg::at<Blank, peg::one<'('>>> {};
 struct Close : Token<')'> {};
@@ -145,17 +147,20 @@ struct Arguments : peg::opt<Expression, peg::star<Token<','>, Required<Expressio
 struct Call : peg::seq<FunctionName, Blank, Token<'('>, Arguments, Required<Close>> {};
 struct Group : peg::seq<Token<'('>, Required<Expression>, Required<Close>> {};
 struct Primary : peg::seq<peg::sor<Number, Call, Name, Group>, Blank> {};
-struct Power : peg::seq<Primary, peg::opt<Operator<Operation::kPower, peg::sor<Token<'^'>, Token<'*', '*'>>, Unary>>> {};
-struct Unary : peg::seq<Nested<peg::sor<Operator<Operation::kNegate, Token<'-'>, Unary>,
-                                        peg::seq<Token<'+'>, Required<Unary>>, Power>>> {};
+struct Power : peg::seq<Primary, peg::opt<Operator<Operation::kPower, peg::sor<Token<'^'>, Token<'*', '*'>>, Unary>>> {
+};
+struct Unary
+    : peg::seq<Nested<
+          peg::sor<Operator<Operation::kNegate, Token<'-'>, Unary>, peg::seq<Token<'+'>, Required<Unary>>, Power>>> {};
 struct Product : peg::seq<Unary, peg::star<peg::sor<Operator<Operation::kMultiply, Token<'*'>, Unary>,
                                                     Operator<Operation::kDivide, Token<'/'>, Unary>>>> {};
 struct Sum : peg::seq<Product, peg::star<peg::sor<Operator<Operation::kAdd, Token<'+'>, Product>,
                                                   Operator<Operation::kSubtract, Token<'-'>, Product>>>> {};
-struct Comparison : peg::sor<Operator<Operation::kLessEqual, Token<'<', '='>, Sum>, Operator<Operation::kLess, Token<'<'>, Sum>,
-                             Operator<Operation::kGreaterEqual, Token<'>', '='>, Sum>,
-                             Operator<Operation::kGreater, Token<'>'>, Sum>, Operator<Operation::kEqual, Token<'=', '='>, Sum>,
-                             Operator<Operation::kNotEqual, Token<'!', '='>, Sum>> {};
+struct Comparison
+    : peg::sor<Operator<Operation::kLessEqual, Token<'<', '='>, Sum>, Operator<Operation::kLess, Token<'<'>, Sum>,
+               Operator<Operation::kGreaterEqual, Token<'>', '='>, Sum>, Operator<Operation::kGreater, Token<'>'>, Sum>,
+               Operator<Operation::kEqual, Token<'=', '='>, Sum>,
+               Operator<Operation::kNotEqual, Token<'!', '='>, Sum>> {};
 struct Unchained : peg::not_at<peg::one<'<', '>', '=', '!'>> {};
 struct NoLogic : peg::not_at<peg::sor<peg::one<'&', '|'>, TAO_PEGTL_KEYWORD("and"), TAO_PEGTL_KEYWORD("or")>> {};
 struct Expression : peg::seq<Sum, peg::opt<Comparison, Required<Unchained>>, Required<NoLogic>> {};

@@ -31,7 +31,8 @@ struct RandomStream {
 
  private:
   [[nodiscard]] SIM_HOST_DEVICE philox4x32_ctr_t draw(std::int64_t cell) const {
-    const philox4x32_ctr_t counter = {{static_cast<std::uint32_t>(cell), static_cast<std::uint32_t>(cell >> 32), step, stream}};
+    const philox4x32_ctr_t counter = {
+        {static_cast<std::uint32_t>(cell), static_cast<std::uint32_t>(cell >> 32), step, stream}};
     const philox4x32_key_t key = {{static_cast<std::uint32_t>(seed), static_cast<std::uint32_t>(seed >> 32)}};
     return philox4x32_R(10, counter, key);
   }

@@ -29,7 +29,9 @@ FixedSteps FixedSteps::until(double step, double end) {
   return {step, static_cast<std::int64_t>(count), count == steps ? step : end - (count - 1) * step, end};
 }
 
-double FixedSteps::time_at(std::int64_t index) const { return index == count ? end : static_cast<double>(index) * step; }
+double FixedSteps::time_at(std::int64_t index) const {
+  return index == count ? end : static_cast<double>(index) * step;
+}
 
 std::int64_t FixedSteps::first_reaching(double time) const {
   const double steps = steps_in(time, step);

@@ -46,16 +46,18 @@ void hash(const formula::Node& node, Hasher& hasher) {
 
 std::unique_ptr<ArraySource> open_input(const InputField& input, const Grid& grid, const ArrayOpener& open_array) {
   if (const auto* array = std::get_if<StoredArray>(&input.source)) return open_array(*array);
-  return std::make_unique<FormulaArray>(compile(std::get<formula::Formula>(input.source), input.seed, input.name), grid);
+  return std::make_unique<FormulaArray>(compile(std::get<formula::Formula>(input.source), input.seed, input.name),
+                                        grid);
 }
 
-void refuse_non_finite(const InputField& input, const Grid& grid, std::int64_t cell, double value, Precision precision) {
+void refuse_non_finite(const InputField& input, const Grid& grid, std::int64_t cell, double value,
+                       Precision precision) {
   std::vector<std::string> coordinates(grid.dimensions);
   for (int axis = 0; axis < grid.dimensions; ++axis) {
     coordinates[axis] = fmt::format("{} = {:g}", "xyz"[axis], grid.centre(axis, grid.position(cell).at(axis)));
   }
   const std::string what = std::isnan(value) ? "NaN" : fmt::format("infinity (in {})", precision_name(precision));
-  refuse("{}: {} at index {}, where {}; inputs must be finite", input.label, what,
+  refuse("{}: {} at index {}, where {}; every value must be finite", input.label, what,
          format_shape(unravel(cell, grid.shape())), fmt::join(coordinates, ", "));
 }
 

@@ -17,7 +17,8 @@ class Hasher;
 struct InputField {
   std::string name;   ///< "advection.u"; it also selects the formula's random numbers
   std::string label;  ///< for messages: the name, and the file if there is one
-  std::variant<formula::Formula, StoredArray> source;  ///< a formula of x, y and z alone, or an array of the grid's shape
+  std::variant<formula::Formula, StoredArray>
+      source;  ///< a formula of x, y and z alone, or an array of the grid's shape
   std::uint64_t seed = 0;
 };
 

@@ -8,7 +8,8 @@ namespace sim {
 
 /// Puts the field into the back end's memory at `out`, refuses it unless it is finite, and returns its summary.
 template <class Backend, class Real>
-Summary load_input(Backend& backend, const InputField& input, const Grid& grid, const ArrayOpener& open_array, Real* out) {
+Summary load_input(Backend& backend, const InputField& input, const Grid& grid, const ArrayOpener& open_array,
+                   Real* out) {
   if (const auto* tree = std::get_if<formula::Formula>(&input.source)) {
     formula::fill(backend, compile(*tree, input.seed, input.name), grid, out);
   } else {

@@ -9,7 +9,7 @@ namespace sim {
 struct OutputPlan {
   std::int64_t series_every = 0;
   std::int64_t snapshot_every = 0;
-  std::vector<double> snapshot_times;  ///< ascending
+  std::vector<double> snapshot_times{};  ///< ascending
 };
 
 }  // namespace sim

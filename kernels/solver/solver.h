@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <limits>
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -40,11 +39,6 @@ struct Observation {
   std::vector<std::string> warnings;  ///< each is given once
 };
 
-struct Field {
-  std::string name;
-  std::unique_ptr<ArraySource> values;
-};
-
 /// A simulation in progress, as the run loop drives it. One thread at a time. Discard it after any exception.
 class Solver {
  public:
@@ -70,7 +64,7 @@ class Solver {
 
   [[nodiscard]] virtual Observation observe() = 0;
   /// The result fields. They read the solver's memory, and are valid until the next advance().
-  [[nodiscard]] virtual std::vector<Field> fields() = 0;
+  [[nodiscard]] virtual FieldSet fields() = 0;
   /// What to change when a field is no longer finite.
   [[nodiscard]] virtual std::string blow_up_advice() const = 0;
 };

@@ -9,10 +9,10 @@
 namespace sim {
 namespace {
 
-constexpr double kBatchSeconds = 0.1;        // between progress reports and chances to cancel
-constexpr double kFirstBatchUpdates = 1e8;   // before the rate is known
+constexpr double kBatchSeconds = 0.1;       // between progress reports and chances to cancel
+constexpr double kFirstBatchUpdates = 1e8;  // before the rate is known
 constexpr double kMostFirstBatchSteps = 1e4;
-constexpr double kObserveSeconds = 1;        // between looks for a blow-up, where no output is due sooner
+constexpr double kObserveSeconds = 1;  // between looks for a blow-up, where no output is due sooner
 
 bool falls_on(std::int64_t step, std::int64_t period) { return period > 0 && step % period == 0; }
 
@@ -42,8 +42,9 @@ class RunLoop {
 
   [[nodiscard]] std::int64_t batch_steps() const {
     const auto done = static_cast<double>(solver_.now().step);
-    const double steps = compute_seconds_ > 0 ? kBatchSeconds * done / compute_seconds_
-                                              : std::min(kFirstBatchUpdates / solver_.updates_per_step(), kMostFirstBatchSteps);
+    const double steps = compute_seconds_ > 0
+                             ? kBatchSeconds * done / compute_seconds_
+                             : std::min(kFirstBatchUpdates / solver_.updates_per_step(), kMostFirstBatchSteps);
     return std::max<std::int64_t>(1, std::llround(steps / solver_.steps_per_pass())) * solver_.steps_per_pass();
   }
 
@@ -59,7 +60,8 @@ class RunLoop {
 
   bool pass_snapshot_times() {
     const std::size_t before = times_passed_;
-    while (times_passed_ < plan_.snapshot_times.size() && solver_.reached(plan_.snapshot_times[times_passed_])) ++times_passed_;
+    while (times_passed_ < plan_.snapshot_times.size() && solver_.reached(plan_.snapshot_times[times_passed_]))
+      ++times_passed_;
     return times_passed_ > before;
   }
 
@@ -81,7 +83,8 @@ class RunLoop {
   void expect_finite(const FieldSummary& field, Instant now) const {
     if (field.summary.finite()) return;
     fail(Reason::kBlowUp, "{} is not finite at index {} by step {}, time {:g}; {}", field.name,
-         format_shape(unravel(field.summary.first_non_finite, field.shape)), now.step, now.time, solver_.blow_up_advice());
+         format_shape(unravel(field.summary.first_non_finite, field.shape)), now.step, now.time,
+         solver_.blow_up_advice());
   }
 
   Solver& solver_;

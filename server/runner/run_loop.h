@@ -27,7 +27,7 @@ class RunSink {
   virtual void progress(const RunProgress& progress) = 0;
   virtual void warning(const std::string& text) = 0;
   virtual void series_row(Instant now, const std::vector<Scalar>& values) = 0;
-  virtual void snapshot(Instant now, const std::vector<Field>& fields) = 0;
+  virtual void snapshot(Instant now, const FieldSet& fields) = 0;
 };
 
 /// Drives a solver to its end, and returns the last progress. Throws kCancelled if the sink asks, and kBlowUp if a

@@ -1,0 +1,23 @@
+add_library(sim_client STATIC
+  client.cc
+  formats/message_syntax.cc
+  formats/problem_file.cc
+  input_files.cc
+  local_daemon.cc
+  overrides.cc
+  result_folder.cc)
+target_link_libraries(sim_client PUBLIC sim_rpc PRIVATE nlohmann_json::nlohmann_json)
+
+add_executable(simctl
+  simctl/command_line.cc
+  simctl/console.cc
+  simctl/follow.cc
+  simctl/job_commands.cc
+  simctl/main.cc
+  simctl/problem_commands.cc
+  simctl/progress_view.cc
+  simctl/reference_commands.cc
+  simctl/reports.cc
+  simctl/server_commands.cc
+  simctl/session.cc)
+target_link_libraries(simctl PRIVATE sim_client CLI11::CLI11 nlohmann_json::nlohmann_json)

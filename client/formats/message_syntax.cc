@@ -1,0 +1,121 @@
+#include "client/formats/message_syntax.h"
+
+#include <fmt/ranges.h>
+#include <google/protobuf/descriptor.pb.h>
+#include <google/protobuf/dynamic_message.h>
+#include <google/protobuf/io/tokenizer.h>
+#include <google/protobuf/text_format.h>
+#include <google/protobuf/util/json_util.h>
+#include <nlohmann/json.hpp>
+
+#include <set>
+
+#include "kernels/core/fail.h"
+#include "kernels/core/text.h"
+#include "proto/spec/messages.h"
+
+namespace sim::client {
+namespace {
+
+namespace pb = google::protobuf;
+
+constexpr int kMaxDepth = 32;
+
+class FirstError : public pb::io::ErrorCollector {
+ public:
+#if GOOGLE_PROTOBUF_VERSION >= 4022000
+  void RecordError(int line, int column, absl::string_view message) override {
+    note(line, column, std::string(message));
+  }
+#else
+  void AddError(int line, int column, const std::string& message) override { note(line, column, message); }
+#endif
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+ private:
+  void note(int line, int column, const std::string& message) {
+    if (text_.empty())
+      text_ = fmt::format("line {}, column {}: {}{}", line + 1, column + 1, shorten(message, 400), hint(message));
+  }
+
+  // Protobuf says: Message type "sim.v1.Grid" has no field named "cell".
+  static std::string hint(const std::string& message) {
+    const std::size_t end = message.find("\" has no field named");
+    if (end == std::string::npos) return "";
+    const std::size_t start = message.find('"') + 1;
+    const pb::Descriptor* type =
+        pb::DescriptorPool::generated_pool()->FindMessageTypeByName(message.substr(start, end - start));
+    return type == nullptr ? "" : " Its fields are " + list_fields(*type) + ".";
+  }
+
+  std::string text_;
+};
+
+// Only a message that was parsed by reflection still has its repeated map keys.
+void refuse_repeated_keys(pb::Message& message) {
+  std::set<std::string> entries;
+  spec::walk(message, [&](const pb::Message& part, const std::string& path) {
+    if (!part.GetDescriptor()->options().map_entry()) return;
+    const std::string key = part.GetReflection()->GetString(part, part.GetDescriptor()->map_key());
+    if (!entries.insert(path + key).second) refuse("{} is given twice", path);
+  });
+}
+
+// Protobuf's JSON errors have no line, and it merges repeated keys.
+void check_json_syntax(const std::string& text) {
+  using Json = nlohmann::json;
+  std::vector<std::set<std::string>> keys;
+  const auto watch_keys = [&](int depth, Json::parse_event_t event, const Json& parsed) {
+    if (depth > kMaxDepth) refuse("nested deeper than the limit of {}", kMaxDepth);
+    if (event == Json::parse_event_t::object_start) keys.emplace_back();
+    if (event == Json::parse_event_t::object_end) keys.pop_back();
+    if (event == Json::parse_event_t::key && !keys.back().insert(parsed.get<std::string>()).second) {
+      refuse("{} is given twice", quote(parsed.get<std::string>()));
+    }
+    return true;
+  };
+  try {
+    if (!Json::parse(text, watch_keys).is_object()) refuse("expected a JSON object");
+  } catch (const Json::exception& error) {
+    const std::string_view message = error.what();  // "[json.exception.parse_error.101] parse error at line 1, ..."
+    refuse("{}", shorten(message.substr(message.find(']') + 2), 400));
+  }
+}
+
+}  // namespace
+
+void parse_binary(const std::string& bytes, pb::Message& message) {
+#if GOOGLE_PROTOBUF_VERSION < 4022000
+  const pb::LogSilencer silence;
+#endif
+  pb::DynamicMessageFactory factory;
+  const std::unique_ptr<pb::Message> reflected(factory.GetPrototype(message.GetDescriptor())->New());
+  if (!reflected->ParseFromString(bytes) || !message.ParseFromString(bytes)) {
+    refuse("truncated, or not a binary {}; a problem in text needs a name that ends in .txtpb", message.GetTypeName());
+  }
+  refuse_repeated_keys(*reflected);
+}
+
+void parse_text(const std::string& text, pb::Message& message) {
+  FirstError error;
+  pb::TextFormat::Parser parser;
+  parser.RecordErrorsTo(&error);
+  if (!parser.ParseFromString(text, &message) || !error.text().empty()) refuse("{}", error.text());
+  refuse_repeated_keys(message);
+}
+
+void parse_json(const std::string& text, pb::Message& message) {
+  check_json_syntax(text);
+  if (const auto status = pb::util::JsonStringToMessage(text, &message); !status.ok()) {
+    refuse("{}", shorten(std::string(status.message()), 400));
+  }
+}
+
+std::string list_fields(const pb::Descriptor& type) {
+  std::vector<std::string> names(type.field_count());
+  for (int i = 0; i < type.field_count(); ++i) names[i] = type.field(i)->name();
+  return fmt::to_string(fmt::join(names, ", "));
+}
+
+}  // namespace sim::client

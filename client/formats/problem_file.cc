@@ -1,0 +1,79 @@
+#include "client/formats/problem_file.h"
+
+#include <google/protobuf/text_format.h>
+#include <google/protobuf/util/json_util.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "client/formats/message_syntax.h"
+#include "kernels/core/fail.h"
+#include "proto/spec/messages.h"
+#include "proto/spec/spec.h"
+
+namespace sim::client {
+namespace {
+
+enum class Format : std::uint8_t { kBinary, kText, kJson };
+
+constexpr std::int64_t kMaxFileBytes = 4 * spec::kMaxProblemBytes;
+
+Format format_of(const fs::path& path) {
+  std::string ending = path.extension().string();
+  std::ranges::transform(ending, ending.begin(),
+                         [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); });
+  if (ending == ".pb") return Format::kBinary;
+  if (ending == ".txtpb" || ending == ".pbtxt" || ending == ".textproto") return Format::kText;
+  if (ending == ".json") return Format::kJson;
+  refuse("{}: a problem file's name ends in .txtpb, .pbtxt, .textproto, .json or .pb", path.string());
+}
+
+std::string as_text(std::string bytes) {
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  if (bytes.starts_with(kByteOrderMark)) bytes.erase(0, kByteOrderMark.size());
+  if (bytes.find('\0') != std::string::npos) refuse("not UTF-8 text (it may be UTF-16, or binary); save it as UTF-8");
+  return bytes;
+}
+
+std::string serialise(const v1::Problem& problem, Format format) {
+  std::string bytes;
+  if (format == Format::kBinary) return problem.SerializeAsString();
+  if (format == Format::kText) {
+    google::protobuf::TextFormat::Printer printer;
+    printer.SetUseShortRepeatedPrimitives(true);
+    printer.SetUseUtf8StringEscaping(true);
+    if (printer.PrintToString(problem, &bytes)) return bytes;
+  } else {
+    google::protobuf::util::JsonPrintOptions options;
+    options.add_whitespace = true;
+    options.preserve_proto_field_names = true;
+    if (google::protobuf::util::MessageToJsonString(problem, &bytes, options).ok()) return bytes;
+  }
+  fail(Reason::kInternal, "cannot print the problem");
+}
+
+}  // namespace
+
+v1::Problem read_problem(const fs::path& path) {
+  const InputFile file(path);
+  const Format format = format_of(path);
+  v1::Problem problem;
+  within(path.string(), [&] {
+    if (file.size() > kMaxFileBytes) refuse("{} bytes are more than the limit of {}", file.size(), kMaxFileBytes);
+    const std::string bytes = file.read_text(0, file.size());
+    switch (format) {
+      case Format::kBinary: parse_binary(bytes, problem); break;
+      case Format::kText: parse_text(as_text(bytes), problem); break;
+      case Format::kJson: parse_json(as_text(bytes), problem); break;
+    }
+    spec::check_well_formed(problem);
+    if (problem.ByteSizeLong() == 0) refuse("the problem is empty");
+  });
+  return problem;
+}
+
+void write_problem(const fs::path& path, const v1::Problem& problem) {
+  write_file(path, serialise(problem, format_of(path)));
+}
+
+}  // namespace sim::client

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "kernels/core/file.h"
+#include "proto/rpc/remote_arrays.h"
+#include "sim/v1/problem.pb.h"
+
+namespace sim::client {
+
+/// The files that a problem names. Borrows the problem.
+class InputFiles {
+ public:
+  /// Reads each file's header, and replaces its `file` with an `array` whose digest is still a placeholder.
+  /// Relative paths start at `folder`.
+  InputFiles(v1::Problem& problem, const fs::path& folder);
+
+  [[nodiscard]] bool empty() const { return inputs_.empty(); }
+  [[nodiscard]] std::int64_t bytes() const;
+
+  /// Opens one of those arrays by its placeholder. Refuses an array that is only on a server.
+  [[nodiscard]] std::unique_ptr<ArraySource> open(const StoredArray& array) const;
+
+  /// Puts in the digests, and refuses values that are not finite.
+  void read_digests();
+  /// Then sends those that the server lacks.
+  void upload(const rpc::RemoteArrays& server);
+
+ private:
+  struct Input {
+    std::string field;
+    fs::path path;
+    v1::Array* array;
+  };
+
+  void for_each_in_parallel(const std::function<void(const Input&, ArraySource&)>& work);
+
+  std::vector<Input> inputs_;
+};
+
+/// Rewrites relative paths that start at the folder `from`, so that they name the same files from `to`.
+void rebase_files(v1::Problem& problem, const fs::path& from, const fs::path& to);
+
+}  // namespace sim::client

@@ -1,0 +1,102 @@
+#include "client/overrides.h"
+
+#include <algorithm>
+#include <cctype>
+#include <memory>
+
+#include "client/formats/message_syntax.h"
+#include "kernels/core/fail.h"
+#include "kernels/core/text.h"
+
+namespace sim::client {
+namespace {
+
+namespace pb = google::protobuf;
+
+std::string trim(const std::string& text) {
+  const std::size_t first = text.find_first_not_of(' ');
+  return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(' ') + 1 - first);
+}
+
+const pb::FieldDescriptor& field_named(const pb::Descriptor& type, const std::string& name) {
+  const pb::FieldDescriptor* field = type.FindFieldByName(name);
+  if (field == nullptr) refuse("{} has no field {}; its fields are {}", type.name(), quote(name), list_fields(type));
+  return *field;
+}
+
+// What a value of the field looks like.
+std::string example_of(const pb::FieldDescriptor& field) {
+  std::string one = "a whole number";
+  if (field.cpp_type() == pb::FieldDescriptor::CPPTYPE_DOUBLE) one = "a number, such as 0.5 or 1e-3";
+  if (field.cpp_type() == pb::FieldDescriptor::CPPTYPE_BOOL) one = "true or false";
+  if (const pb::EnumDescriptor* choices = field.enum_type()) {
+    one = "one of";
+    for (int i = 1; i < choices->value_count(); ++i)
+      one += fmt::format("{} {}", i > 1 ? "," : "", choices->value(i)->name());
+  }
+  return field.is_repeated() ? "a list [A, B], each " + one : one;
+}
+
+void parse_value(const pb::FieldDescriptor& field, std::string value, pb::Message& holder) {
+  if (field.enum_type() != nullptr) {
+    std::ranges::transform(value, value.begin(),
+                           [](unsigned char letter) { return static_cast<char>(std::toupper(letter)); });
+  }
+  if (field.is_repeated() && !value.starts_with('[')) value = "[" + value + "]";
+  try {
+    parse_text(fmt::format("{}: {}", field.name(), value), holder);
+  } catch (const Error& error) {
+    if (field.message_type() == nullptr) refuse("expected {}", example_of(field));
+    refuse("name one of its fields ({}), or give it whole in braces; {}", list_fields(*field.message_type()),
+           error.what());
+  }
+  std::vector<const pb::FieldDescriptor*> given;
+  holder.GetReflection()->ListFields(holder, &given);
+  if (std::ranges::count(given, &field) != std::ssize(given)) refuse("expected one value");
+}
+
+void set_field(pb::Message& message, const pb::FieldDescriptor& field, const std::string& value) {
+  if (field.cpp_type() == pb::FieldDescriptor::CPPTYPE_STRING) {
+    const bool quoted = value.size() >= 2 && value.front() == '"' && value.back() == '"';
+    message.GetReflection()->SetString(&message, &field, quoted ? value.substr(1, value.size() - 2) : value);
+    return;
+  }
+  const std::unique_ptr<pb::Message> holder(message.New());
+  parse_value(field, value, *holder);
+  message.GetReflection()->ClearField(&message, &field);
+  message.MergeFrom(*holder);
+}
+
+void set_entry(pb::Message& message, const pb::FieldDescriptor& map, const std::string& key, const std::string& value) {
+  const std::unique_ptr<pb::Message> holder(message.New());
+  pb::Message& entry = *holder->GetReflection()->AddMessage(holder.get(), &map);
+  entry.GetReflection()->SetString(&entry, map.message_type()->map_key(), key);
+  set_field(entry, *map.message_type()->map_value(), value);
+  message.MergeFrom(*holder);
+}
+
+void set_path(pb::Message& message, const std::string& path, const std::string& value) {
+  const std::size_t dot = path.find('.');
+  const pb::FieldDescriptor& field = field_named(*message.GetDescriptor(), path.substr(0, dot));
+  if (dot == std::string::npos) {
+    set_field(message, field, value);
+  } else if (field.is_map()) {
+    set_entry(message, field, path.substr(dot + 1), value);
+  } else if (field.message_type() != nullptr && !field.is_repeated()) {
+    set_path(*message.GetReflection()->MutableMessage(&message, &field), path.substr(dot + 1), value);
+  } else {
+    refuse("{} has no fields; set it whole", field.name());
+  }
+}
+
+}  // namespace
+
+void apply_override(v1::Problem& problem, const std::string& assignment) {
+  within("--set " + shorten(assignment, 120), [&] {
+    const std::size_t equals = assignment.find('=');
+    if (equals == std::string::npos) refuse("expected PATH=VALUE, such as time.steps=100");
+    set_path(problem, trim(assignment.substr(0, equals)), trim(assignment.substr(equals + 1)));
+  });
+}
+
+}  // namespace sim::client

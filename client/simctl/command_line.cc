@@ -1,0 +1,174 @@
+#include "client/simctl/command_line.h"
+
+#include <CLI/CLI.hpp>
+
+#include <sstream>
+
+#include "kernels/core/fail.h"
+#include "kernels/core/version.h"
+
+namespace sim::simctl {
+namespace {
+
+constexpr const char* kOverview = R"(Examples:
+  simctl submit examples/rotating-disc.txtpb
+  simctl submit flow.txtpb --set time.steps=5000 --out run1
+  simctl reference add flow JOB
+  simctl submit --help
+
+Exit status: 0 done; 1 the answer failed its check; 2 bad input or usage;
+3 the job failed or was cancelled; 4 the server is unreachable.)";
+
+class CommandLine {
+ public:
+  explicit CommandLine(Options& options) : options_(options) {
+    app_.set_version_flag("--version", std::string("simctl ") + version());
+    app_.footer(kOverview);
+    app_.require_subcommand(0, 1);
+    add_common_options(app_);
+    add_problem_commands();
+    add_job_commands();
+    add_reference_commands();
+    add(app_, "status", status, "Show the server's devices and queue", {"status"});
+    add(app_, "doctor", doctor, "Check the server, its devices and its disk", {"doctor"});
+  }
+
+  Request parse(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+      std::ostringstream text;
+      app_.exit(request, text, text);
+      return {.text = text.str()};
+    } catch (const CLI::ParseError& error) {
+      refuse("{}; see `{} --help`", error.what(), words_so_far());
+    }
+    if (chosen_ == nullptr) refuse("give a command; see `{} --help`", words_so_far());
+    return {.command = chosen_};
+  }
+
+ private:
+  [[nodiscard]] std::string words_so_far() const {
+    std::string words = app_.get_name();
+    for (const CLI::App* level = &app_; !level->get_subcommands().empty();) {
+      level = level->get_subcommands().front();
+      words += " " + level->get_name();
+    }
+    return words;
+  }
+
+  void add_common_options(CLI::App& app) {
+    app.add_option("--server", options_.server, "unix:PATH, HOST:PORT or local (default: $SIMCTL_SERVER, else local)")
+        ->type_name("ADDRESS");
+    app.add_flag("--json")->description("Print one JSON value, errors included");
+  }
+
+  CLI::App& add(CLI::App& parent, const std::string& name, Command command, const std::string& purpose,
+                const std::vector<std::string>& examples) {
+    CLI::App& app = *parent.add_subcommand(name, purpose);
+    app.group("Commands");
+    std::string footer = "Examples:";
+    for (const std::string& example : examples) footer += "\n  simctl " + example;
+    app.footer(footer);
+    if (command != nullptr) app.callback([this, command] { chosen_ = command; });
+    add_common_options(app);
+    return app;
+  }
+
+  void add_overrides(CLI::App& app) {
+    app.add_option("--set", options_.overrides, "Change a field of the problem; may be repeated")
+        ->type_name("PATH=VALUE")
+        ->allow_extra_args(false);
+  }
+
+  CLI::App& add_problem(CLI::App& app) {
+    app.add_option("FILE", options_.file, "The problem: .txtpb, .json or .pb")->required()->type_name("");
+    add_overrides(app);
+    return app;
+  }
+
+  CLI::App& add_job(CLI::App& app) {
+    app.add_option("JOB", options_.job, "The job's id")->required()->type_name("");
+    return app;
+  }
+
+  CLI::Option* add_out(CLI::App& app, const std::string& purpose) {
+    CLI::Option* out = app.add_option("--out", options_.out, purpose)->type_name("DIR");
+    app.add_flag("--force", options_.force, "Replace another job's results in that folder");
+    return out;
+  }
+
+  void add_problem_commands() {
+    CLI::App& submitting =
+        add_problem(add(app_, "submit", submit, "Run a problem, show its progress and fetch the results",
+                        {"submit examples/rotating-disc.txtpb", "submit flow.pb --device gpu --out run1",
+                         "submit flow.txtpb --set 'grid.cells=[512,512]' --set precision=FLOAT64",
+                         "submit flow.txtpb --set parameters.speed=2 --detach"}));
+    CLI::Option* out = add_out(submitting, "The folder for the results (default: NAME-ID)");
+    submitting.add_option("--device", options_.device, "Where to run (default: the problem's, else auto)")
+        ->check(CLI::IsMember({"auto", "cpu", "gpu"}, CLI::ignore_case));
+    submitting.add_flag("--no-check", options_.no_check, "Do not compare the answer with a reference");
+    submitting.add_flag("--detach", options_.detach, "Print the job's id and return at once")->excludes(out);
+    submitting.add_flag("--timings", options_.timings, "Show where the time went, by stage");
+
+    add_problem(
+        add(app_, "validate", validate, "Check a problem and its inputs, without a server", {"validate flow.txtpb"}));
+
+    CLI::App& converting = add(app_, "convert", convert, "Write a problem in another format",
+                               {"convert flow.txtpb flow.pb", "convert flow.pb long.json --set time.steps=10000"});
+    converting.add_option("IN", options_.first, "The problem to read")->required()->type_name("");
+    converting.add_option("OUT", options_.second, "The file to write; its ending gives the format")
+        ->required()
+        ->type_name("");
+    add_overrides(converting);
+  }
+
+  void add_job_commands() {
+    add_out(add_job(add(app_, "watch", watch, "Show a job's progress until it ends",
+                        {"watch JOB", "watch JOB --out run1"})),
+            "Also fetch the results into this folder");
+    add_job(add(app_, "wait", wait, "Wait quietly for a job, and exit as submit would",
+                {"wait \"$(simctl submit flow.txtpb --detach)\""}));
+    add_out(
+        add_job(add(app_, "get", get, "Fetch a job's results, waiting for them if need be", {"get JOB --out run1"})),
+        "The folder for the results (default: NAME-ID)");
+    add_job(add(app_, "show", show, "Describe a job as it is now", {"show JOB", "show JOB --json"}));
+    add_job(add(app_, "cancel", cancel, "Stop a job that is queued or running", {"cancel JOB"}));
+    CLI::App& listing = add(app_, "list", list, "List jobs, newest first", {"list", "list --all --json"});
+    CLI::Option* limit =
+        listing.add_option("--limit", options_.limit, "How many (default: 50)")->check(CLI::Range(1, 1000000));
+    listing.add_flag("--all", options_.all, "Every job")->excludes(limit);
+  }
+
+  void add_reference_commands() {
+    const std::vector<std::string> examples = {"reference add flow JOB", "reference add exact answers/"};
+    CLI::App& group = add(app_, "reference", nullptr, "Keep the answers that jobs are checked against", examples);
+    group.require_subcommand(0, 1);
+    CLI::App& adding =
+        add(group, "add", add_reference, "Keep a job's fields, or a folder of FIELD.npy files", examples);
+    adding.add_option("NAME", options_.name, "What to call it")->required()->type_name("");
+    adding.add_option("JOB|DIR", options_.first, "Where its fields come from")->required()->type_name("");
+    adding.add_flag("--force", options_.force, "Replace a reference of that name");
+    add(group, "list", list_references, "List the references", {"reference list"});
+    add(group, "remove", remove_reference, "Remove a reference", {"reference remove flow"})
+        .add_option("NAME", options_.name, "Which")
+        ->required()
+        ->type_name("");
+
+    CLI::App& comparing = add(app_, "compare", compare, "Check one set of fields against another",
+                              {"compare run1 run2", "compare JOB exact.npy --tolerance 1e-6"});
+    comparing.add_option("A", options_.first, "The answer: a job, a folder or a .npy file")->required()->type_name("");
+    comparing.add_option("B", options_.second, "The reference, likewise")->required()->type_name("");
+    comparing.add_option("--tolerance", options_.tolerance, "The largest max rel error that passes (default: 0.001)");
+  }
+
+  Options& options_;
+  CLI::App app_{"Runs simulation problems on a Simserve daemon, and checks the answers.", "simctl"};
+  Command chosen_ = nullptr;
+};
+
+}  // namespace
+
+Request parse_command_line(int argc, char** argv, Options& options) { return CommandLine(options).parse(argc, argv); }
+
+}  // namespace sim::simctl

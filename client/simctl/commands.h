@@ -1,0 +1,34 @@
+#pragma once
+
+// A function for each command. Each prints its result, or throws.
+
+#include "client/simctl/session.h"
+
+namespace sim::simctl {
+
+using Command = Exit (*)(Session& session);
+
+// problem_commands.cc
+Exit submit(Session& session);
+Exit validate(Session& session);
+Exit convert(Session& session);
+
+// job_commands.cc
+Exit watch(Session& session);
+Exit wait(Session& session);
+Exit get(Session& session);
+Exit show(Session& session);
+Exit cancel(Session& session);
+Exit list(Session& session);
+
+// reference_commands.cc
+Exit add_reference(Session& session);
+Exit list_references(Session& session);
+Exit remove_reference(Session& session);
+Exit compare(Session& session);
+
+// server_commands.cc
+Exit status(Session& session);
+Exit doctor(Session& session);
+
+}  // namespace sim::simctl

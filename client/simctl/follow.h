@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "client/simctl/session.h"
+#include "kernels/core/stopwatch.h"
+
+namespace sim::simctl {
+
+/// Where a command's wall time went, for --timings.
+class Stages {
+ public:
+  /// Ends the stage in progress.
+  void end(std::string name) { stages_.emplace_back(std::move(name), current_.lap()); }
+
+  /// Ends a stage that was spent waiting for the job, split up as the server measured it.
+  void end_waiting_for(const v1::Job& job);
+
+  void print(Console& console) const;
+
+ private:
+  Stopwatch current_;
+  std::vector<std::pair<std::string, double>> stages_;
+};
+
+struct FollowPlan {
+  bool show_progress = true;
+  bool fetch = false;    ///< into --out, or the default folder
+  std::string origin{};  ///< the problem's file, to name if its data is refused
+};
+
+/// Stays with a job until it ends, prints its summary, and returns the exit status that it earns.
+Exit follow(Session& session, const v1::Job& job, const FollowPlan& plan, Stages stages = {});
+
+}  // namespace sim::simctl

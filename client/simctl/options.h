@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "proto/spec/verdict.h"
+
+namespace sim::simctl {
+
+/// Everything that the command line can say. Each command reads its own part.
+struct Options {
+  std::string server;
+
+  std::string file;
+  std::vector<std::string> overrides;
+  std::string device;
+  bool no_check = false;
+  bool detach = false;
+
+  std::string job;
+  std::string out;
+  bool force = false;
+  bool timings = false;
+
+  int limit = 50;
+  bool all = false;
+
+  std::string name;    ///< of a reference
+  std::string first;   ///< a job, folder or file to read
+  std::string second;  ///< one to compare with, or to write
+  double tolerance = spec::kDefaultTolerance;
+};
+
+}  // namespace sim::simctl

@@ -1,0 +1,128 @@
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "client/formats/problem_file.h"
+#include "client/input_files.h"
+#include "client/overrides.h"
+#include "client/result_folder.h"
+#include "client/simctl/commands.h"
+#include "client/simctl/follow.h"
+#include "kernels/core/text.h"
+#include "proto/spec/messages.h"
+#include "proto/spec/spec.h"
+
+namespace sim::simctl {
+namespace {
+
+constexpr std::int64_t kBytesWorthANote = 64 << 20;
+constexpr std::int64_t kMostBytesToValidate = std::int64_t{64} << 30;
+
+v1::Problem read_with_overrides(const std::string& file, const Options& options) {
+  v1::Problem problem = client::read_problem(file);
+  for (const std::string& assignment : options.overrides) client::apply_override(problem, assignment);
+  if (!options.device.empty()) client::apply_override(problem, "device=" + options.device);
+  if (options.no_check) problem.mutable_check()->set_skip(true);
+  return problem;
+}
+
+// A problem as the command line gives it, valid but for the values of its inputs.
+struct LoadedProblem {
+  explicit LoadedProblem(const Options& options)
+      : problem(read_with_overrides(options.file, options)),
+        files(within(options.file, [&] { return client::InputFiles(problem, fs::path(options.file).parent_path()); })),
+        spec(within(options.file, [&] { return spec::interpret(problem); })) {
+    if (problem.name().empty())
+      problem.set_name(shorten(as_utf8(fs::path(options.file).stem().string()), spec::kMaxNameBytes - 3));
+  }
+
+  v1::Problem problem;
+  client::InputFiles files;
+  spec::Spec spec;
+};
+
+// Names the file in a refusal, but not where the trouble is the connection or the server.
+template <class Action>
+decltype(auto) blaming(const std::string& file, const Action& action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    if (exit_for(error.reason()) != Exit::kBadInput) throw;
+    throw Error(error.reason(), file + ": " + error.what());
+  }
+}
+
+v1::Job send(Session& session, LoadedProblem& loaded, Stages& stages) {
+  const client::Client& server = session.server();
+  if (!loaded.files.empty()) {
+    server.validate(loaded.problem);  // before the slow part
+    if (loaded.files.bytes() >= kBytesWorthANote)
+      session.console().note(fmt::format("Sending {} of inputs", format_size(loaded.files.bytes())));
+    loaded.files.read_digests();
+    stages.end("check and hash inputs");
+    loaded.files.upload(server.arrays());
+    stages.end("upload");
+  }
+  return server.submit(loaded.problem);
+}
+
+// Returns why it could not check the inputs' values, if so.
+std::string check_values(const LoadedProblem& loaded) {
+  if (loaded.spec.memory_bytes() > kMostBytesToValidate)
+    return "the problem needs more than " + format_size(kMostBytesToValidate);
+  try {
+    loaded.spec.check_inputs([&](const StoredArray& array) { return loaded.files.open(array); });
+    return "";
+  } catch (const Error& error) {
+    if (error.reason() != Reason::kNotFound) throw;
+    return error.what();
+  }
+}
+
+}  // namespace
+
+Exit submit(Session& session) {
+  const Options& options = session.options();
+  Stages stages;
+  LoadedProblem loaded(options);
+  if (!options.detach) {
+    v1::Job draft;
+    *draft.mutable_problem() = loaded.problem;
+    client::expect_free_folder(options.out.empty() ? "." : options.out, draft, options.force || options.out.empty());
+  }
+  session.server();
+  stages.end("read problem, connect");
+  const v1::Job job = blaming(options.file, [&] { return send(session, loaded, stages); });
+  stages.end("submit");
+  session.console().note(fmt::format("Submitted job {} to {}", job.id(), session.server_name()));
+  if (!options.detach) return follow(session, job, {.fetch = true, .origin = options.file}, stages);
+  if (!job.device_note().empty()) session.console().note("Note: " + job.device_note());
+  session.console().result(spec::to_json(job), printable(job.id()));
+  return Exit::kDone;
+}
+
+Exit validate(Session& session) {
+  const std::string& file = session.options().file;
+  const LoadedProblem loaded(session.options());
+  const std::string unchecked = within(file, [&] { return check_values(loaded); });
+  if (!unchecked.empty())
+    session.console().note("Note: the inputs' values are left for the job to check, as " + unchecked);
+  const nlohmann::json result = {
+      {"valid", true}, {"memory_bytes", loaded.spec.memory_bytes()}, {"values_checked", unchecked.empty()}};
+  session.console().result(result.dump(1),
+                           fmt::format("{} is valid, and needs {} of device memory in {}", printable(file),
+                                       format_size(loaded.spec.memory_bytes()), precision_name(loaded.spec.precision)));
+  return Exit::kDone;
+}
+
+Exit convert(Session& session) {
+  const Options& options = session.options();
+  v1::Problem problem = read_with_overrides(options.first, options);
+  client::rebase_files(problem, fs::path(options.first).parent_path(), fs::path(options.second).parent_path());
+  within(options.first, [&] { spec::check_well_formed(problem); });
+  client::write_problem(options.second, problem);
+  session.console().result(nlohmann::json{{"written", as_utf8(options.second)}}.dump(1),
+                           "Wrote " + printable(options.second));
+  return Exit::kDone;
+}
+
+}  // namespace sim::simctl

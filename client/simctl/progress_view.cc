@@ -1,0 +1,70 @@
+#include "client/simctl/progress_view.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/core/text.h"
+
+namespace sim::simctl {
+namespace {
+
+// Fits one line of `columns`, with as much of a bar as there is room for.
+std::string with_bar(double fraction, const std::string& text, int columns) {
+  const int width = std::min(30, columns - static_cast<int>(text.size()) - 4);
+  if (width < 5) return text.substr(0, std::max(columns - 1, 0));
+  const int filled = std::clamp(static_cast<int>(fraction * width), 0, width);
+  return fmt::format("[{}{}] {}", std::string(filled, '#'), std::string(width - filled, '-'), text);
+}
+
+}  // namespace
+
+void ProgressView::update(const v1::WatchJobResponse& event) {
+  if (event.has_job()) update(event.job());
+  if (event.has_progress()) update(event.progress());
+  if (event.has_snapshot()) ++snapshots_;
+}
+
+void ProgressView::update(const v1::Job& job) {
+  if (!job.device_note().empty() && job.device_note() != shown_.device_note())
+    console_.note("Note: " + job.device_note());
+  for (const std::string& warning : job.warnings()) {
+    if (std::ranges::count(shown_.warnings(), warning) == 0) console_.note("Warning: " + warning);
+  }
+  if (!job.waiting_reason().empty() && job.waiting_reason() != shown_.waiting_reason()) {
+    const std::string line = "Waiting: " + job.waiting_reason();
+    console_.interactive() ? console_.set_status_line(shorten(line, std::max(Console::columns() - 4, 0)))
+                           : console_.note(line);
+  }
+  const bool running = job.state() == v1::Job::RUNNING;
+  if (running && show_progress_ && (shown_.state() != v1::Job::RUNNING || job.attempts() != shown_.attempts())) {
+    console_.note("Running on " + job.device().name());
+  }
+  if (job.state() != v1::Job::QUEUED) console_.set_status_line("");
+  if (running) update(job.progress());
+  shown_ = job;
+}
+
+void ProgressView::update(const v1::Progress& progress) {
+  if (!show_progress_) return;
+  std::string text = describe_progress(progress);
+  if (snapshots_ > 0) text += fmt::format("  {} snapshot{}", snapshots_, snapshots_ == 1 ? "" : "s");
+  if (console_.interactive()) {
+    console_.set_status_line(with_bar(progress.fraction_done(), text, Console::columns()));
+  } else if (const double now = since_start_.seconds(); progress.step() > 0 && now >= next_line_seconds_) {
+    console_.note(text);
+    next_line_seconds_ = now + std::clamp(now / 10, 1.0, 60.0);  // a long job's log stays short
+  }
+}
+
+std::string describe_progress(const v1::Progress& progress) {
+  std::string text = fmt::format("{:3.0f}%  step {}", std::floor(100 * progress.fraction_done()), progress.step());
+  if (progress.updates_per_second() > 0)
+    text += fmt::format("  {}updates/s", format_magnitude(progress.updates_per_second()));
+  if (progress.has_seconds_left())
+    text += fmt::format("  {} left", format_duration(std::max(1.0, std::ceil(progress.seconds_left()))));
+  return text;
+}
+
+}  // namespace sim::simctl

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+
+#include "client/simctl/console.h"
+#include "kernels/core/stopwatch.h"
+#include "sim/v1/job_service.pb.h"
+
+namespace sim::simctl {
+
+/// Tells the user how a job is getting on: with a bar on a terminal, and otherwise with a line now and then.
+class ProgressView {
+ public:
+  /// Without `show_progress`, it gives only what the user must know: why the job waits, and its warnings.
+  ProgressView(Console& console, bool show_progress) : console_(console), show_progress_(show_progress) {}
+
+  void update(const v1::WatchJobResponse& event);
+
+ private:
+  void update(const v1::Job& job);
+  void update(const v1::Progress& progress);
+
+  Console& console_;
+  bool show_progress_;
+  v1::Job shown_;
+  int snapshots_ = 0;
+  Stopwatch since_start_;
+  double next_line_seconds_ = 0;
+};
+
+/// "42%  step 540  68.1 G updates/s  3.2 s left".
+std::string describe_progress(const v1::Progress& progress);
+
+}  // namespace sim::simctl

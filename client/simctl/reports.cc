@@ -1,0 +1,89 @@
+#include "client/simctl/reports.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "client/simctl/progress_view.h"
+#include "kernels/core/text.h"
+#include "kernels/field/array.h"
+
+namespace sim::simctl {
+namespace {
+
+std::size_t characters_in(const std::string& text) {
+  return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xc0U) != 0x80U; });
+}
+
+const char* verb_for(v1::Job::State state) {
+  switch (state) {
+    case v1::Job::QUEUED: return "is queued";
+    case v1::Job::RUNNING: return "is running";
+    case v1::Job::SUCCEEDED: return "succeeded";
+    case v1::Job::CANCELLED: return "was cancelled";
+    default: return "failed";
+  }
+}
+
+Rows facts_of(const v1::Job& job) {
+  Rows rows;
+  const v1::Progress& progress = job.progress();
+  if (!job.waiting_reason().empty()) rows.push_back({"waiting", job.waiting_reason()});
+  if (job.has_device()) {
+    rows.push_back(
+        {"device", fmt::format("{} ({}), {}", v1::Device::Kind_Name(job.device().kind()), job.device().name(),
+                               job.problem().precision() == v1::Problem::FLOAT32 ? "float32" : "float64")});
+  }
+  if (job.state() == v1::Job::SUCCEEDED) {
+    rows.push_back({"time", fmt::format("{} for {} step{} to t = {:g}; {} from submit to check",
+                                        format_duration(job.timings().compute_seconds()), progress.step(),
+                                        progress.step() == 1 ? "" : "s", progress.time(),
+                                        format_duration(job.timings().total_seconds()))});
+    rows.push_back({"speed", format_magnitude(progress.updates_per_second()) + "updates/s"});
+  } else if (progress.step() > 0) {
+    const std::string text = describe_progress(progress);
+    rows.push_back({"progress", text.substr(text.find_first_not_of(' '))});
+  }
+  return rows;
+}
+
+}  // namespace
+
+std::string format_table(const Rows& rows, const std::string& indent) {
+  std::vector<std::size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], characters_in(printable(row[i])));
+  }
+  std::string table;
+  for (const auto& row : rows) {
+    std::string line = indent;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const std::string cell = printable(row[i]);
+      line += cell + std::string(widths[i] - characters_in(cell) + 2, ' ');
+    }
+    table += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+  }
+  return table;
+}
+
+std::string describe_job(const v1::Job& job, const Rows& more) {
+  Rows rows = facts_of(job);
+  rows.insert(rows.end(), more.begin(), more.end());
+  const std::string name = job.name().empty() ? "" : " (" + printable(job.name()) + ")";
+  return fmt::format("Job {}{} {}\n{}{}", printable(job.id()), name, verb_for(job.state()), format_table(rows, "  "),
+                     job.has_check() ? describe_check(job.check()) : "");
+}
+
+std::string describe_check(const v1::CheckResult& check) {
+  std::string line = printable(check.message()) + "\n";
+  if (check.field().empty()) return line;
+  std::string basis = check.reference().empty() ? "" : fmt::format("reference {}, ", quote(check.reference()));
+  basis += fmt::format("tolerance {:g}", check.tolerance());
+  if (check.has_rel_l2_error()) basis += fmt::format(", relative L2 error {:.3g}", check.rel_l2_error());
+  return fmt::format("{}  {}\n  worst cell: {} at {} is {:.8g}, expected {:.8g}\n", line, basis,
+                     printable(check.field()), format_shape({check.worst_cell().begin(), check.worst_cell().end()}),
+                     check.answer_value(), check.reference_value());
+}
+
+}  // namespace sim::simctl

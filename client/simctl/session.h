@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "client/client.h"
+#include "client/simctl/console.h"
+#include "client/simctl/exit_status.h"
+#include "client/simctl/options.h"
+
+namespace sim::simctl {
+
+/// What one run of simctl has: its options, its console, and its server once it needs one.
+class Session {
+ public:
+  /// Takes over Ctrl-C, so it must come before any thread, and live until the process exits.
+  Session(const Options& options, Console& console);
+
+  [[nodiscard]] const Options& options() const { return options_; }
+  [[nodiscard]] Console& console() const { return console_; }
+
+  /// From --server, else SIMCTL_SERVER, else the user's own daemon, which this starts if need be.
+  const client::Client& server();
+  /// Which that is, for people.
+  [[nodiscard]] std::string server_name() const;
+
+  /// From now on, Ctrl-C and a lost connection end with this advice.
+  void set_parting_advice(std::string advice);
+  /// A command line for `words`, with --server if this one had it.
+  [[nodiscard]] std::string command(const std::string& words) const;
+
+  /// Reports the exception that ended the command.
+  Exit fail(const std::exception& exception);
+
+ private:
+  [[nodiscard]] std::string parting_advice();
+
+  const Options& options_;
+  Console& console_;
+  std::string address_;
+  std::unique_ptr<client::Client> server_;
+  std::mutex mutex_;
+  std::string parting_advice_;  // guarded by mutex_
+};
+
+/// As one word of a shell's command line.
+std::string shell_word(const std::string& text);
+
+}  // namespace sim::simctl

@@ -1,0 +1,7 @@
+#include "kernels/core/version.h"
+
+namespace sim {
+
+const char* version() { return SIM_VERSION; }
+
+}  // namespace sim

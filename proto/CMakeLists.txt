@@ -1,0 +1,42 @@
+set(messages
+  sim/v1/advection sim/v1/array sim/v1/device sim/v1/input_field sim/v1/job sim/v1/problem)
+set(services
+  sim/v1/array_service sim/v1/job_service sim/v1/reference_service sim/v1/server_service sim/worker/v1/worker_service)
+
+set(generated ${PROJECT_BINARY_DIR}/generated)
+set(all ${messages} ${services})
+list(TRANSFORM all APPEND .proto OUTPUT_VARIABLE protos)
+list(TRANSFORM all REPLACE ".+" "${generated}/\\0.pb.cc" OUTPUT_VARIABLE message_sources)
+list(TRANSFORM services REPLACE ".+" "${generated}/\\0.grpc.pb.cc" OUTPUT_VARIABLE service_sources)
+set(outputs ${message_sources} ${service_sources})
+list(TRANSFORM outputs REPLACE "cc$" h OUTPUT_VARIABLE headers)
+file(MAKE_DIRECTORY ${generated})
+
+# The Python modules are for the tests of the API.
+add_custom_command(
+  OUTPUT ${outputs} ${headers}
+  COMMAND ${PROTOC} --cpp_out=${generated} --python_out=${generated} --grpc_out=${generated}
+          --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN} ${protos}
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+  DEPENDS ${protos}
+  COMMENT "Generating the API")
+set_source_files_properties(${outputs} PROPERTIES COMPILE_OPTIONS "-w;-O1")
+
+# What a problem means. No gRPC.
+add_library(sim_spec STATIC
+  ${message_sources}
+  spec/advection.cc
+  spec/messages.cc
+  spec/sections.cc
+  spec/spec.cc
+  spec/verdict.cc)
+target_include_directories(sim_spec SYSTEM PUBLIC ${generated})
+target_link_libraries(sim_spec PUBLIC sim_host PkgConfig::protobuf)
+
+# What both ends of a connection share.
+add_library(sim_rpc STATIC
+  ${service_sources}
+  rpc/address.cc
+  rpc/calls.cc
+  rpc/remote_arrays.cc)
+target_link_libraries(sim_rpc PUBLIC sim_spec PkgConfig::grpc)

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+
+#include "kernels/core/file.h"
+
+namespace sim::rpc {
+
+/// In the data folder, where a daemon listens by default.
+constexpr const char* kSocketName = "simserve.sock";
+
+/// Where a daemon listens: "unix:PATH" or "HOST:PORT".
+class Address {
+ public:
+  /// Refuses any other form.
+  explicit Address(std::string text);
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+  /// Empty unless it is a Unix socket.
+  [[nodiscard]] const fs::path& socket_path() const { return socket_path_; }
+  /// Whether only this host can reach it.
+  [[nodiscard]] bool is_on_this_host() const;
+
+  /// The address for gRPC, valid while this object lives. A socket's folder is named by an open descriptor, which
+  /// lifts the limit of 107 bytes on its path. Throws kFileError if that folder cannot be opened.
+  [[nodiscard]] std::string target();
+
+  /// Whether a process accepts connections on the Unix socket.
+  [[nodiscard]] bool socket_is_live();
+
+ private:
+  std::string short_socket_path();
+
+  std::string text_;
+  fs::path socket_path_;
+  std::string host_;
+  Descriptor folder_;
+};
+
+}  // namespace sim::rpc

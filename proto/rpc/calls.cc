@@ -1,0 +1,53 @@
+#include "proto/rpc/calls.h"
+
+#include "kernels/core/text.h"
+
+namespace sim::rpc {
+namespace {
+
+constexpr const char* kReasonKey = "sim-reason";
+constexpr std::size_t kMaxMessageBytes = 2000;  // percent-encoding can triple it, and metadata is limited to 8 KiB
+
+grpc::StatusCode code_for(Reason reason) {
+  switch (reason) {
+    case Reason::kInvalidInput: return grpc::INVALID_ARGUMENT;
+    case Reason::kNotFound: return grpc::NOT_FOUND;
+    case Reason::kAlreadyExists: return grpc::ALREADY_EXISTS;
+    case Reason::kWrongState:
+    case Reason::kNoSuchDevice: return grpc::FAILED_PRECONDITION;
+    case Reason::kOutOfMemory: return grpc::RESOURCE_EXHAUSTED;
+    case Reason::kCancelled: return grpc::CANCELLED;
+    case Reason::kCorruptData: return grpc::DATA_LOSS;
+    case Reason::kUnreachable: return grpc::UNAVAILABLE;
+    default: return grpc::INTERNAL;
+  }
+}
+
+}  // namespace
+
+grpc::ChannelArguments channel_arguments() {
+  grpc::ChannelArguments arguments;
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);  // or even localhost would go through http_proxy
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMilliseconds);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+  return arguments;
+}
+
+grpc::Status to_status(const Error& error, grpc::ServerContext& context) {
+  context.AddTrailingMetadata(kReasonKey, std::string(reason_name(error.reason())));
+  return {code_for(error.reason()), shorten(as_utf8(error.what()), kMaxMessageBytes)};
+}
+
+void check_status(const grpc::Status& status, const grpc::ClientContext& context) {
+  if (status.ok()) return;
+  const auto& metadata = context.GetServerTrailingMetadata();
+  if (const auto reason = metadata.find(kReasonKey); reason != metadata.end()) {
+    throw Error(reason_named({reason->second.data(), reason->second.size()}), status.error_message());
+  }
+  const bool lost = status.error_code() == grpc::UNAVAILABLE || status.error_code() == grpc::CANCELLED ||
+                    status.error_code() == grpc::UNIMPLEMENTED;
+  throw Error(lost ? Reason::kUnreachable : Reason::kInternal, status.error_message());
+}
+
+}  // namespace sim::rpc

@@ -1,0 +1,59 @@
+#include "proto/spec/spec.h"
+
+#include "kernels/core/digest.h"
+#include "kernels/core/fail.h"
+#include "kernels/core/text.h"
+#include "proto/spec/advection.h"
+#include "proto/spec/messages.h"
+
+namespace sim::spec {
+namespace {
+
+Spec interpret_kind(const v1::Problem& problem) {
+  switch (problem.kind_case()) {
+    case v1::Problem::kAdvection: return interpret_advection(problem);
+    case v1::Problem::KIND_NOT_SET: break;
+  }
+  refuse("the problem has no kind; add advection {{ ink {{...}} u {{...}} v {{...}} }}");
+}
+
+}  // namespace
+
+std::int64_t Spec::memory_bytes() const {
+  return std::visit([&](const auto& kind) { return memory_bytes_of(kind, precision); }, model);
+}
+
+std::map<std::string, Shape> Spec::result_shapes() const {
+  return std::visit([](const auto& kind) { return result_shapes_of(kind); }, model);
+}
+
+std::string Spec::key() const {
+  Hasher hasher;
+  std::visit([&](const auto& kind) { hash(kind, precision, hasher); }, model);
+  return "v1:" + hasher.hex();
+}
+
+void Spec::check_inputs(const ArrayOpener& open_array) const {
+  std::visit([&](const auto& kind) { check_inputs_of(kind, precision, open_array); }, model);
+}
+
+Spec interpret(const v1::Problem& problem) {
+  if (const std::size_t bytes = problem.ByteSizeLong(); bytes > kMaxProblemBytes) {
+    refuse("the problem has {} bytes, more than the limit of {}", bytes, kMaxProblemBytes);
+  }
+  check_well_formed(problem);
+  if (problem.name().size() > kMaxNameBytes) {
+    refuse("name: {} bytes are more than the limit of {}", problem.name().size(), kMaxNameBytes);
+  }
+  if (problem.check().tolerance() < 0) refuse("check.tolerance: {} is negative", problem.check().tolerance());
+  return interpret_kind(problem);
+}
+
+void expect_room(std::int64_t needed, std::int64_t available, const std::string& device_name) {
+  if (needed <= available) return;
+  fail(Reason::kOutOfMemory,
+       "grid.cells: too large for {}: the job needs {} bytes ({}), and {} bytes ({}) are available", device_name,
+       needed, format_size(needed), available, format_size(available));
+}
+
+}  // namespace sim::spec

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <variant>
+
+#include "kernels/advection/problem.h"
+#include "kernels/solver/output_plan.h"
+#include "sim/v1/problem.pb.h"
+
+namespace sim::spec {
+
+constexpr std::size_t kMaxProblemBytes = 1 << 20;
+constexpr std::size_t kMaxNameBytes = 200;
+
+/// One alternative a problem kind. Each comes with make_solver, check_inputs_of, memory_bytes_of, result_shapes_of and
+/// hash.
+using Model = std::variant<advection::Problem>;
+
+/// What a problem means, with its defaults filled in.
+struct Spec {
+  Model model;
+  Precision precision = Precision::kFloat64;
+  OutputPlan output;
+
+  [[nodiscard]] std::int64_t memory_bytes() const;
+  [[nodiscard]] std::map<std::string, Shape> result_shapes() const;
+  /// "v1:" and a hash of all that decides the answer.
+  [[nodiscard]] std::string key() const;
+  /// Refuses the input values that a solver would refuse, without a device.
+  void check_inputs(const ArrayOpener& open_array) const;
+};
+
+/// Refuses an invalid problem, naming the field. It reads no array, and refuses any `file`.
+Spec interpret(const v1::Problem& problem);
+
+/// Refuses a job that needs more than the `available` bytes of a device.
+void expect_room(std::int64_t needed, std::int64_t available, const std::string& device_name);
+
+}  // namespace sim::spec

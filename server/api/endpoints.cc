@@ -1,0 +1,79 @@
+#include "server/api/endpoints.h"
+
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/health_check_service_interface.h>
+#include <grpcpp/impl/service_type.h>
+#include <grpcpp/security/server_credentials.h>
+#include <grpcpp/server.h>
+#include <grpcpp/server_builder.h>
+#include <grpcpp/server_posix.h>
+
+#include "kernels/core/fail.h"
+#include "proto/rpc/calls.h"
+
+namespace sim {
+namespace {
+
+void configure(grpc::ServerBuilder& builder) {
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);  // or a second daemon could share the port unnoticed
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, rpc::kKeepaliveMilliseconds / 4);
+  // gRPC would otherwise widen each stream's window to what the link carries, and buffer that when the disk is slower.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 4 << 20);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, 1 << 20);
+}
+
+}  // namespace
+
+Endpoints::Endpoints(const Parts& parts, rpc::Address address) : address_(std::move(address)) {
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  start_public_server(parts);
+  start_worker_server(parts);
+}
+
+Endpoints::~Endpoints() {
+  const auto deadline = std::chrono::system_clock::now() + std::chrono::milliseconds(200);
+  public_server_->Shutdown(deadline);
+  worker_server_->Shutdown(deadline);
+}
+
+void Endpoints::start_public_server(const Parts& parts) {
+  // gRPC would unlink the socket from under its owner.
+  if (!address_.socket_path().empty() && address_.socket_is_live()) {
+    fail(Reason::kWrongState, "cannot listen on {}: another program is listening there", address_.text());
+  }
+  grpc::ServerBuilder builder;
+  configure(builder);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 3 * rpc::kKeepaliveMilliseconds);
+  builder.AddListeningPort(address_.target(), grpc::InsecureServerCredentials(), &port_);
+  for (const auto make : {make_array_service, make_job_service, make_reference_service, make_server_service}) {
+    builder.RegisterService(keep(make(parts)));
+  }
+  public_server_ = builder.BuildAndStart();
+  if (!public_server_)
+    fail(Reason::kWrongState, "cannot listen on {}: it is in use, or not permitted", address_.text());
+}
+
+void Endpoints::start_worker_server(const Parts& parts) {
+  grpc::ServerBuilder builder;
+  configure(builder);
+  for (const auto make : {make_array_service, make_worker_service}) builder.RegisterService(keep(make(parts)));
+  worker_server_ = builder.BuildAndStart();
+  if (!worker_server_) fail(Reason::kInternal, "cannot start the worker API");
+}
+
+grpc::Service* Endpoints::keep(std::unique_ptr<grpc::Service> service) {
+  return services_.emplace_back(std::move(service)).get();
+}
+
+std::string Endpoints::public_address() const {
+  const std::string& text = address_.text();
+  return address_.socket_path().empty() ? fmt::format("{}:{}", text.substr(0, text.rfind(':')), port_) : text;
+}
+
+void Endpoints::accept_worker(Descriptor connection) {
+  grpc::AddInsecureChannelFromFd(worker_server_.get(), connection.release());
+}
+
+}  // namespace sim

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kernels/core/file.h"
+#include "proto/rpc/address.h"
+#include "server/api/services.h"
+
+namespace grpc {
+class Server;
+}
+
+namespace sim {
+
+/// The daemon's two gRPC servers: sim.v1 on the public address, and the worker API on connections handed to it.
+/// Destroying it cancels the calls in progress and waits for their handlers.
+class Endpoints {
+ public:
+  /// Throws kWrongState if the address is in use.
+  Endpoints(const Parts& parts, rpc::Address address);
+  Endpoints(const Endpoints&) = delete;
+  Endpoints& operator=(const Endpoints&) = delete;
+  ~Endpoints();
+
+  /// With the port that was chosen, if the address asked for port 0.
+  [[nodiscard]] std::string public_address() const;
+
+  /// Serves the worker API on a non-blocking stream socket.
+  void accept_worker(Descriptor connection);
+
+ private:
+  void start_public_server(const Parts& parts);
+  void start_worker_server(const Parts& parts);
+  grpc::Service* keep(std::unique_ptr<grpc::Service> service);
+
+  rpc::Address address_;
+  int port_ = 0;
+  std::vector<std::unique_ptr<grpc::Service>> services_;
+  std::unique_ptr<grpc::Server> public_server_;
+  std::unique_ptr<grpc::Server> worker_server_;
+};
+
+}  // namespace sim

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+
+#include "proto/rpc/calls.h"
+#include "server/api/services.h"
+
+namespace sim {
+
+/// An exception as the daemon reports it: trouble with its own files is no fault of the caller's.
+Error as_server_error(const std::exception& exception);
+
+/// Runs the body of an RPC, and turns what it throws into a status.
+grpc::Status handle(grpc::ServerContext* context, const std::function<void()>& body);
+
+/// The same for a client's call, which keeps the daemon from leaving as idle.
+grpc::Status handle(grpc::ServerContext* context, Activity& activity, const std::function<void()>& body);
+
+/// The size of a page, from a request's page_size.
+int page_size(int requested);
+
+}  // namespace sim

@@ -1,0 +1,95 @@
+#include "server/api/job_watch.h"
+
+#include <google/protobuf/util/message_differencer.h>
+
+#include "kernels/core/fail.h"
+#include "proto/spec/messages.h"
+
+namespace sim {
+namespace {
+
+using google::protobuf::util::MessageDifferencer;
+
+constexpr std::chrono::seconds kHeartbeatPeriod{2};
+constexpr int kSnapshotsAtOnce = 256;
+
+v1::Job without_running_details(v1::Job job) {
+  job.clear_problem();
+  job.clear_progress();
+  job.clear_snapshot_count();
+  return job;
+}
+
+class Watch {
+ public:
+  Watch(JobQueue& queue, const v1::WatchJobRequest& request,
+        const std::function<bool(const v1::WatchJobResponse&)>& send)
+      : queue_(queue), id_(request.id()), send_(send), cursor_(request.cursor()) {}
+
+  void run() {
+    JobQueue::Bookmark seen;
+    while (connected_) {
+      const v1::Job job = queue_.await_change(id_, seen, kHeartbeatPeriod);
+      if (spec::is_finished(job)) {
+        send_snapshots(job.snapshot_count());
+        send([&](auto& event) { *event.mutable_job() = job; });
+        return;
+      }
+      send_changes(job);
+      send_snapshots(job.snapshot_count());
+      if (std::chrono::duration<double>(since_sent_.seconds()) >= kHeartbeatPeriod) {
+        send([](auto& event) { event.mutable_heartbeat(); });
+      }
+    }
+  }
+
+ private:
+  void send(const std::function<void(v1::WatchJobResponse&)>& fill) {
+    v1::WatchJobResponse event;
+    fill(event);
+    event.set_cursor(cursor_);
+    connected_ = connected_ && send_(event);
+    since_sent_.restart();
+  }
+
+  void send_changes(const v1::Job& job) {
+    if (v1::Job outline = without_running_details(job); !MessageDifferencer::Equals(outline, outline_)) {
+      outline_ = std::move(outline);
+      send([&](auto& event) { *event.mutable_job() = job; });
+    } else if (!MessageDifferencer::Equals(job.progress(), progress_)) {
+      send([&](auto& event) { *event.mutable_progress() = job.progress(); });
+    }
+    progress_ = job.progress();
+  }
+
+  void send_snapshots(int count) {
+    while (connected_ && cursor_ < count) {
+      const std::vector<v1::Snapshot> batch =
+          queue_.snapshots(id_, cursor_, std::min(kSnapshotsAtOnce, count - cursor_));
+      if (batch.empty()) fail(Reason::kCorruptData, "snapshot {} of job {} is missing", cursor_, id_);
+      for (const v1::Snapshot& snapshot : batch) {
+        ++cursor_;
+        send([&](auto& event) { *event.mutable_snapshot() = snapshot; });
+      }
+    }
+  }
+
+  JobQueue& queue_;
+  const std::string& id_;
+  const std::function<bool(const v1::WatchJobResponse&)>& send_;
+  int cursor_;  // how many snapshots the watcher has
+  bool connected_ = true;
+  v1::Job outline_;
+  v1::Progress progress_;
+  Stopwatch since_sent_;
+};
+
+}  // namespace
+
+void watch_job(JobQueue& queue, const v1::WatchJobRequest& request,
+               const std::function<bool(const v1::WatchJobResponse&)>& send) {
+  if (request.cursor() < 0) refuse("cursor: {} is negative", request.cursor());
+  Watch(queue, request, send).run();
+}
+
+}  // namespace sim

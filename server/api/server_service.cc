@@ -1,0 +1,38 @@
+#include <unistd.h>
+
+#include "kernels/core/text.h"
+#include "kernels/core/version.h"
+#include "server/api/handler.h"
+#include "server/queue/job_queue.h"
+#include "server/store/data_folder.h"
+#include "sim/v1/server_service.grpc.pb.h"
+
+namespace sim {
+namespace {
+
+class ServerService final : public v1::ServerService::Service {
+ public:
+  explicit ServerService(const Parts& parts) : parts_(parts) {}
+
+  grpc::Status GetStatus(grpc::ServerContext* context, const v1::GetStatusRequest* /*request*/,
+                         v1::ServerStatus* response) override {
+    return handle(context, parts_.activity, [&] {
+      *response = parts_.queue.status();
+      response->set_version(version());
+      response->set_pid(::getpid());
+      response->set_data_folder(as_utf8(parts_.data.root().string()));
+      response->set_free_disk_bytes(static_cast<std::int64_t>(fs::space(parts_.data.root()).available));
+    });
+  }
+
+ private:
+  Parts parts_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> make_server_service(const Parts& parts) {
+  return std::make_unique<ServerService>(parts);
+}
+
+}  // namespace sim

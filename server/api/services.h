@@ -1,0 +1,65 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <memory>
+
+namespace grpc {
+class Service;
+}
+
+namespace sim {
+
+class ArrayStore;
+class Checker;
+class DataFolder;
+class JobQueue;
+class ReferenceStore;
+
+/// When clients last called. Any thread may use it.
+class Activity {
+ public:
+  /// Lives as long as a call.
+  class Call {
+   public:
+    explicit Call(Activity& activity) : activity_(activity) { ++activity_.open_calls_; }
+    Call(const Call&) = delete;
+    Call& operator=(const Call&) = delete;
+    ~Call() {
+      activity_.touch();
+      --activity_.open_calls_;
+    }
+
+   private:
+    Activity& activity_;
+  };
+
+  void touch() { last_ = Clock::now(); }
+
+  [[nodiscard]] double idle_seconds() const {
+    return open_calls_ > 0 ? 0 : std::chrono::duration<double>(Clock::now() - last_.load()).count();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  std::atomic<int> open_calls_ = 0;
+  std::atomic<Clock::time_point> last_ = Clock::now();
+};
+
+/// What the services work on. Each must outlive them.
+struct Parts {
+  const DataFolder& data;
+  ArrayStore& arrays;
+  ReferenceStore& references;
+  const Checker& checker;
+  JobQueue& queue;
+  Activity& activity;
+};
+
+std::unique_ptr<grpc::Service> make_array_service(const Parts& parts);
+std::unique_ptr<grpc::Service> make_job_service(const Parts& parts);
+std::unique_ptr<grpc::Service> make_reference_service(const Parts& parts);
+std::unique_ptr<grpc::Service> make_server_service(const Parts& parts);
+std::unique_ptr<grpc::Service> make_worker_service(const Parts& parts);
+
+}  // namespace sim

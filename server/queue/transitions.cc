@@ -1,0 +1,72 @@
+#include "server/queue/transitions.h"
+
+#include <fmt/format.h>
+#include <google/protobuf/util/time_util.h>
+
+#include <chrono>
+
+#include "kernels/core/version.h"
+
+namespace sim {
+namespace {
+
+using google::protobuf::Timestamp;
+using google::protobuf::util::TimeUtil;
+
+Timestamp now() {
+  using namespace std::chrono;
+  return TimeUtil::MicrosecondsToTimestamp(duration_cast<microseconds>(system_clock::now().time_since_epoch()).count());
+}
+
+double seconds_between(const Timestamp& from, const Timestamp& to) {
+  return static_cast<double>(TimeUtil::DurationToMicroseconds(to - from)) / 1e6;
+}
+
+}  // namespace
+
+void enqueue(v1::Job& job) {
+  job.set_state(v1::Job::QUEUED);
+  job.set_verdict(v1::Job::UNCHECKED);
+  *job.mutable_create_time() = now();
+}
+
+void begin_attempt(v1::Job& job, const v1::Device& device) {
+  job.set_state(v1::Job::RUNNING);
+  job.set_attempts(job.attempts() + 1);
+  job.set_version(version());
+  *job.mutable_device() = device;
+  *job.mutable_start_time() = now();
+  job.mutable_timings()->set_queue_seconds(seconds_between(job.create_time(), job.start_time()));
+}
+
+void requeue(v1::Job& job, const std::string& cause) {
+  job.set_state(v1::Job::QUEUED);
+  job.clear_device();
+  job.add_warnings(fmt::format("attempt {} ended because {}, so the job starts again", job.attempts(), cause));
+}
+
+void record_outcome(v1::Job& job, const worker::v1::ReportOutcomeRequest& outcome, const spec::Judgement& judgement) {
+  if (outcome.has_progress()) *job.mutable_progress() = outcome.progress();
+  if (outcome.has_series()) *job.mutable_series() = outcome.series();
+  job.mutable_warnings()->MergeFrom(outcome.warnings());
+  job.mutable_timings()->MergeFrom(outcome.timings());
+  *job.mutable_metrics() = outcome.metrics();
+  *job.mutable_fields() = outcome.fields();
+  if (outcome.has_error()) {
+    *job.mutable_error() = outcome.error();
+  } else {
+    job.set_verdict(judgement.verdict);
+    *job.mutable_check() = judgement.check;
+  }
+  end(job, outcome.has_error() ? v1::Job::FAILED : v1::Job::SUCCEEDED);
+}
+
+void end(v1::Job& job, v1::Job::State state) {
+  job.set_state(state);
+  job.clear_waiting_reason();
+  if (job.has_progress()) job.mutable_progress()->clear_seconds_left();
+  *job.mutable_finish_time() = now();
+  job.mutable_timings()->set_total_seconds(seconds_between(job.create_time(), job.finish_time()));
+}
+
+}  // namespace sim

@@ -1,0 +1,21 @@
+#pragma once
+
+// What each change of state does to a job's record.
+//
+//   QUEUED <-> RUNNING -> SUCCEEDED or FAILED        QUEUED or RUNNING -> CANCELLED
+
+#include <string>
+
+#include "proto/spec/verdict.h"
+#include "sim/worker/v1/worker_service.pb.h"
+
+namespace sim {
+
+void enqueue(v1::Job& job);
+void begin_attempt(v1::Job& job, const v1::Device& device);
+/// Warns that the attempt ended because of `cause`.
+void requeue(v1::Job& job, const std::string& cause);
+void record_outcome(v1::Job& job, const worker::v1::ReportOutcomeRequest& outcome, const spec::Judgement& judgement);
+void end(v1::Job& job, v1::Job::State state);
+
+}  // namespace sim

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "kernels/core/file.h"
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace sim {
+
+/// The daemon's one SQLite connection. Any thread may use it. A change is on disk when its call returns.
+/// Failures are kStorageFault.
+class Database {
+ public:
+  struct Blob {
+    std::string_view bytes;
+  };
+  using Value = std::variant<std::int64_t, std::string_view, Blob>;
+
+  class Row {
+   public:
+    explicit Row(sqlite3_stmt* statement) : statement_(statement) {}
+
+    [[nodiscard]] std::int64_t integer(int column) const;
+    /// Text or a blob.
+    [[nodiscard]] std::string bytes(int column) const;
+
+   private:
+    sqlite3_stmt* statement_;
+  };
+
+  /// Creates the schema in a new file, and refuses a file of a newer format.
+  explicit Database(fs::path path);
+
+  /// Runs one statement with `values` for its question marks, and shows `visit` each row.
+  void run(const char* sql, std::initializer_list<Value> values = {},
+           const std::function<void(const Row&)>& visit = {});
+
+  /// The first column of the last row, or 0 if there is none.
+  [[nodiscard]] std::int64_t integer(const char* sql, std::initializer_list<Value> values = {});
+
+  /// All that `changes` runs takes effect, or none of it.
+  void transaction(const std::function<void()>& changes);
+
+ private:
+  void check(int status) const;
+
+  fs::path path_;
+  std::recursive_mutex mutex_;  // guards the connection
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
+};
+
+}  // namespace sim
