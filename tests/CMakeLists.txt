@@ -10,3 +10,22 @@ add_executable(advection_benchmark bench/advection_benchmark.cc)
 target_link_libraries(advection_benchmark PRIVATE sim_test_support CLI11::CLI11)
 # The plain loop is the scalar yardstick: optimised, but not vectorised.
 set_source_files_properties(bench/advection_benchmark.cc PROPERTIES COMPILE_OPTIONS "-O3;-fno-tree-vectorize")
+
+find_package(GTest REQUIRED)
+
+add_executable(unit_tests
+  client/problem_file_test.cc
+  kernels/advection_test.cc
+  kernels/fixed_steps_test.cc
+  kernels/formula_test.cc
+  kernels/npy_test.cc
+  kernels/picture_test.cc
+  kernels/text_test.cc
+  proto/spec_test.cc
+  proto/verdict_test.cc
+  server/job_queue_test.cc
+  server/run_loop_test.cc)
+target_link_libraries(unit_tests PRIVATE sim_test_support sim_client sim_server GTest::gmock GTest::gtest_main)
+
+add_executable(validation_tests validation/large_grid_test.cc)
+target_link_libraries(validation_tests PRIVATE sim_test_support GTest::gmock GTest::gtest_main)

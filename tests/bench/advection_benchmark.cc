@@ -63,13 +63,16 @@ double median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
-void print_row(const AdvectionCase& problem, std::string_view label, const SampleRuns& runs, const SampleRuns& yardstick) {
+void print_row(const AdvectionCase& problem, std::string_view label, const SampleRuns& runs,
+               const SampleRuns& yardstick) {
   const double seconds = median(runs.seconds);
   const auto [fastest, slowest] = std::ranges::minmax(runs.seconds);
   const double difference = relative_error(runs.ink, yardstick.ink);
-  fmt::print("{:>5} x {:<5} {:>5} steps  {:<24} {:9.3f} ms (spread {:4.1f}%) {:8.2f} G updates/s {:6.2f}x  differs by {:.0e}\n",
-             problem.nx, problem.ny, problem.steps, label, 1e3 * seconds, 100 * (slowest - fastest) / seconds,
-             1e-9 * updates(problem) / seconds, median(yardstick.seconds) / seconds, difference);
+  fmt::print(
+      "{:>5} x {:<5} {:>5} steps  {:<24} {:9.3f} ms (spread {:4.1f}%) {:8.2f} G updates/s {:6.2f}x  differs by "
+      "{:.0e}\n",
+      problem.nx, problem.ny, problem.steps, label, 1e3 * seconds, 100 * (slowest - fastest) / seconds,
+      1e-9 * updates(problem) / seconds, median(yardstick.seconds) / seconds, difference);
   if (!(difference < 1e-3)) fail(Reason::kInternal, "{} gives another answer than its yardstick", label);
 }
 
@@ -81,7 +84,8 @@ void measure_cpu() {
     print_row(problem, "plain loop, 1 thread", plain, plain);
     for (const int threads : {1, all_threads}) {
       omp_set_num_threads(threads);
-      print_row(problem, fmt::format("simserve, {} thread{}", threads, threads == 1 ? "" : "s"), run_as_a_job(problem, kCpu), plain);
+      print_row(problem, fmt::format("simserve, {} thread{}", threads, threads == 1 ? "" : "s"),
+                run_as_a_job(problem, kCpu), plain);
     }
   }
   // The tail of a narrow blob: every product with a weight is denormal.
@@ -89,7 +93,8 @@ void measure_cpu() {
   SampleRuns ordinary = run_as_a_job(problem, kCpu);
   for (double& ink : problem.ink) ink *= 1e-37;
   const SampleRuns tiny = run_as_a_job(problem, kCpu);
-  fmt::print("ink near 1e-37 runs at {:.2f}x the speed of ink near 1\n", median(ordinary.seconds) / median(tiny.seconds));
+  fmt::print("ink near 1e-37 runs at {:.2f}x the speed of ink near 1\n",
+             median(ordinary.seconds) / median(tiny.seconds));
 }
 
 #ifdef SIM_WITH_CUDA
@@ -105,7 +110,8 @@ void measure_tilings(const AdvectionCase& problem) {
   fmt::print("{} x {}, {}: G updates/s by steps a pass; * is chosen, ! gave other bits", problem.nx, problem.ny,
              precision_name(kPrecisionOf<Real>));
   for (const TiledRun& run : run_every_tiling<Real>(problem, 8)) {
-    if (run.tiling.steps == 1) fmt::print("\n  {:2} warps of {} rows:", run.tiling.tile.warps, run.tiling.tile.rows_per_warp);
+    if (run.tiling.steps == 1)
+      fmt::print("\n  {:2} warps of {} rows:", run.tiling.tile.warps, run.tiling.tile.rows_per_warp);
     fmt::print(" {:5.0f}{}", 1e-9 * updates(problem) / run.seconds, !run.same_bits ? '!' : run.chosen ? '*' : ' ');
   }
   fmt::print("\n");
@@ -139,7 +145,8 @@ int main(int argc, char** argv) try {
   CLI::App app("Times advection beside its yardsticks. Each figure is the median of five runs.");
   const auto* cpu = app.add_flag("--cpu")->description("Only the CPU");
   const auto* gpu = app.add_flag("--gpu")->description("Only the GPU");
-  const auto* tilings = app.add_flag("--tilings")->description("Only the GPU, with every tile and number of steps a pass");
+  const auto* tilings =
+      app.add_flag("--tilings")->description("Only the GPU, with every tile and number of steps a pass");
   CLI11_PARSE(app, argc, argv);
   if (!*cpu) sim::testing::measure_gpu(!tilings->empty());
   if (!*gpu && !*tilings) sim::testing::measure_cpu();

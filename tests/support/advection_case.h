@@ -26,7 +26,9 @@ std::vector<double> tabulate(const AdvectionCase& problem, Value value) {
 
 inline advection::Problem problem_of(const AdvectionCase& given) {
   const Grid grid{2, {given.nx, given.ny, 1}, {}, {given.dx, given.dy, 0}, {given.periodic_x, given.periodic_y, false}};
-  const auto input = [&](const char* name) { return InputField{name, name, StoredArray{name, {Precision::kFloat64, grid.shape()}}}; };
+  const auto input = [&](const char* name) {
+    return InputField{name, name, StoredArray{name, {Precision::kFloat64, grid.shape()}}};
+  };
   return {grid, FixedSteps::counted(given.dt, given.steps), input("ink"), input("u"), input("v")};
 }
 
@@ -48,7 +50,7 @@ inline std::vector<double> all_values(ArraySource& source) {
   return values;
 }
 
-inline std::vector<double> ink_of(Solver& solver) { return all_values(*solver.fields().at(0).values); }
+inline std::vector<double> ink_of(Solver& solver) { return all_values(*solver.fields().at("ink")); }
 
 inline std::vector<double> solve(const AdvectionCase& given, Target target) {
   const auto solver = solver_for(given, target);

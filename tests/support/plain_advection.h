@@ -45,8 +45,11 @@ template <class Real>
 class PlainAdvection {
  public:
   explicit PlainAdvection(const AdvectionCase& problem)
-      : problem_(problem), f_(problem.ink.begin(), problem.ink.end()), next_(f_),
-        u_(problem.u.begin(), problem.u.end()), v_(problem.v.begin(), problem.v.end()) {}
+      : problem_(problem),
+        f_(problem.ink.begin(), problem.ink.end()),
+        next_(f_),
+        u_(problem.u.begin(), problem.u.end()),
+        v_(problem.v.begin(), problem.v.end()) {}
 
   void step(double dt) {
     const int nx = problem_.nx;

@@ -14,7 +14,7 @@ class RecordingSink : public RunSink {
   void progress(const RunProgress& progress) override { fractions.push_back(progress.fraction_done); }
   void warning(const std::string& text) override { warnings.push_back(text); }
   void series_row(Instant now, const std::vector<Scalar>& /*values*/) override { series_steps.push_back(now.step); }
-  void snapshot(Instant now, const std::vector<Field>& /*fields*/) override { snapshot_steps.push_back(now.step); }
+  void snapshot(Instant now, const FieldSet& /*fields*/) override { snapshot_steps.push_back(now.step); }
 
   bool cancel = false;
   std::vector<double> fractions;
