@@ -19,11 +19,20 @@ constexpr const char* kOverview = R"(Examples:
 Exit status: 0 done; 1 the answer failed its check; 2 bad input or usage;
 3 the job failed or was cancelled; 4 the server is unreachable.)";
 
+// Gives an option's value a name, and leaves its rules to the errors.
+class PlainHelp : public CLI::Formatter {
+  std::string make_option_opts(const CLI::Option* option) const override {
+    const std::string type = option->get_type_name();
+    return option->get_items_expected_max() == 0 || type.empty() ? "" : " " + type.substr(0, type.find(':'));
+  }
+};
+
 class CommandLine {
  public:
   explicit CommandLine(Options& options) : options_(options) {
     app_.set_version_flag("--version", std::string("simctl ") + version());
     app_.footer(kOverview);
+    app_.formatter(std::make_shared<PlainHelp>());
     app_.require_subcommand(0, 1);
     add_common_options(app_);
     add_problem_commands();
@@ -106,6 +115,7 @@ class CommandLine {
                          "submit flow.txtpb --set parameters.speed=2 --detach"}));
     CLI::Option* out = add_out(submitting, "The folder for the results (default: NAME-ID)");
     submitting.add_option("--device", options_.device, "Where to run (default: the problem's, else auto)")
+        ->type_name("auto|cpu|gpu")
         ->check(CLI::IsMember({"auto", "cpu", "gpu"}, CLI::ignore_case));
     submitting.add_flag("--no-check", options_.no_check, "Do not compare the answer with a reference");
     submitting.add_flag("--detach", options_.detach, "Print the job's id and return at once")->excludes(out);
@@ -135,8 +145,9 @@ class CommandLine {
     add_job(add(app_, "show", show, "Describe a job as it is now", {"show JOB", "show JOB --json"}));
     add_job(add(app_, "cancel", cancel, "Stop a job that is queued or running", {"cancel JOB"}));
     CLI::App& listing = add(app_, "list", list, "List jobs, newest first", {"list", "list --all --json"});
-    CLI::Option* limit =
-        listing.add_option("--limit", options_.limit, "How many (default: 50)")->check(CLI::Range(1, 1000000));
+    CLI::Option* limit = listing.add_option("--limit", options_.limit, "How many (default: 50)")
+                             ->type_name("N")
+                             ->check(CLI::Range(1, 1000000));
     listing.add_flag("--all", options_.all, "Every job")->excludes(limit);
   }
 
@@ -159,7 +170,8 @@ class CommandLine {
                               {"compare run1 run2", "compare JOB exact.npy --tolerance 1e-6"});
     comparing.add_option("A", options_.first, "The answer: a job, a folder or a .npy file")->required()->type_name("");
     comparing.add_option("B", options_.second, "The reference, likewise")->required()->type_name("");
-    comparing.add_option("--tolerance", options_.tolerance, "The largest max rel error that passes (default: 0.001)");
+    comparing.add_option("--tolerance", options_.tolerance, "The largest max rel error that passes (default: 0.001)")
+        ->type_name("NUMBER");
   }
 
   Options& options_;

@@ -39,7 +39,7 @@ Rows facts_of(const v1::Job& job) {
                                         format_duration(job.timings().compute_seconds()), progress.step(),
                                         progress.step() == 1 ? "" : "s", progress.time(),
                                         format_duration(job.timings().total_seconds()))});
-    rows.push_back({"speed", format_magnitude(progress.updates_per_second()) + "updates/s"});
+    rows.push_back({"speed", format_magnitude(progress.updates_per_second()) + " updates/s"});
   } else if (progress.step() > 0) {
     const std::string text = describe_progress(progress);
     rows.push_back({"progress", text.substr(text.find_first_not_of(' '))});

@@ -57,10 +57,10 @@ std::string format_duration(double seconds) {
 }
 
 std::string format_magnitude(double value) {
-  constexpr std::array kPrefixes = {"", "k", "M", "G", "T"};
+  constexpr std::array kPrefixes = {"", " k", " M", " G", " T"};
   std::size_t prefix = 0;
   for (; value >= 999.5 && prefix + 1 < kPrefixes.size(); ++prefix) value /= 1000;
-  return fmt::format("{:.3g} {}", value, kPrefixes.at(prefix));
+  return fmt::format("{:.3g}{}", value, kPrefixes.at(prefix));
 }
 
 }  // namespace sim

@@ -27,7 +27,7 @@ std::string format_size(std::int64_t bytes);
 /// "3.1 ms", "12.4 s", "5 min 03 s", "2 h 05 min".
 std::string format_duration(double seconds);
 
-/// "412 G", "1.25 M", "870 ": ready for a unit.
+/// "412 G", "1.25 M", "870".
 std::string format_magnitude(double value);
 
 }  // namespace sim

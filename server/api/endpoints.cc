@@ -1,5 +1,6 @@
 #include "server/api/endpoints.h"
 
+#include <grpc/grpc.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/impl/service_type.h>
@@ -26,6 +27,7 @@ void configure(grpc::ServerBuilder& builder) {
 }  // namespace
 
 Endpoints::Endpoints(const Parts& parts, rpc::Address address) : address_(std::move(address)) {
+  grpc_init();  // never undone: winding gRPC down can wait ten seconds for a poller
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   start_public_server(parts);

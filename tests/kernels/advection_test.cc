@@ -239,8 +239,8 @@ TEST_P(Advection, RefusesBadInputsAsValidationDoes) {
   problem.v[3 * 9 + 4] = -7 * (1 + 1.3e-6);
   EXPECT_THAT(refusal(problem), mentions("INVALID_INPUT", "Courant number of 1.000001"));
   problem.v[3 * 9 + 4] = -10.5;
-  EXPECT_THAT(refusal(problem), mentions("Courant number of 1.5", "v reaches 10.5", "largest valid step is 0.0666666"));
-  problem.dt = 0.0666666;
+  EXPECT_THAT(refusal(problem), mentions("Courant number of 1.5", "v reaches 10.5", "largest valid step is 0.0666667"));
+  problem.dt = 0.0666667;
   EXPECT_EQ(refusal(problem), "no error");
   problem.ink[2 * 9 + 5] = problem.ink[6 * 9] = std::nan("");
   EXPECT_THAT(refusal(problem), mentions("INVALID_INPUT: ink: NaN at index (2, 5)"));

@@ -107,7 +107,9 @@ TEST(Key, ChangesWithAllThatCan) {
 }
 
 // Data folders hold keys, so a change here would silently leave jobs unchecked.
-TEST(Key, IsStable) { EXPECT_EQ(key_of({"advection.ink.formula=sin(x)^2 + normal()"}), "v1:KEY"); }
+TEST(Key, IsStable) {
+  EXPECT_EQ(key_of({"advection.ink.formula=sin(x)^2 + normal()"}), "v1:77b62649f9f7706922e7c7a5db60c24a");
+}
 
 }  // namespace
 }  // namespace sim::testing

@@ -1,5 +1,7 @@
 #include "server/queue/job_queue.h"
 
+#include <spdlog/spdlog.h>
+
 #include <future>
 
 #include "tests/support/failures.h"
@@ -28,6 +30,8 @@ worker::v1::DeviceList devices_with(const std::vector<int>& gpu_bytes) {
 }
 
 class Queue : public ::testing::Test {
+  void SetUp() override { spdlog::set_level(spdlog::level::off); }
+
  protected:
   Queue() { restart({100, 200}); }
 

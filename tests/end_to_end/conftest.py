@@ -1,0 +1,62 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+from harness import BUILD, Daemon  # noqa: E402
+
+sys.path.append(str(BUILD / "generated"))
+
+
+@pytest.fixture(autouse=True)
+def _isolated(tmp_path, monkeypatch):
+    """Keeps every test out of the user's own folders and servers."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("SIMCTL_SERVER", f"unix:{tmp_path}/nobody.sock")
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    monkeypatch.setenv("OMP_WAIT_POLICY", "passive")  # tests share the cores
+
+
+@pytest.fixture
+def daemon(tmp_path):
+    """Without GPUs, whatever the host has."""
+    with Daemon(tmp_path / "data") as running:
+        yield running
+
+
+@pytest.fixture
+def simctl(daemon):
+    return daemon.simctl
+
+
+@pytest.fixture(scope="session")
+def _gpu():
+    devices = json.loads(subprocess.check_output([BUILD / "bin/simworker", "--list-devices"]))
+    if reason := devices["no_gpu_reason"]:
+        (pytest.fail if os.environ.get("SIM_REQUIRE_GPU") else pytest.skip)(f"no GPU: {reason}")
+
+
+@pytest.fixture(params=["CPU", "GPU"])
+def device(request):
+    if request.param == "GPU":
+        request.getfixturevalue("_gpu")
+    return request.param
+
+
+@pytest.fixture
+def daemon_on_device(tmp_path, device):
+    """A daemon that runs jobs on each kind of device in turn."""
+    with Daemon(tmp_path / "data", gpu=device == "GPU") as running:
+        yield running
+
+
+@pytest.fixture
+def outside_data():
+    if not os.environ.get("SIM_TEST_DATA"):
+        pytest.skip("SIM_TEST_DATA is not set")
+    return Path(os.environ["SIM_TEST_DATA"])
