@@ -62,8 +62,8 @@ std::string describe_progress(const v1::Progress& progress) {
   std::string text = fmt::format("{:3.0f}%  step {}", std::floor(100 * progress.fraction_done()), progress.step());
   if (progress.updates_per_second() > 0)
     text += fmt::format("  {} updates/s", format_magnitude(progress.updates_per_second()));
-  if (progress.has_seconds_left())
-    text += fmt::format("  {} left", format_duration(std::max(1.0, std::ceil(progress.seconds_left()))));
+  if (progress.seconds_left() > 0)
+    text += fmt::format("  {} left", format_duration(std::ceil(progress.seconds_left())));
   return text;
 }
 

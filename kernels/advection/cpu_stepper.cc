@@ -27,9 +27,19 @@ template <class Real>
 using Row = std::array<Real, kVector + kRowCells + 2 * kVector>;
 
 template <class Real>
-struct RowWeights {
-  std::array<Row<Real>, kInkRows> x;
-  std::array<Row<Real>, kInkRows> y;
+using AxisWeights = std::array<std::array<Real, kVector>, kInkRows>;
+
+// Kept vector by vector, so that a row's weights are one stream from the cache.
+template <class Real>
+struct VectorWeights {
+  AxisWeights<Real> x;
+  AxisWeights<Real> y;
+};
+
+template <class Real>
+struct alignas(64) RowWeights {
+  std::array<VectorWeights<Real>, kRowCells / kVector> weights;
+  std::array<Directions, kRowCells / kVector> flows;
 };
 
 }  // namespace
@@ -37,42 +47,47 @@ struct RowWeights {
 template <class Real>
 struct alignas(64) CpuScratch {
   std::array<std::array<Row<Real>, kInkRows>, kMostSteps> ink;
-  std::array<RowWeights<Real>, kWeightRows> weights;
-  Row<Real> line;
-  std::array<Directions, kWeightRows> flows;
+  std::array<RowWeights<Real>, kWeightRows> rows;
+  Row<Real> u;
+  Row<Real> v;
+  Row<Real> result;
 };
 
 namespace {
 
 template <class Real>
-SIM_INLINE void put_weights(Real courant, std::array<Row<Real>, kInkRows>& rows, std::ptrdiff_t x) {
+SIM_INLINE void put_weights(Real courant, AxisWeights<Real>& axis, int lane) {
   const Weights<Real> weights = cubic_weights(courant);
   SIM_UNROLL
-  for (int i = 0; i < kInkRows; ++i) rows[i][x] = weights.at[i];
+  for (int i = 0; i < kInkRows; ++i) axis[i][lane] = weights.at[i];
 }
 
 template <class Real>
-SIM_INLINE Weights<Real> get_weights(const std::array<Row<Real>, kInkRows>& rows, std::ptrdiff_t x) {
-  return {{rows[0][x], rows[1][x], rows[2][x], rows[3][x], rows[4][x]}};
+SIM_INLINE Weights<Real> get_weights(const AxisWeights<Real>& axis, int lane) {
+  return {{axis[0][lane], axis[1][lane], axis[2][lane], axis[3][lane], axis[4][lane]}};
+}
+
+template <class Real>
+SIM_INLINE Directions weigh_vector(const Pass<Real>& pass, const Real* u, const Real* v, VectorWeights<Real>& out) {
+  const Real step_over_dx = pass.step_over_dx;
+  const Real step_over_dy = pass.step_over_dy;
+  std::array<int, kVector> lane_signs;  // a bit a direction, which takes one reduction instead of four
+#pragma omp simd
+  for (int lane = 0; lane < kVector; ++lane) {
+    put_weights(u[lane] * step_over_dx, out.x, lane);
+    put_weights(v[lane] * step_over_dy, out.y, lane);
+    lane_signs[lane] = (u[lane] > 0 ? 1 : 0) | (u[lane] < 0 ? 2 : 0) | (v[lane] > 0 ? 4 : 0) | (v[lane] < 0 ? 8 : 0);
+  }
+  int signs = 0;
+  for (const int each : lane_signs) signs |= each;
+  return {(signs & 1) != 0, (signs & 2) != 0, (signs & 4) != 0, (signs & 8) != 0};
 }
 
 template <class Real, class Footprint>
-SIM_INLINE Real update_cell(Footprint footprint, const RowWeights<Real>& weights,
-                            const std::array<const Real*, kInkRows>& ink, std::ptrdiff_t x) {
-  return settle_zero(interpolate(footprint, get_weights(weights.x, x), get_weights(weights.y, x),
-                                 [&](int i, int j) { return ink[j][x + i - kReach]; }));
-}
-
-// Whether any speed is positive, and whether any is negative.
-template <class Real>
-SIM_INLINE std::pair<bool, bool> signs(const Row<Real>& speed, int end) {
-  int positive = 0;
-  int negative = 0;
-  for (int x = kVector; x < end; ++x) {
-    positive |= static_cast<int>(speed[x] > 0);
-    negative |= static_cast<int>(speed[x] < 0);
-  }
-  return {positive != 0, negative != 0};
+SIM_INLINE Real update_cell(Footprint footprint, const VectorWeights<Real>& weights,
+                            const std::array<const Real*, kInkRows>& ink, int lane) {
+  return settle_zero(interpolate(footprint, get_weights(weights.x, lane), get_weights(weights.y, lane),
+                                 [&](int i, int j) { return (ink[j] + i - kReach)[lane]; }));
 }
 
 // Rows are counted from the bottom of the block's margin.
@@ -97,7 +112,7 @@ class Wavefront {
   [[nodiscard]] int end(int level) const {
     return begin(pass_.steps) + block_.width() + kReach * (pass_.steps - level);
   }
-  [[nodiscard]] int padded_end(int level) const { return divide_up(end(level), kVector) * kVector; }
+  [[nodiscard]] int vectors(int level) const { return divide_up(end(level) - kVector, kVector); }
 
   [[nodiscard]] Row<Real>& ink(int level, int row) const { return scratch_.ink[level][row % kInkRows]; }
 
@@ -110,34 +125,32 @@ class Wavefront {
     }
   }
 
-  std::pair<bool, bool> weigh_axis(const Real* velocity, int row, Real step_over_spacing,
-                                   std::array<Row<Real>, kInkRows>& out) {
-    Row<Real>& speed = scratch_.line;
-    load(velocity, row, speed);
-    const std::ptrdiff_t stop = padded_end(1);
-#pragma omp simd
-    for (std::ptrdiff_t x = kVector; x < stop; ++x) put_weights(speed[x] * step_over_spacing, out, x);
-    return signs(speed, end(1));
-  }
-
   void weigh(int row) {
-    RowWeights<Real>& weights = scratch_.weights[row % kWeightRows];
-    const auto [right, left] = weigh_axis(pass_.u, row, pass_.step_over_dx, weights.x);
-    const auto [up, down] = weigh_axis(pass_.v, row, pass_.step_over_dy, weights.y);
-    scratch_.flows[row % kWeightRows] = {right, left, up, down};
+    load(pass_.u, row, scratch_.u);
+    load(pass_.v, row, scratch_.v);
+    RowWeights<Real>& out = scratch_.rows[row % kWeightRows];
+    for (int vector = 0; vector < vectors(1); ++vector) {
+      const int column = kVector * (vector + 1);
+      out.flows[vector] = weigh_vector(pass_, &scratch_.u[column], &scratch_.v[column], out.weights[vector]);
+    }
   }
 
   void update(int level, int row) {
     const bool last = level == pass_.steps;
-    Real* out = last ? scratch_.line.data() : ink(level, row).data();
+    Real* const out = last ? scratch_.result.data() : ink(level, row).data();
     std::array<const Real*, kInkRows> before{};
     for (int j = 0; j < kInkRows; ++j) before[j] = ink(level - 1, row - kReach + j).data();
-    const RowWeights<Real>& weights = scratch_.weights[row % kWeightRows];
-    const std::ptrdiff_t stop = padded_end(level);
-    with_footprint(scratch_.flows[row % kWeightRows], [&](auto footprint) {
+    const RowWeights<Real>& weighed = scratch_.rows[row % kWeightRows];
+    Real* to = out;
+    for (int vector = 0, count = vectors(level); vector < count; ++vector) {
+      to += kVector;
+      for (const Real*& from : before) from += kVector;
+      with_footprint(weighed.flows[vector], [&](auto footprint) {
 #pragma omp simd
-      for (std::ptrdiff_t x = kVector; x < stop; ++x) out[x] = update_cell(footprint, weights, before, x);
-    });
+        for (int lane = 0; lane < kVector; ++lane)
+          to[lane] = update_cell(footprint, weighed.weights[vector], before, lane);
+      });
+    }
     if (!last) return;
     std::copy_n(out + begin(level), block_.width(),
                 pass_.next + std::int64_t{block_.y_begin - margin_ + row} * block_.nx + block_.x_begin);

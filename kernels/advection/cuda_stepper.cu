@@ -24,10 +24,9 @@ template <class Real>
 const std::vector<Kernel<Real>>& kernels() {
   static const std::vector<Kernel<Real>> kKernels = [] {
     if constexpr (std::is_same_v<Real, float>) {
-      return std::vector{kernel<Real, 8, 8>(), kernel<Real, 6, 12>(), kernel<Real, 4, 16>(), kernel<Real, 4, 8>(),
-                         kernel<Real, 2, 16>()};
+      return std::vector{kernel<Real, 6, 12>(), kernel<Real, 4, 8>()};
     } else {
-      return std::vector{kernel<Real, 4, 8>(), kernel<Real, 3, 12>(), kernel<Real, 2, 10>()};
+      return std::vector{kernel<Real, 3, 12>(), kernel<Real, 2, 10>()};
     }
   }();
   return kKernels;

@@ -6,8 +6,8 @@ namespace sim::advection {
 namespace {
 
 // Nanoseconds on an H100, fitted to `advection_benchmark --tilings`.
-constexpr double kLaunch = 2500;
-constexpr double kLoadPerCell = 0.20;
+constexpr double kLaunch = 3500;
+constexpr double kLoadPerCell = 0.55;
 constexpr double kStepPerCell = 0.11;
 
 double time_per_step(const Tiling& tiling, const Region& region, Precision precision, int multiprocessors) {

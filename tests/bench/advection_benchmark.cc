@@ -148,6 +148,7 @@ int main(int argc, char** argv) try {
   const auto* tilings =
       app.add_flag("--tilings")->description("Only the GPU, with every tile and number of steps a pass");
   CLI11_PARSE(app, argc, argv);
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
   if (!*cpu) sim::testing::measure_gpu(!tilings->empty());
   if (!*gpu && !*tilings) sim::testing::measure_cpu();
   return 0;

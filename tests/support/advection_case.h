@@ -32,11 +32,23 @@ inline advection::Problem problem_of(const AdvectionCase& given) {
   return {grid, FixedSteps::counted(given.dt, given.steps), input("ink"), input("u"), input("v")};
 }
 
+class BorrowedArray : public ArraySource {
+ public:
+  BorrowedArray(const ArrayInfo& info, std::span<const double> values) : ArraySource(info), values_(values) {}
+
+  void read(std::int64_t offset, std::span<std::byte> out) override {
+    std::ranges::copy(std::as_bytes(values_).subspan(offset, out.size()), out.begin());
+  }
+
+ private:
+  std::span<const double> values_;
+};
+
 /// Serves the inputs of problem_of(given), and borrows `given`.
 inline ArrayOpener arrays_of(const AdvectionCase& given) {
   return [&given](const StoredArray& array) {
     const auto& values = array.digest == "ink" ? given.ink : array.digest == "u" ? given.u : given.v;
-    return std::make_unique<HostArray<double>>(array.info.shape, values);
+    return std::make_unique<BorrowedArray>(array.info, values);
   };
 }
 
