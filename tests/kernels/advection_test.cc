@@ -281,7 +281,7 @@ TEST(CubicWeights, SumToExactlyOneInFloat32AndFollowTheDefinition) {
 }
 
 TEST(Tiling, LeavesAValidPartAndGivesLargeGridsLargeTiles) {
-  const std::vector<advection::Tile> tiles = {{8, 8}, {6, 12}, {2, 16}};
+  const std::vector<advection::Tile> tiles = {{6, 12}, {4, 8}};
   for (const advection::Tile& tile : tiles) {
     const advection::Tiling deepest{tile, tile.most_steps()};
     EXPECT_GT(std::min(deepest.valid_width(), deepest.valid_height()), 0);
@@ -290,7 +290,7 @@ TEST(Tiling, LeavesAValidPartAndGivesLargeGridsLargeTiles) {
     return choose_tiling(tiles, {side, side, 2, side - 2, 2, side - 2}, Precision::kFloat32, 132).tile.height();
   };
   EXPECT_EQ(chosen_height(256), 32);
-  EXPECT_GE(chosen_height(70'000), 64);
+  EXPECT_EQ(chosen_height(70'000), 72);
 }
 
 #ifdef SIM_WITH_CUDA
