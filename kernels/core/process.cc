@@ -17,7 +17,7 @@ namespace sim {
 fs::path program_folder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
 
 std::optional<std::string> environment_variable(const char* name) {
-  const char* value = std::getenv(name);
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets one once threads run
   if (value == nullptr || *value == '\0') return std::nullopt;
   return value;
 }

@@ -81,7 +81,9 @@ void read_type(std::string_view type, NpyHeader& header) {
     header.item_bytes = std::stoi(std::string(code.substr(1)));
     return;
   }
-  const char* meaning = code.starts_with('c') ? "complex numbers" : code.starts_with('O') ? "Python objects" : "values";
+  const char* meaning = "values";
+  if (code.starts_with('c')) meaning = "complex numbers";
+  if (code.starts_with('O')) meaning = "Python objects";
   refuse("holds {} of type {}; expected floats, integers or bools", meaning, quote(type));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -25,7 +26,7 @@ struct Summary {
     min = lesser(min, other.min);
     max = greater(max, other.max);
     sum += other.sum;
-    if (other.first_non_finite < first_non_finite) first_non_finite = other.first_non_finite;
+    first_non_finite = std::min(first_non_finite, other.first_non_finite);
   }
 
   [[nodiscard]] bool finite() const { return first_non_finite == kNowhere; }

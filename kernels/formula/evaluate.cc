@@ -31,7 +31,8 @@ SIM_SIMD_CLONES void run_stretch(const Program& program, const Grid& grid, std::
     } else {
       for (int i = 0; i < distinct; ++i) result[i] = leaf_value(instruction, grid, first + i, start);
     }
-    std::fill(result + distinct, result + count, double{result[0]});
+    const double first = result[0];
+    std::fill(result + distinct, result + count, first);
   }
 }
 
@@ -46,7 +47,7 @@ void evaluate(const Program& program, const Grid& grid, std::int64_t first, std:
     const std::int64_t end = std::min(begin + kCellsPerTask, size);
     for (std::int64_t done = begin; done < end;) {
       const std::int64_t left_in_row = grid.cells[0] - (first + done) % grid.cells[0];
-      const int count = static_cast<int>(std::min<std::int64_t>({kStretch, left_in_row, end - done}));
+      const int count = static_cast<int>(std::min({std::int64_t{kStretch}, left_in_row, end - done}));
       run_stretch(program, grid, first + done, count, slots);
       std::transform(slots[0].begin(), slots[0].begin() + count, &out[done],
                      [](double value) { return static_cast<Real>(value); });

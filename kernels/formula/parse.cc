@@ -175,7 +175,7 @@ constexpr std::string_view kComplaint<peg::eof> = "expected an operator, such as
 template <>
 constexpr std::string_view kComplaint<Unchained> = "comparisons do not chain: write (a < b) * (b < c)";
 template <>
-constexpr std::string_view kComplaint<NoLogic> = "write (a) * (b) for \"and\", and max(a, b) for \"or\"";
+constexpr std::string_view kComplaint<NoLogic> = R"(write (a) * (b) for "and", and max(a, b) for "or")";
 
 template <class Rule>
 struct Build : peg::nothing<Rule> {};

@@ -23,7 +23,7 @@ std::vector<Plan> plan_nodes(const Formula& formula) {
     Plan plan{.order = std::vector<int>(node.children().size()), .varies_along_x = node.random() || node.name == "x"};
     const auto operand = [&](int position) -> const Plan& { return plans[node.operands.at(position)]; };
     std::iota(plan.order.begin(), plan.order.end(), 0);
-    std::ranges::stable_sort(plan.order, std::greater{}, [&](int position) { return operand(position).slots; });
+    std::ranges::sort(plan.order, {}, [&](int position) { return std::pair(-operand(position).slots, position); });
     for (int alive = 0; alive < std::ssize(plan.order); ++alive) {
       plan.slots = std::max(plan.slots, alive + operand(plan.order[alive]).slots);
       plan.varies_along_x |= operand(plan.order[alive]).varies_along_x;

@@ -28,13 +28,18 @@ std::string obstacle(const Slot& slot) {
   return fmt::format("the worker for {} {} and is being replaced", label_of(slot.device), slot.last_exit);
 }
 
+v1::WorkerStatus::State state_of(const Slot& slot) {
+  if (slot.worker_id.empty()) return v1::WorkerStatus::DOWN;
+  if (slot.job) return v1::WorkerStatus::BUSY;
+  return slot.ready ? v1::WorkerStatus::IDLE : v1::WorkerStatus::STARTING;
+}
+
 }  // namespace
 
 v1::WorkerStatus Slot::status() const {
-  using Status = v1::WorkerStatus;
-  Status status;
+  v1::WorkerStatus status;
   *status.mutable_device() = device;
-  status.set_state(worker_id.empty() ? Status::DOWN : job ? Status::BUSY : ready ? Status::IDLE : Status::STARTING);
+  status.set_state(state_of(*this));
   status.set_pid(pid);
   if (job) status.set_job_id(job->id());
   status.set_last_exit(last_exit);

@@ -14,8 +14,8 @@ using google::protobuf::Timestamp;
 using google::protobuf::util::TimeUtil;
 
 Timestamp now() {
-  using namespace std::chrono;
-  return TimeUtil::MicrosecondsToTimestamp(duration_cast<microseconds>(system_clock::now().time_since_epoch()).count());
+  const auto since_epoch = std::chrono::system_clock::now().time_since_epoch();
+  return TimeUtil::MicrosecondsToTimestamp(since_epoch / std::chrono::microseconds(1));
 }
 
 double seconds_between(const Timestamp& from, const Timestamp& to) {

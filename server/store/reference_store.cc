@@ -18,7 +18,7 @@ bool is_valid_name(const std::string& name) {
 
 void check_name(const std::string& name, const char* what) {
   if (is_valid_name(name)) return;
-  refuse("{} cannot name a {}: use 1 to {} bytes of text, without \"/\" or a leading \".\"", quote(name), what,
+  refuse(R"({} cannot name a {}: use 1 to {} bytes of text, without "/" or a leading ".")", quote(name), what,
          kMaxNameBytes);
 }
 

@@ -296,6 +296,18 @@ TEST(Tiling, LeavesAValidPartAndGivesLargeGridsLargeTiles) {
 #ifdef SIM_WITH_CUDA
 class GpuTilings : public ::testing::Test {
   void SetUp() override { need_gpu(); }
+
+ protected:
+  static void expect_same_bits(const AdvectionCase& problem, int most_steps) {
+    for (const auto& runs :
+         {run_every_tiling<float>(problem, most_steps), run_every_tiling<double>(problem, most_steps)}) {
+      EXPECT_GE(runs.size(), std::min(most_steps, 4));
+      for (const TiledRun& run : runs) {
+        EXPECT_TRUE(run.same_bits) << problem.nx << " x " << problem.ny << ", height " << run.tiling.tile.height()
+                                   << ", " << run.tiling.steps << " steps";
+      }
+    }
+  }
 };
 
 // A job uses one tiling, which depends on the grid and the card. The tests above hold that one to the plain loop.
@@ -303,18 +315,15 @@ TEST_F(GpuTilings, AllGiveTheSameBits) {
   std::mt19937 random(11);
   for (int axes = 0; const auto& [nx, ny] : {std::pair{5, 5}, {7, 150}, {333, 217}, {334, 219}, {1500, 1301}}) {
     const AdvectionCase blank = blank_case(nx, ny, 17, axes++ % 4);
-    for (const AdvectionCase& problem : {smooth_flow(blank, random), random_signs(blank, random)}) {
-      const int most_steps = nx > 1000 ? 4 : 16;
-      for (const auto& runs :
-           {run_every_tiling<float>(problem, most_steps), run_every_tiling<double>(problem, most_steps)}) {
-        EXPECT_GE(runs.size(), 4);
-        for (const TiledRun& run : runs) {
-          EXPECT_TRUE(run.same_bits) << nx << " x " << ny << ", height " << run.tiling.tile.height() << ", "
-                                     << run.tiling.steps << " steps";
-        }
-      }
-    }
+    expect_same_bits(smooth_flow(blank, random), nx > 1000 ? 4 : 16);
+    expect_same_bits(random_signs(blank, random), nx > 1000 ? 4 : 16);
   }
+}
+
+// The least that has a block reuse each of its buffers, for the race checker, which is slow.
+TEST_F(GpuTilings, AgreeOverOneShortPassOfManyTiles) {
+  std::mt19937 random(12);
+  expect_same_bits(smooth_flow(blank_case(1100, 1100, 3, 1), random), 3);
 }
 #endif
 
