@@ -32,6 +32,10 @@ std::string as_text(std::string bytes) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   if (bytes.starts_with(kByteOrderMark)) bytes.erase(0, kByteOrderMark.size());
   if (bytes.find('\0') != std::string::npos) refuse("not UTF-8 text (it may be UTF-16, or binary); save it as UTF-8");
+  // Protobuf ends a comment only at "\n", and would take all that follows a bare "\r" as part of it.
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    if (bytes[i] == '\r' && bytes[i + 1] != '\n') bytes[i] = '\n';
+  }
   return bytes;
 }
 

@@ -31,8 +31,8 @@ SIM_SIMD_CLONES void run_stretch(const Program& program, const Grid& grid, std::
     } else {
       for (int i = 0; i < distinct; ++i) result[i] = leaf_value(instruction, grid, first + i, start);
     }
-    const double first = result[0];
-    std::fill(result + distinct, result + count, first);
+    const double repeated = result[0];
+    std::fill(result + distinct, result + count, repeated);
   }
 }
 

@@ -60,6 +60,12 @@ def test_windows_files_in_a_folder_with_spaces_and_accents(simctl, ending):
     assert Path("résultats 1/ink.npy").read_bytes() == Path("clean/ink.npy").read_bytes()
 
 
+@pytest.mark.parametrize("newline", ["\r", "\r\n"])
+def test_a_comment_ends_with_its_line(newline):
+    Path("saved.txtpb").write_text(problem_text(more="# finer\nprecision: FLOAT64"), newline=newline)
+    assert "float64" in Simctl()("validate", "saved.txtpb").stdout
+
+
 def test_convert_keeps_files_reachable_from_another_folder():
     np.save("ink", np.ones((16, 24)))
     Path("elsewhere").mkdir()
