@@ -2,6 +2,7 @@ add_library(sim_client STATIC
   client.cc
   formats/message_syntax.cc
   formats/problem_file.cc
+  formats/text_format.cc
   input_files.cc
   local_daemon.cc
   overrides.cc

@@ -42,6 +42,14 @@ std::int64_t InputFiles::bytes() const {
   return total;
 }
 
+void InputFiles::expect_not_an_input(const fs::path& file) const {
+  for (const Input& input : inputs_) {
+    if (std::error_code dangling; fs::equivalent(file, input.path, dangling))
+      fail(Reason::kAlreadyExists, "the results would replace {}, the input of {}; choose another --out", file.string(),
+           input.field);
+  }
+}
+
 std::unique_ptr<ArraySource> InputFiles::open(const StoredArray& array) const {
   const auto input = std::ranges::find(inputs_, array.digest, &Input::field);
   if (input == inputs_.end()) fail(Reason::kNotFound, "the array {} is on a server", quote(array.digest));

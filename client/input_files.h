@@ -19,6 +19,8 @@ class InputFiles {
 
   [[nodiscard]] bool empty() const { return inputs_.empty(); }
   [[nodiscard]] std::int64_t bytes() const;
+  /// Refuses to let results replace `file` if it is one of these.
+  void expect_not_an_input(const fs::path& file) const;
 
   /// Opens one of those arrays by its placeholder. Refuses an array that is only on a server.
   [[nodiscard]] std::unique_ptr<ArraySource> open(const StoredArray& array) const;

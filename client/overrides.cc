@@ -37,11 +37,23 @@ std::string example_of(const pb::FieldDescriptor& field) {
   return field.is_repeated() ? "a list [A, B], each " + one : one;
 }
 
+// Scripts pad numbers with zeros, which the text format would read as octal.
+std::string without_padding(const std::string& numbers) {
+  std::string plain;
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    const bool leading = plain.empty() || std::string_view("[, -").find(plain.back()) != std::string_view::npos;
+    if (!leading || numbers[i] != '0' || std::isdigit(static_cast<unsigned char>(numbers[i + 1])) == 0)
+      plain += numbers[i];
+  }
+  return plain;
+}
+
 void parse_value(const pb::FieldDescriptor& field, std::string value, pb::Message& holder) {
   if (field.enum_type() != nullptr) {
     std::ranges::transform(value, value.begin(),
                            [](unsigned char letter) { return static_cast<char>(std::toupper(letter)); });
   }
+  if (field.message_type() == nullptr) value = without_padding(value);
   if (field.is_repeated() && !value.starts_with('[')) value = "[" + value + "]";
   try {
     parse_text(fmt::format("{}: {}", field.name(), value), holder);

@@ -86,6 +86,10 @@ void expect_writable(const fs::path& folder) {
 
 fs::path default_result_folder(const v1::Job& job) { return file_name(job.name()) + "-" + file_name(job.id()); }
 
+std::vector<fs::path> files_in_the_way(const fs::path& folder, const v1::Job& job) {
+  return result_files(folder, field_files(job));
+}
+
 void expect_free_folder(const fs::path& folder, const v1::Job& job, bool force) {
   expect_writable(folder);
   if (force) return;
@@ -94,7 +98,7 @@ void expect_free_folder(const fs::path& folder, const v1::Job& job, bool force) 
     fail(Reason::kAlreadyExists, "{} holds the results of job {}; choose another --out, or add --force",
          folder.string(), owner->id());
   }
-  if (const std::vector<fs::path> files = result_files(folder, field_files(job)); !files.empty()) {
+  if (const std::vector<fs::path> files = files_in_the_way(folder, job); !files.empty()) {
     fail(Reason::kAlreadyExists, "the results would replace {}; choose another --out, or add --force",
          files.front().string());
   }

@@ -12,6 +12,9 @@ namespace sim::client {
 /// NAME-ID, with what a folder's name should not hold replaced.
 fs::path default_result_folder(const v1::Job& job);
 
+/// The files in the folder that have the names of this job's results.
+std::vector<fs::path> files_in_the_way(const fs::path& folder, const v1::Job& job);
+
 /// Refuses a folder that cannot be written and, unless `force`, one where the job would replace files that are not its
 /// own. `job` may be one that is yet to be submitted, with only its problem.
 void expect_free_folder(const fs::path& folder, const v1::Job& job, bool force);

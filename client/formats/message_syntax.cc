@@ -3,13 +3,12 @@
 #include <fmt/ranges.h>
 #include <google/protobuf/descriptor.pb.h>
 #include <google/protobuf/dynamic_message.h>
-#include <google/protobuf/io/tokenizer.h>
-#include <google/protobuf/text_format.h>
 #include <google/protobuf/util/json_util.h>
 #include <nlohmann/json.hpp>
 
 #include <set>
 
+#include "client/formats/text_format.h"
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
 #include "proto/spec/messages.h"
@@ -20,37 +19,6 @@ namespace {
 namespace pb = google::protobuf;
 
 constexpr int kMaxDepth = 32;
-
-class FirstError : public pb::io::ErrorCollector {
- public:
-#if GOOGLE_PROTOBUF_VERSION >= 4022000
-  void RecordError(int line, int column, absl::string_view message) override {
-    note(line, column, std::string(message));
-  }
-#else
-  void AddError(int line, int column, const std::string& message) override { note(line, column, message); }
-#endif
-
-  [[nodiscard]] const std::string& text() const { return text_; }
-
- private:
-  void note(int line, int column, const std::string& message) {
-    if (text_.empty())
-      text_ = fmt::format("line {}, column {}: {}{}", line + 1, column + 1, shorten(message, 400), hint(message));
-  }
-
-  // Protobuf says: Message type "sim.v1.Grid" has no field named "cell".
-  static std::string hint(const std::string& message) {
-    const std::size_t end = message.find("\" has no field named");
-    if (end == std::string::npos) return "";
-    const std::size_t start = message.find('"') + 1;
-    const pb::Descriptor* type =
-        pb::DescriptorPool::generated_pool()->FindMessageTypeByName(message.substr(start, end - start));
-    return type == nullptr ? "" : " Its fields are " + list_fields(*type) + ".";
-  }
-
-  std::string text_;
-};
 
 // Only a message that was parsed by reflection still has its repeated map keys.
 void refuse_repeated_keys(pb::Message& message) {
@@ -98,10 +66,7 @@ void parse_binary(const std::string& bytes, pb::Message& message) {
 }
 
 void parse_text(const std::string& text, pb::Message& message) {
-  FirstError error;
-  pb::TextFormat::Parser parser;
-  parser.RecordErrorsTo(&error);
-  if (!parser.ParseFromString(text, &message) || !error.text().empty()) refuse("{}", error.text());
+  parse_text_format(text, message);
   refuse_repeated_keys(message);
 }
 

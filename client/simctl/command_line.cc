@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "kernels/core/fail.h"
+#include "kernels/core/text.h"
 #include "kernels/core/version.h"
 
 namespace sim::simctl {
@@ -18,6 +19,9 @@ constexpr const char* kOverview = R"(Examples:
 
 Exit status: 0 done; 1 the answer failed its check; 2 bad input or usage;
 3 the job failed or was cancelled; 4 the server is unreachable.)";
+
+// An unset variable in a script must not select the default.
+std::string not_empty(const std::string& value) { return value.empty() ? "its value is empty" : ""; }
 
 // Gives an option's value a name, and leaves its rules to the errors.
 class PlainHelp : public CLI::Formatter {
@@ -50,6 +54,8 @@ class CommandLine {
       app_.exit(request, text, text);
       return {.text = text.str()};
     } catch (const CLI::ParseError& error) {
+      if (app_.get_subcommands().empty() && app_.remaining_size() > 0)
+        refuse("{} is not a command; see `simctl --help`", quote(app_.remaining().front()));
       refuse("{}; see `{} --help`", error.what(), words_so_far());
     }
     if (chosen_ == nullptr) refuse("give a command; see `{} --help`", words_so_far());
@@ -68,7 +74,8 @@ class CommandLine {
 
   void add_common_options(CLI::App& app) {
     app.add_option("--server", options_.server, "unix:PATH, HOST:PORT or local (default: $SIMCTL_SERVER, else local)")
-        ->type_name("ADDRESS");
+        ->type_name("ADDRESS")
+        ->check(not_empty);
     app.add_flag("--json")->description("Print one JSON value, errors included");
   }
 
@@ -102,7 +109,7 @@ class CommandLine {
   }
 
   CLI::Option* add_out(CLI::App& app, const std::string& purpose) {
-    CLI::Option* out = app.add_option("--out", options_.out, purpose)->type_name("DIR");
+    CLI::Option* out = app.add_option("--out", options_.out, purpose)->type_name("DIR")->check(not_empty);
     app.add_flag("--force", options_.force, "Replace another job's results in that folder");
     return out;
   }

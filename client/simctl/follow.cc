@@ -6,6 +6,7 @@
 #include "client/result_folder.h"
 #include "client/simctl/progress_view.h"
 #include "client/simctl/reports.h"
+#include "kernels/core/fail.h"
 #include "proto/spec/messages.h"
 
 namespace sim::simctl {
@@ -21,8 +22,11 @@ std::string describe_results(const fs::path& folder, const v1::Job& job) {
   return fmt::format("{} ({})", (folder / "").string(), fmt::join(files, ", "));
 }
 
-// A job that was refused before its first step leaves no folder behind, and replaces none.
-bool has_results(const v1::Job& job) { return exit_for(job) != Exit::kBadInput || job.has_series(); }
+// A job that computed nothing replaces no files, and one that was refused makes no folder.
+bool is_worth_writing(const v1::Job& job, const fs::path& folder) {
+  if (job.has_series() || job.snapshot_count() > 0) return true;
+  return exit_for(job) != Exit::kBadInput && client::files_in_the_way(folder, job).empty();
+}
 
 std::string advice_for(const Session& session, const std::string& id,
                        const std::optional<client::ResultFolder>& folder) {
@@ -59,7 +63,7 @@ void Stages::print(Console& console) const {
   console.note(fmt::format("{:<24} {:8.3f} s", "total", total));
 }
 
-Exit follow(Session& session, const v1::Job& job, const FollowPlan& plan, Stages stages) {
+Exit follow(Session& session, const v1::Job& job, const FollowPlan& plan, Stages stages) try {
   const Options& options = session.options();
   std::optional<client::ResultFolder> folder;
   if (plan.fetch) {
@@ -75,7 +79,7 @@ Exit follow(Session& session, const v1::Job& job, const FollowPlan& plan, Stages
   stages.end_waiting_for(finished);
 
   Rows more;
-  if (folder && has_results(finished)) {
+  if (folder && is_worth_writing(finished, folder->path())) {
     session.console().set_status_line("Fetching the results");
     folder->fetch_fields(finished);
     stages.end("download");
@@ -91,6 +95,11 @@ Exit follow(Session& session, const v1::Job& job, const FollowPlan& plan, Stages
                                        finished.error().message()));
   }
   return exit_for(finished);
+} catch (const std::exception& exception) {
+  const Error error = as_error(exception);
+  if (plan.origin.empty() || exit_for(error.reason()) != Exit::kBadInput) throw;
+  fail(error.reason(), "{}; the job is not lost: fetch it with {}", error.what(),
+       session.command("get " + job.id() + " --out DIR"));
 }
 
 }  // namespace sim::simctl

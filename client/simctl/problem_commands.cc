@@ -7,6 +7,7 @@
 #include "client/result_folder.h"
 #include "client/simctl/commands.h"
 #include "client/simctl/follow.h"
+#include "kernels/core/fail.h"
 #include "kernels/core/text.h"
 #include "proto/spec/messages.h"
 #include "proto/spec/spec.h"
@@ -16,21 +17,39 @@ namespace {
 
 constexpr std::int64_t kBytesWorthANote = 64 << 20;
 constexpr std::int64_t kMostBytesToValidate = std::int64_t{64} << 30;
+constexpr std::int64_t kMostBytesToCheckAtOnce = 4 << 20;  // a few milliseconds; a worker checks larger jobs
 
-v1::Problem read_with_overrides(const std::string& file, const Options& options) {
-  v1::Problem problem = client::read_problem(file);
+v1::Problem with_overrides(v1::Problem problem, const Options& options) {
   for (const std::string& assignment : options.overrides) client::apply_override(problem, assignment);
   if (!options.device.empty()) client::apply_override(problem, "device=" + options.device);
   if (options.no_check) problem.mutable_check()->set_skip(true);
   return problem;
 }
 
+// A parameter that --set adds and nothing uses is a slip, which would run a whole sweep with one value.
+void expect_new_parameters_used(const v1::Problem& written, const v1::Problem& valid) {
+  for (const auto& entry : valid.parameters()) {
+    if (written.parameters().contains(entry.first)) continue;
+    v1::Problem without = valid;
+    without.mutable_parameters()->erase(entry.first);
+    try {
+      spec::interpret(without);
+    } catch (const Error&) {
+      continue;
+    }
+    refuse("--set parameters.{}: the problem has no such parameter, and no formula uses it", entry.first);
+  }
+}
+
 // A problem as the command line gives it, valid but for the values of its inputs.
 struct LoadedProblem {
-  explicit LoadedProblem(const Options& options)
-      : problem(read_with_overrides(options.file, options)),
+  explicit LoadedProblem(const Options& options) : LoadedProblem(client::read_problem(options.file), options) {}
+
+  LoadedProblem(const v1::Problem& written, const Options& options)
+      : problem(with_overrides(written, options)),
         files(within(options.file, [&] { return client::InputFiles(problem, fs::path(options.file).parent_path()); })),
         spec(within(options.file, [&] { return spec::interpret(problem); })) {
+    expect_new_parameters_used(written, problem);
     if (problem.name().empty())
       problem.set_name(shorten(as_utf8(fs::path(options.file).stem().string()), spec::kMaxNameBytes - 3));
   }
@@ -51,8 +70,30 @@ decltype(auto) blaming(const std::string& file, const Action& action) {
   }
 }
 
+// Returns why it could not check the inputs' values, if so.
+std::string check_values(const LoadedProblem& loaded, std::int64_t most_bytes) {
+  if (loaded.spec.memory_bytes() > most_bytes) return "the problem needs more than " + format_size(most_bytes);
+  try {
+    loaded.spec.check_inputs([&](const StoredArray& array) { return loaded.files.open(array); });
+    return "";
+  } catch (const Error& error) {
+    if (error.reason() != Reason::kNotFound) throw;
+    return error.what();
+  }
+}
+
+void expect_room_for_results(const LoadedProblem& loaded, const Options& options) {
+  v1::Job draft;
+  *draft.mutable_problem() = loaded.problem;
+  if (!options.out.empty()) {
+    for (const fs::path& file : client::files_in_the_way(options.out, draft)) loaded.files.expect_not_an_input(file);
+  }
+  client::expect_free_folder(options.out.empty() ? "." : options.out, draft, options.force || options.out.empty());
+}
+
 v1::Job send(Session& session, LoadedProblem& loaded, Stages& stages) {
   const client::Client& server = session.server();
+  check_values(loaded, kMostBytesToCheckAtOnce);
   if (!loaded.files.empty()) {
     server.validate(loaded.problem);  // before the slow part
     if (loaded.files.bytes() >= kBytesWorthANote)
@@ -65,30 +106,13 @@ v1::Job send(Session& session, LoadedProblem& loaded, Stages& stages) {
   return server.submit(loaded.problem);
 }
 
-// Returns why it could not check the inputs' values, if so.
-std::string check_values(const LoadedProblem& loaded) {
-  if (loaded.spec.memory_bytes() > kMostBytesToValidate)
-    return "the problem needs more than " + format_size(kMostBytesToValidate);
-  try {
-    loaded.spec.check_inputs([&](const StoredArray& array) { return loaded.files.open(array); });
-    return "";
-  } catch (const Error& error) {
-    if (error.reason() != Reason::kNotFound) throw;
-    return error.what();
-  }
-}
-
 }  // namespace
 
 Exit submit(Session& session) {
   const Options& options = session.options();
   Stages stages;
   LoadedProblem loaded(options);
-  if (!options.detach) {
-    v1::Job draft;
-    *draft.mutable_problem() = loaded.problem;
-    client::expect_free_folder(options.out.empty() ? "." : options.out, draft, options.force || options.out.empty());
-  }
+  if (!options.detach) expect_room_for_results(loaded, options);
   session.server();
   stages.end("read problem, connect");
   const v1::Job job = blaming(options.file, [&] { return send(session, loaded, stages); });
@@ -103,7 +127,7 @@ Exit submit(Session& session) {
 Exit validate(Session& session) {
   const std::string& file = session.options().file;
   const LoadedProblem loaded(session.options());
-  const std::string unchecked = within(file, [&] { return check_values(loaded); });
+  const std::string unchecked = within(file, [&] { return check_values(loaded, kMostBytesToValidate); });
   if (!unchecked.empty())
     session.console().note("Note: the inputs' values are left for the job to check, as " + unchecked);
   const nlohmann::json result = {
@@ -116,7 +140,7 @@ Exit validate(Session& session) {
 
 Exit convert(Session& session) {
   const Options& options = session.options();
-  v1::Problem problem = read_with_overrides(options.first, options);
+  v1::Problem problem = with_overrides(client::read_problem(options.first), options);
   client::rebase_files(problem, fs::path(options.first).parent_path(), fs::path(options.second).parent_path());
   within(options.first, [&] { spec::check_well_formed(problem); });
   client::write_problem(options.second, problem);

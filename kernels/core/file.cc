@@ -63,6 +63,8 @@ OutputFile::~OutputFile() {
 }
 
 fs::path OutputFile::draft_beside(const fs::path& path) {
+  // So that the error names the path that the user gave.
+  if (::access(fs::absolute(path).parent_path().c_str(), W_OK) != 0) fail_with_errno(path);
   return path.parent_path() / ("." + path.filename().string() + ".partial");
 }
 

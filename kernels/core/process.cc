@@ -35,6 +35,7 @@ pid_t spawn(const std::vector<std::string>& command, const std::map<int, int>& d
     last_kept = std::max(last_kept, theirs);
   }
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addchdir_np(&actions, "/");
   posix_spawn_file_actions_addclosefrom_np(&actions, last_kept + 1);
 
   posix_spawnattr_t attributes;

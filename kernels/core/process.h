@@ -17,8 +17,9 @@ fs::path program_folder();
 /// The variable's value, unless it is unset or empty.
 std::optional<std::string> environment_variable(const char* name);
 
-/// Starts `command` in a session of its own, with default signal handling and no input.
-/// `descriptors` maps the child's numbers to ours; beside them it inherits only standard output and error.
+/// Starts `command` in a session of its own and in the root folder, so that it pins no mount, with default signal
+/// handling and no input. `descriptors` maps the child's numbers to ours; beside them it inherits only standard output
+/// and error.
 pid_t spawn(const std::vector<std::string>& command, const std::map<int, int>& descriptors);
 
 /// "exited with status 1" or "was killed by signal 9", from waitpid's status.

@@ -19,7 +19,9 @@ double steps_in(double time, double step) {
 
 FixedSteps FixedSteps::counted(double step, std::int64_t count) {
   if (count > kMaxSteps) refuse("{} steps are more than the limit of {}", count, kMaxSteps);
-  return {step, count, step, static_cast<double>(count) * step};
+  const double end = static_cast<double>(count) * step;
+  if (std::isinf(end)) refuse("{} steps of {} end at a time that float64 cannot hold", count, step);
+  return {step, count, step, end};
 }
 
 FixedSteps FixedSteps::until(double step, double end) {

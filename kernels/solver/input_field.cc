@@ -56,9 +56,11 @@ void refuse_non_finite(const InputField& input, const Grid& grid, std::int64_t c
   for (int axis = 0; axis < grid.dimensions; ++axis) {
     coordinates[axis] = fmt::format("{} = {:g}", "xyz"[axis], grid.centre(axis, grid.position(cell).at(axis)));
   }
-  const std::string what = std::isnan(value) ? "NaN" : fmt::format("infinity (in {})", precision_name(precision));
-  refuse("{}: {} at index {}, where {}; every value must be finite", input.label, what,
-         format_shape(unravel(cell, grid.shape())), fmt::join(coordinates, ", "));
+  const bool may_overflow = std::isinf(value) && precision == Precision::kFloat32;
+  refuse("{}: {} at index {}, where {}; every value must be finite{}", input.label,
+         std::isnan(value) ? "NaN" : "infinity", format_shape(unravel(cell, grid.shape())),
+         fmt::join(coordinates, ", "),
+         may_overflow ? " in float32, which ends at 3.4e38; larger ones need precision: FLOAT64" : "");
 }
 
 void hash(const InputField& input, Hasher& hasher) {

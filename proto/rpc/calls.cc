@@ -47,7 +47,11 @@ void check_status(const grpc::Status& status, const grpc::ClientContext& context
   }
   const bool lost = status.error_code() == grpc::UNAVAILABLE || status.error_code() == grpc::CANCELLED ||
                     status.error_code() == grpc::UNIMPLEMENTED;
-  throw Error(lost ? Reason::kUnreachable : Reason::kInternal, status.error_message());
+  // gRPC ends with the cause, after its own name for the address.
+  const std::string& message = status.error_message();
+  const std::size_t cause = message.starts_with("failed to connect") ? message.rfind(": ") : std::string::npos;
+  throw Error(lost ? Reason::kUnreachable : Reason::kInternal,
+              cause == std::string::npos ? message : message.substr(cause + 2));
 }
 
 }  // namespace sim::rpc

@@ -28,17 +28,13 @@ class ArrayService final : public v1::ArrayService::Service {
   grpc::Status DownloadArray(grpc::ServerContext* context, const v1::DownloadArrayRequest* request,
                              grpc::ServerWriter<v1::ArrayChunk>* writer) override {
     return handle(context, parts_.activity, [&] {
-      const InputFile file = parts_.arrays.open_bytes(request->digest());
-      if (request->offset() < 0 || request->offset() > file.size()) {
-        refuse("offset {} is outside the array's {} bytes", request->offset(), file.size());
-      }
       v1::ArrayChunk chunk;
-      for (std::int64_t offset = request->offset(); offset < file.size(); offset += kChunkBytes) {
-        chunk.set_offset(offset);
-        chunk.mutable_data()->resize(std::min(kChunkBytes, file.size() - offset));
-        file.read(offset, std::as_writable_bytes(std::span(*chunk.mutable_data())));
-        if (!writer->Write(chunk)) return;
-      }
+      parts_.arrays.read(request->digest(), request->offset(),
+                         [&](std::int64_t offset, std::span<const std::byte> bytes) {
+                           chunk.set_offset(offset);
+                           chunk.mutable_data()->assign(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+                           return writer->Write(chunk);
+                         });
     });
   }
 

@@ -29,14 +29,7 @@ class JobService final : public v1::JobService::Service {
 
   grpc::Status SubmitJob(grpc::ServerContext* context, const v1::SubmitJobRequest* request,
                          v1::Job* response) override {
-    return handle(context, parts_.activity, [&] {
-      if (request->request_id().size() > kMaxRequestIdBytes)
-        refuse("request_id: the limit is {} bytes", kMaxRequestIdBytes);
-      *response = parts_.queue.admit(draft_job(request->problem()));
-      if (request->validate_only()) return;
-      expect_arrays_stored(request->problem());
-      *response = parts_.queue.submit(*response, request->request_id());
-    });
+    return handle(context, parts_.activity, [&] { *response = submit(*request); });
   }
 
   grpc::Status GetJob(grpc::ServerContext* context, const v1::GetJobRequest* request, v1::Job* response) override {
@@ -65,9 +58,21 @@ class JobService final : public v1::JobService::Service {
   }
 
  private:
-  [[nodiscard]] v1::Job draft_job(const v1::Problem& problem) const {
-    const spec::Spec spec = spec::interpret(problem);
-    parts_.checker.expect_checkable(problem, spec);
+  [[nodiscard]] v1::Job submit(const v1::SubmitJobRequest& request) const {
+    if (request.request_id().size() > kMaxRequestIdBytes)
+      refuse("request_id: the limit is {} bytes", kMaxRequestIdBytes);
+    const spec::Spec spec = spec::interpret(request.problem());
+    v1::Job job = draft_job(request.problem(), spec);
+    // Before the checks of the server's state, which may have changed since the first request.
+    if (auto earlier = parts_.queue.find_repeated(job, request.request_id())) return std::move(*earlier);
+    parts_.checker.expect_checkable(request.problem(), spec);
+    job = parts_.queue.admit(std::move(job));
+    if (request.validate_only()) return job;
+    expect_arrays_stored(request.problem());
+    return parts_.queue.submit(std::move(job), request.request_id());
+  }
+
+  [[nodiscard]] static v1::Job draft_job(const v1::Problem& problem, const spec::Spec& spec) {
     v1::Job job;
     job.set_name(problem.name());
     job.set_owner(kLocalOwner);

@@ -3,8 +3,10 @@
 #include <CLI/CLI.hpp>
 
 #include <cstdio>
+#include <cstdlib>
 
 #include "kernels/core/error.h"
+#include "kernels/core/process.h"
 #include "kernels/core/version.h"
 #include "proto/rpc/logging.h"
 #include "server/daemon/daemon.h"
@@ -18,6 +20,13 @@ constexpr const char* kExamples = R"(Examples:
   simserve --data ~/simserve-data --listen 127.0.0.1:7070
 
 Point simctl at it with --server or SIMCTL_SERVER. For your own use, simctl starts a daemon by itself.)";
+
+// For the workers to inherit, since OpenMP reads it as a program loads. By default its threads spin for milliseconds at
+// a barrier, and slow a job several times over when another program wants a core.
+void shorten_openmp_spinning() {
+  if (sim::environment_variable("OMP_WAIT_POLICY")) return;
+  ::setenv("GOMP_SPINCOUNT", "2000", 0);  // NOLINT(concurrency-mt-unsafe): there is one thread yet
+}
 
 }  // namespace
 
@@ -39,6 +48,7 @@ int main(int argc, char** argv) try {
     return app.exit(error) == 0 ? 0 : kBadUsage;
   }
   sim::rpc::silence_library_logs();
+  shorten_openmp_spinning();
   spdlog::set_default_logger(spdlog::stderr_color_mt("simserve"));
   sim::run_daemon(options);
   return 0;

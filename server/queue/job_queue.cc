@@ -1,5 +1,6 @@
 #include "server/queue/job_queue.h"
 
+#include <google/protobuf/util/message_differencer.h>
 #include <spdlog/spdlog.h>
 
 #include <random>
@@ -36,6 +37,11 @@ JobQueue::JobQueue(Database& database, const worker::v1::DeviceList& devices) : 
   }
 }
 
+std::optional<v1::Job> JobQueue::find_repeated(const v1::Job& job, const std::string& request_id) {
+  const std::scoped_lock lock(mutex_);
+  return load_repeated(job, request_id);
+}
+
 v1::Job JobQueue::admit(v1::Job job) {
   const std::scoped_lock lock(mutex_);
   pool_.expect_placeable(job.problem().device(), job.memory_bytes());
@@ -45,11 +51,7 @@ v1::Job JobQueue::admit(v1::Job job) {
 
 v1::Job JobQueue::submit(v1::Job job, const std::string& request_id) {
   const std::scoped_lock lock(mutex_);
-  if (auto earlier = table_.find_request(job.owner(), request_id)) {
-    if (earlier->key() != job.key())
-      fail(Reason::kAlreadyExists, "request_id {} was used for another problem", quote(request_id));
-    return present(std::move(*earlier));
-  }
+  if (auto earlier = load_repeated(job, request_id)) return std::move(*earlier);
   while (job.id().empty() || table_.find(job.id())) job.set_id(random_id());
   enqueue(job);
   table_.insert(job, request_id);
@@ -213,6 +215,14 @@ v1::Job JobQueue::load(const std::string& id) {
   if (const v1::Job* held = running_job(pool_.with_job(id))) return *held;
   if (auto job = table_.find(id)) return std::move(*job);
   fail(Reason::kNotFound, "there is no job {}; see `simctl list`", quote(id));
+}
+
+std::optional<v1::Job> JobQueue::load_repeated(const v1::Job& job, const std::string& request_id) {
+  std::optional<v1::Job> earlier = table_.find_request(job.owner(), request_id);
+  if (!earlier) return std::nullopt;
+  if (!google::protobuf::util::MessageDifferencer::Equals(earlier->problem(), job.problem()))
+    fail(Reason::kAlreadyExists, "request_id {} was used for another problem", quote(request_id));
+  return present(std::move(*earlier));
 }
 
 // Adds what is known only in memory.

@@ -29,6 +29,8 @@ class JobQueue {
 
   // For clients.
 
+  /// The job of an earlier request with this id. Refuses the id if that had another problem than `job`.
+  [[nodiscard]] std::optional<v1::Job> find_repeated(const v1::Job& job, const std::string& request_id);
   /// Refuses a job that no device could run; else returns it with its device note.
   [[nodiscard]] v1::Job admit(v1::Job job);
   /// `job` is admitted, and has its owner, problem and key. A known `request_id` returns that request's job instead.
@@ -74,6 +76,7 @@ class JobQueue {
  private:
   // These need mutex_.
   [[nodiscard]] v1::Job load(const std::string& id);
+  [[nodiscard]] std::optional<v1::Job> load_repeated(const v1::Job& job, const std::string& request_id);
   [[nodiscard]] v1::Job present(v1::Job job);
   [[nodiscard]] Slot* holder_of(const Attempt& attempt);
   void save(const v1::Job& job);

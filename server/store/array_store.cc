@@ -62,8 +62,34 @@ InputFile ArrayStore::open_bytes(const std::string& digest) const {
   return InputFile(path_of(digest));
 }
 
+void ArrayStore::set_aside(const std::string& digest) const {
+  std::error_code set_aside_by_another_call;
+  fs::rename(path_of(digest), path_of(digest) += ".damaged", set_aside_by_another_call);
+  fail(Reason::kCorruptData,
+       "the array {} was damaged on the server's disk, and is set aside; submit the problem again", digest);
+}
+
+void ArrayStore::read(const std::string& digest, std::int64_t offset,
+                      const std::function<bool(std::int64_t, std::span<const std::byte>)>& take) const {
+  const InputFile file = open_bytes(digest);
+  if (offset < 0 || offset > file.size()) refuse("offset {} is outside the array's {} bytes", offset, file.size());
+  const bool whole = offset == 0;
+  Hasher hasher;
+  std::vector<std::byte> chunk;
+  for (bool more = true; more; offset += kChunkBytes) {
+    chunk.resize(std::min(kChunkBytes, file.size() - offset));
+    file.read(offset, chunk);
+    hasher.add_bytes(chunk);
+    more = offset + std::ssize(chunk) < file.size();
+    if (!more && whole && hasher.digest() != digest) set_aside(digest);
+    if (chunk.empty() || !take(offset, chunk)) return;
+  }
+}
+
 std::unique_ptr<ArraySource> ArrayStore::open(const StoredArray& array) const {
   InputFile file = open_bytes(array.digest);
+  // Reading it through tells a damaged file from a wrong shape.
+  if (file.size() != array.info.bytes()) read(array.digest, 0, [](std::int64_t, auto) { return true; });
   expect_bytes(array.info, file.size());
   return std::make_unique<RawFile>(std::move(file), array.info);
 }

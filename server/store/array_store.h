@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -40,13 +41,17 @@ class ArrayStore {
 
   [[nodiscard]] bool has(const std::string& digest) const;
 
-  /// Throws kNotFound.
-  [[nodiscard]] InputFile open_bytes(const std::string& digest) const;
+  /// Gives `take` the chunks from `offset` on, while it returns true. Throws kNotFound. An array that is read whole and
+  /// does not match its digest is set aside, so that it can be uploaded again, and is kCorruptData.
+  void read(const std::string& digest, std::int64_t offset,
+            const std::function<bool(std::int64_t offset, std::span<const std::byte> bytes)>& take) const;
 
   /// Also refuses a type and shape that do not fit the stored bytes.
   [[nodiscard]] std::unique_ptr<ArraySource> open(const StoredArray& array) const;
 
  private:
+  [[nodiscard]] InputFile open_bytes(const std::string& digest) const;
+  [[noreturn]] void set_aside(const std::string& digest) const;
   [[nodiscard]] fs::path path_of(const std::string& digest) const { return folder_ / digest_hex(digest); }
 
   DataFolder& data_;

@@ -112,7 +112,7 @@ void measure_tilings(const AdvectionCase& problem) {
   for (const TiledRun& run : run_every_tiling<Real>(problem, 8)) {
     if (run.tiling.steps == 1)
       fmt::print("\n  {:2} warps of {} rows:", run.tiling.tile.warps, run.tiling.tile.rows_per_warp);
-    fmt::print(" {:5.0f}{}", 1e-9 * updates(problem) / run.seconds, !run.same_bits ? '!' : run.chosen ? '*' : ' ');
+    fmt::print(" {:5.0f}{}{}", 1e-9 * updates(problem) / run.seconds, run.chosen ? '*' : ' ', run.same_bits ? "" : "!");
   }
   fmt::print("\n");
 }

@@ -19,7 +19,6 @@ def _isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("SIMCTL_SERVER", f"unix:{tmp_path}/nobody.sock")
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
-    monkeypatch.setenv("OMP_WAIT_POLICY", "passive")  # tests share the cores
 
 
 @pytest.fixture

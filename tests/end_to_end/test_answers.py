@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import plain
 import pytest
-from harness import EXAMPLES, write_problem
+from harness import ENDLESS, EXAMPLES, write_problem
 
 DISC = EXAMPLES / "rotating-disc.txtpb"
 DISC_REFERENCE = EXAMPLES / "references/example-rotating-disc/ink.npy"
@@ -35,6 +35,8 @@ def test_the_other_example_keeps_its_symmetry(daemon_on_device):
     assert (job["state"], job["snapshot_count"], job["warnings"]) == ("SUCCEEDED", 3, [])
     ink = np.load("out/ink.npy")
     assert plain.max_rel_error(ink, -ink[::-1, ::-1]) < 1e-3
+    x, y = plain.centres(768, 768, 1 / 768, 1 / 768)
+    assert plain.max_rel_error(ink, np.sin(8 * np.pi * (x + y))) > 1
 
 
 @pytest.mark.parametrize("precision", TOLERANCES)
@@ -88,12 +90,14 @@ def test_rough_velocities_warn_and_then_blow_up(daemon_on_device):
 
 def test_refusals_by_the_device(daemon_on_device, device):
     simctl = daemon_on_device.simctl
-    message = simctl.refusal("submit", write_problem(u="constant: 5"))
+    message = simctl.refusal("submit", write_problem(cells="[1200, 600]", v="constant: 0", u="constant: 0.1"))
     assert re.search(
         r"problem.txtpb: time.step: .* Courant number of 1.2, .* largest valid step is 0.00833333$", message
     )
-    message = simctl.refusal("submit", write_problem(ink='formula: "log(x - 0.5)"'))
-    assert re.search(r"problem.txtpb: advection.ink.*: NaN at index \(0, 0\), where x = 0.0208", message)
+    message = simctl.refusal(
+        "submit", write_problem(**ENDLESS | {"cells": "[600, 600]"}, ink='formula: "log(x - 0.5)"')
+    )
+    assert re.search(r"problem.txtpb: advection.ink.*: NaN at index \(0, 0\), where x = 0.00083", message)
     message = simctl.refusal("submit", write_problem(cells="[1000000, 1000000]"))
     assert re.search(
         rf"problem.txtpb: grid.cells: .* {device} .* 16000000000000 bytes .* \d+ bytes .* available", message

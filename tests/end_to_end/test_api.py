@@ -97,9 +97,18 @@ def test_the_server_opens_no_file_and_takes_no_unknown_field(api):
 def test_a_request_id_makes_a_submit_idempotent(api):
     first = api.submit(problem(), request_id="once")
     assert api.submit(problem(), request_id="once").id == first.id
-    assert "ALREADY_EXISTS" in failure(lambda: api.submit(problem(u="constant: 0"), request_id="once"))
+    assert "ALREADY_EXISTS" in failure(lambda: api.submit(problem(more="precision: FLOAT64"), request_id="once"))
     api.submit(problem(), validate_only=True)
     assert [job.id for job in api.list().jobs] == [first.id]
+
+
+def test_a_repeat_does_not_need_what_the_first_request_did(api, simctl):
+    np.save("ink", np.ones((16, 24)))
+    simctl("reference", "add", "ones", "ink.npy")
+    checked = problem(more='check { reference: "ones" }')
+    first = api.submit(checked, request_id="once")
+    simctl("reference", "remove", "ones")
+    assert api.submit(checked, request_id="once").id == first.id
 
 
 def test_pages_stay_put_while_jobs_arrive(api):

@@ -78,6 +78,11 @@ def test_json_is_one_value_for_errors_too(simctl):
         assert simctl.json(*arguments, status=status)["error"]["reason"] == reason
 
 
+def test_slips_on_the_command_line_are_named():
+    assert '"sumbit" is not a command' in Simctl().refusal("sumbit", "flow.txtpb")
+    assert "no/flow.pb: No such file" in Simctl().refusal("convert", write_problem(), "no/flow.pb")
+
+
 def test_lists_are_newest_first_and_limited(simctl):
     jobs = [simctl.detach(write_problem()) for _ in range(3)]
     assert [job["id"] for job in simctl.json("list", "--limit", 2)["jobs"]] == jobs[:0:-1]

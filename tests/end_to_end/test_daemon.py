@@ -1,11 +1,13 @@
 """Starting, stopping and losing the daemon and its workers."""
 
 import os
+import re
 import signal
 import socket
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 from harness import ENDLESS, SIMSERVE, Daemon, Simctl, read_until, wait_until, write_problem
@@ -89,6 +91,17 @@ def test_a_damaged_stored_array_is_noticed(daemon, simctl):
     assert not Path("out/ink.npy").exists()
 
 
+@pytest.mark.parametrize("damage", [bytes(16 * 24 * 8), bytes(100), b""], ids=["changed", "cut", "empty"])
+def test_a_damaged_input_is_replaced_by_the_next_submit(daemon, simctl, damage):
+    np.save("u", np.ones((16, 24)))
+    problem = write_problem(u='file: "u.npy"')
+    first = simctl.json("submit", problem)
+    (stored,) = daemon.data.glob("arrays/*/" + first["problem"]["advection"]["u"]["array"]["digest"].split(":")[1])
+    stored.write_bytes(damage)
+    assert re.search("advection.u.* damaged .* submit the problem again", simctl("submit", problem, status=3).stderr)
+    assert simctl.json("submit", problem)["fields"] == first["fields"]
+
+
 def test_loopback_works_and_ignores_a_proxy(tmp_path, monkeypatch):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -113,7 +126,8 @@ def test_a_second_daemon_takes_neither_the_data_nor_the_socket(daemon, simctl):
 
 
 def test_a_server_that_is_down_is_never_replaced_by_a_local_one():
-    assert "nobody.sock" in Simctl()("submit", write_problem(), status=4).stderr
+    assert Simctl()("submit", write_problem(), status=4).stderr.endswith("nobody.sock: No such file or directory\n")
+    assert "empty" in Simctl().refusal("submit", write_problem(), "--server", "")
     assert not Path("home").exists()
 
 

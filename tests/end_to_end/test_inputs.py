@@ -1,6 +1,7 @@
 """Files as users have them."""
 
 import itertools
+import json
 import re
 from pathlib import Path
 
@@ -101,7 +102,12 @@ def test_a_bad_array_is_named_with_its_field_and_cause(simctl, kind):
 
 BAD_PROBLEMS = {
     "syntax": (problem_text(time="step: 0.01 steps 10"), "line 2, column 25"),
-    "unknown field": (problem_text(time="step: 0.01 stepz: 10"), "line 2, column .*stepz"),
+    "unknown field": (problem_text(time="step: 0.01 stepz: 10"), "line 2, column 19: .*stepz"),
+    "unknown choice": (problem_text(more="device: gpu\n\nseed: 1"), "line 8, column 9: .*capitals"),
+    "octal": (problem_text(time="step: 0.01 steps: 0100"), "line 2, column 26: .*octal"),
+    "curly quotes": (problem_text(more="name: “wave”"), "line 8, column 7: .*plain quotes"),
+    "backslashes": (problem_text(ink=r'file: "my\ink.npy"'), "line 4, .*path with /"),
+    "endless time": (problem_text(time="step: 1e308 steps: 4"), "time.steps: .*float64"),
     "cut short": (problem_text()[:-8], "line 6"),
     "formula syntax": (problem_text(u='formula: "1 + * x"'), "advection.u.formula: column 5"),
     "unknown name": (problem_text(v='formula: "speed * x"'), 'advection.v.formula: .*unknown name "speed"'),
@@ -120,6 +126,23 @@ def test_a_bad_problem_is_named_with_its_cause(simctl, kind):
     Path("bad.txtpb").write_text(text)
     for command in ["submit", "validate"]:
         assert re.search(rf"bad\.txtpb: .*{cause}", simctl.refusal(command, "bad.txtpb"))
+
+
+def test_set_reads_padded_numbers_as_decimal():
+    padded = ["time.steps=0100", "grid.cells=[010, 0009]", "time.step=00.0010", "name=007"]
+    Simctl()("convert", write_problem(), "out.json", *(f"--set={each}" for each in padded))
+    problem = json.loads(Path("out.json").read_text())
+    assert (problem["time"], problem["grid"]["cells"], problem["name"]) == (
+        {"steps": 100, "step": 0.001},
+        [10, 9],
+        "007",
+    )
+
+
+def test_set_refuses_a_parameter_that_nothing_uses():
+    problem = write_problem(u='formula: "speed"', more='parameters { key: "speed" value: 1 }')
+    assert "parameters.sped: " in Simctl().refusal("validate", problem, "--set", "parameters.sped=2")
+    Simctl()("validate", problem, "--set", "parameters.lift=2", "--set", "advection.v.formula=lift")
 
 
 def test_bad_binary_and_json_problems():

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import ENDLESS, wait_until, write_problem
+from harness import ENDLESS, read_until, wait_until, write_problem
 from PIL import Image
 
 
@@ -70,7 +70,7 @@ def test_another_jobs_results_are_replaced_only_by_force(simctl):
     simctl("get", first["id"], "--out", "out")
     assert len(read_table("out/snapshots/index.csv")) == 3
 
-    simctl.refusal("submit", write_problem(u="constant: 99"), "--out", "out", "--force")
+    simctl.refusal("submit", write_problem(cells="[600, 600]", u="constant: 99"), "--out", "out", "--force")
     assert json.loads(Path("out/result.json").read_text()) == first
 
     simctl("submit", write_problem(), "--out", "out", "--force")
@@ -80,7 +80,29 @@ def test_another_jobs_results_are_replaced_only_by_force(simctl):
 
 def test_results_do_not_replace_the_input(simctl):
     np.save("ink", np.ones((16, 24)))
-    assert "would replace ./ink.npy" in simctl.refusal("submit", write_problem(ink='file: "ink.npy"'), "--out", ".")
+    problem = write_problem(ink='file: "ink.npy"')
+    assert "./ink.npy, the input of advection.ink" in simctl.refusal("submit", problem, "--out", ".", "--force")
+    assert "would replace ./ink.npy" in simctl.refusal("submit", write_problem(), "--out", ".")
+
+
+def test_a_job_that_never_ran_replaces_nothing(simctl):
+    first = simctl.json("submit", write_problem(), "--out", "out")
+    simctl.wait_for_steps(simctl.detach(write_problem(**ENDLESS)))
+    queued = simctl.detach(write_problem())
+    simctl("cancel", queued)
+    simctl("get", queued, "--out", "out", "--force", status=3)
+    assert json.loads(Path("out/result.json").read_text()) == first
+
+
+def test_a_folder_that_is_taken_meanwhile_does_not_lose_the_job(simctl):
+    running = simctl.detach(write_problem(**ENDLESS))
+    submit = simctl.start("submit", write_problem(), "--out", "out")
+    read_until(submit.stderr, "Waiting")
+    Path("out").mkdir()
+    Path("out/series.csv").write_text("mine")
+    simctl("cancel", running)
+    assert "fetch it with `simctl get " in read_until(submit.stderr, "would replace out/series.csv")
+    assert Path("out/series.csv").read_text() == "mine"
 
 
 def test_a_name_stays_text(simctl):

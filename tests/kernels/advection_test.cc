@@ -242,7 +242,7 @@ TEST_P(Advection, RefusesBadInputsAsValidationDoes) {
   EXPECT_THAT(refusal(problem), mentions("Courant number of 1.5", "v reaches 10.5", "largest valid step is 0.0666667"));
   problem.dt = 0.0666667;
   EXPECT_EQ(refusal(problem), "no error");
-  problem.ink[2 * 9 + 5] = problem.ink[6 * 9] = std::nan("");
+  problem.ink[2 * 9 + 5] = problem.ink[6 * 9 + 1] = std::nan("");
   EXPECT_THAT(refusal(problem), mentions("INVALID_INPUT: ink: NaN at index (2, 5)"));
 }
 

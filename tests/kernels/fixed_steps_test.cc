@@ -32,6 +32,7 @@ TEST(FixedSteps, ShortensTheLastStep) {
 }
 
 TEST(FixedSteps, RefusesTooMany) {
+  EXPECT_THAT(failure_of([] { FixedSteps::counted(1e308, 4); }), mentions("float64 cannot hold"));
   EXPECT_THAT(failure_of([] { FixedSteps::until(1e-300, 1e300); }), mentions("more than the limit of 999999999"));
 }
 

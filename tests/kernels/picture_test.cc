@@ -58,7 +58,7 @@ TEST(Picture, HasTheProportionsOfTheBoxWithinItsLimits) {
 }
 
 TEST(Picture, AveragesTheCellsOfALargeGrid) {
-  const Picture picture = draw(4096, 300, 1, [](int x, int) { return x < 2 ? 0 : x < 4 ? 1 : x % 2; });
+  const Picture picture = draw(4096, 300, 1, [](int x, int) { return x < 4 ? x / 2 : x % 2; });
   EXPECT_EQ(picture.levels.at(0), 0);
   EXPECT_EQ(picture.levels.at(1), 255);
   EXPECT_EQ(picture.levels.at(1000), 128);

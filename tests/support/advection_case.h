@@ -47,8 +47,8 @@ class BorrowedArray : public ArraySource {
 /// Serves the inputs of problem_of(given), and borrows `given`.
 inline ArrayOpener arrays_of(const AdvectionCase& given) {
   return [&given](const StoredArray& array) {
-    const auto& values = array.digest == "ink" ? given.ink : array.digest == "u" ? given.u : given.v;
-    return std::make_unique<BorrowedArray>(array.info, values);
+    const std::map<std::string, std::span<const double>> inputs = {{"ink", given.ink}, {"u", given.u}, {"v", given.v}};
+    return std::make_unique<BorrowedArray>(array.info, inputs.at(array.digest));
   };
 }
 

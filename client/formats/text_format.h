@@ -1,0 +1,12 @@
+#pragma once
+
+#include <google/protobuf/message.h>
+
+#include <string>
+
+namespace sim::client {
+
+/// Protobuf's text parser, with errors that point at their cause and say what to write.
+void parse_text_format(const std::string& text, google::protobuf::Message& message);
+
+}  // namespace sim::client
