@@ -1,4 +1,5 @@
-cmake_minimum_required(VERSION 3.25)
+# With a minimum of 3.25, the FindCUDAToolkit of Debian 12 fails on a toolkit without nvToolsExt, such as CUDA 13.
+cmake_minimum_required(VERSION 3.24...3.25)
 project(simserve VERSION 0.1.0 LANGUAGES C CXX)
 
 option(SIM_CUDA "Use CUDA if nvcc is found" ON)
