@@ -29,3 +29,12 @@ target_link_libraries(unit_tests PRIVATE sim_test_support sim_client sim_server 
 
 add_executable(validation_tests validation/large_grid_test.cc)
 target_link_libraries(validation_tests PRIVATE sim_test_support GTest::gmock GTest::gtest_main)
+
+# Compiled in every build, so that it keeps up. Only Clang can link it.
+add_library(fuzz_readers OBJECT fuzz/readers_fuzzer.cc)
+target_link_libraries(fuzz_readers PUBLIC sim_client)
+if(CMAKE_CXX_FLAGS MATCHES fuzzer)
+  add_executable(readers_fuzzer)
+  target_link_libraries(readers_fuzzer PRIVATE fuzz_readers)
+  target_link_options(readers_fuzzer PRIVATE -fsanitize=fuzzer)
+endif()

@@ -1,0 +1,62 @@
+// Gives the same bytes to every reader of users' input. Each must accept them, or throw an Error.
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "client/formats/message_syntax.h"
+#include "kernels/core/fail.h"
+#include "kernels/field/npy.h"
+#include "kernels/formula/formula.h"
+#include "kernels/solver/input_field.h"
+#include "proto/spec/spec.h"
+
+namespace sim {
+namespace {
+
+constexpr std::int64_t kMostBytesToEvaluate = 1 << 16;
+
+void read_through(ArraySource& source) {
+  for_each_run<float>(source, [](std::int64_t /*first*/, std::span<const float> /*run*/) {});
+}
+
+void read_formula(const std::string& text) {
+  const Grid grid{2, {5, 3, 1}, {}, {1, 1, 0}, {}};
+  read_through(*open_input({"ink", "ink", formula::bind(formula::parse(text, {"x", "y", "t"}), {{"t", 0}})}, grid, {}));
+}
+
+void read_npy(const std::string& bytes) {
+  const Descriptor file(::memfd_create("input", MFD_CLOEXEC));
+  if (::write(file.get(), bytes.data(), bytes.size()) != std::ssize(bytes)) std::abort();
+  read_through(*open_npy(fmt::format("/proc/self/fd/{}", file.get())));
+}
+
+template <auto kParse>
+void read_problem(const std::string& bytes) {
+  v1::Problem problem;
+  kParse(bytes, problem);
+  const spec::Spec spec = spec::interpret(problem);
+  if (spec.key().empty()) std::abort();
+  if (spec.memory_bytes() > kMostBytesToEvaluate) return;
+  spec.check_inputs([](const StoredArray&) -> std::unique_ptr<ArraySource> { fail(Reason::kNotFound, "no server"); });
+}
+
+bool accepts(void (*read)(const std::string&), const std::string& bytes) try {
+  read(bytes);
+  return true;
+} catch (const Error& error) {
+  if (error.reason() == Reason::kInternal) throw;
+  return false;
+}
+
+}  // namespace
+}  // namespace sim
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+  const std::string bytes(data, size);
+  for (const auto read : {sim::read_formula, sim::read_npy, sim::read_problem<sim::client::parse_text>,
+                          sim::read_problem<sim::client::parse_json>, sim::read_problem<sim::client::parse_binary>}) {
+    sim::accepts(read, bytes);
+  }
+  return 0;
+}
