@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "client/formats/message_syntax.h"
+#include "client/formats/text_format.h"
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
 

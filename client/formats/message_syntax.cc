@@ -1,6 +1,5 @@
 #include "client/formats/message_syntax.h"
 
-#include <fmt/ranges.h>
 #include <google/protobuf/descriptor.pb.h>
 #include <google/protobuf/dynamic_message.h>
 #include <google/protobuf/util/json_util.h>
@@ -75,12 +74,6 @@ void parse_json(const std::string& text, pb::Message& message) {
   if (const auto status = pb::util::JsonStringToMessage(text, &message); !status.ok()) {
     refuse("{}", shorten(std::string(status.message()), 400));
   }
-}
-
-std::string list_fields(const pb::Descriptor& type) {
-  std::vector<std::string> names(type.field_count());
-  for (int i = 0; i < type.field_count(); ++i) names[i] = type.field(i)->name();
-  return fmt::to_string(fmt::join(names, ", "));
 }
 
 }  // namespace sim::client

@@ -13,7 +13,4 @@ void parse_binary(const std::string& bytes, google::protobuf::Message& message);
 void parse_text(const std::string& text, google::protobuf::Message& message);
 void parse_json(const std::string& text, google::protobuf::Message& message);
 
-/// "name, grid, time".
-std::string list_fields(const google::protobuf::Descriptor& type);
-
 }  // namespace sim::client

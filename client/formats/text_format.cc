@@ -1,12 +1,12 @@
 #include "client/formats/text_format.h"
 
+#include <fmt/ranges.h>
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <google/protobuf/text_format.h>
 
 #include <utility>
 
-#include "client/formats/message_syntax.h"
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
 
@@ -94,6 +94,12 @@ void parse_text_format(const std::string& text, pb::Message& message) {
   if (!parser.ParseFromString(text, &message) || !error.text.empty())
     refuse_at(place_of(error, text), shorten(error.text, 400) + hint_for(error.text));
   for_each_token(text, refuse_octal);
+}
+
+std::string list_fields(const pb::Descriptor& type) {
+  std::vector<std::string> names(type.field_count());
+  for (int i = 0; i < type.field_count(); ++i) names[i] = type.field(i)->name();
+  return fmt::to_string(fmt::join(names, ", "));
 }
 
 }  // namespace sim::client

@@ -9,4 +9,7 @@ namespace sim::client {
 /// Protobuf's text parser, with errors that point at their cause and say what to write.
 void parse_text_format(const std::string& text, google::protobuf::Message& message);
 
+/// "name, grid, time".
+std::string list_fields(const google::protobuf::Descriptor& type);
+
 }  // namespace sim::client

@@ -85,10 +85,12 @@ std::string check_values(const LoadedProblem& loaded, std::int64_t most_bytes) {
 void expect_room_for_results(const LoadedProblem& loaded, const Options& options) {
   v1::Job draft;
   *draft.mutable_problem() = loaded.problem;
-  if (!options.out.empty()) {
-    for (const fs::path& file : client::files_in_the_way(options.out, draft)) loaded.files.expect_not_an_input(file);
+  if (options.out.empty()) {
+    client::expect_free_folder(".", draft, /*force=*/true);  // NAME-ID will be new, so this only has to be writable
+    return;
   }
-  client::expect_free_folder(options.out.empty() ? "." : options.out, draft, options.force || options.out.empty());
+  for (const fs::path& file : client::files_in_the_way(options.out, draft)) loaded.files.expect_not_an_input(file);
+  client::expect_free_folder(options.out, draft, options.force);
 }
 
 v1::Job send(Session& session, LoadedProblem& loaded, Stages& stages) {

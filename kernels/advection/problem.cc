@@ -78,10 +78,8 @@ std::optional<std::string> warn_of_growth(const Summary& first, const Summary& n
   // At a sharp edge the scheme overshoots by up to a sixth of the range; a uniform field drifts by rounding.
   const double margin = std::max(0.5 * (first.max - first.min), 1e-3 * first.largest_magnitude());
   if (!now.finite() || (now.min >= first.min - margin && now.max <= first.max + margin)) return std::nullopt;
-  return fmt::format(
-      "by step {} the ink spans [{:g}, {:g}], far outside its first range [{:g}, {:g}]; the scheme is unstable where "
-      "the velocity jumps from cell to cell, so smooth u and v or refine the grid",
-      step, now.min, now.max, first.min, first.max);
+  return fmt::format("by step {} the ink spans [{:g}, {:g}], far outside its first range [{:g}, {:g}]; {}", step,
+                     now.min, now.max, first.min, first.max, kRoughFlowAdvice);
 }
 
 }  // namespace sim::advection

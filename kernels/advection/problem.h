@@ -69,4 +69,7 @@ void check_courant(const Problem& problem, double largest_u, double largest_v);
 /// A warning if the ink has left its first range by far, which true advection never does.
 std::optional<std::string> warn_of_growth(const Summary& first, const Summary& now, std::int64_t step);
 
+constexpr const char* kRoughFlowAdvice =
+    "the scheme is unstable where the velocity jumps from cell to cell, so smooth u and v or refine the grid";
+
 }  // namespace sim::advection

@@ -83,7 +83,7 @@ class AdvectionSolver : public Solver {
   [[nodiscard]] std::string blow_up_advice() const override {
     if (first_ink_.largest_magnitude() > std::numeric_limits<Real>::max() / 2)
       return "the ink started too near the largest number of its precision, so scale it down";
-    return "the scheme is unstable where the velocity jumps from cell to cell, so smooth u and v or refine the grid";
+    return kRoughFlowAdvice;
   }
 
  private:
