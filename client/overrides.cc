@@ -1,5 +1,7 @@
 #include "client/overrides.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cctype>
 #include <memory>
@@ -8,6 +10,7 @@
 #include "client/formats/text_format.h"
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
+#include "proto/spec/messages.h"
 
 namespace sim::client {
 namespace {
@@ -88,6 +91,17 @@ void set_entry(pb::Message& message, const pb::FieldDescriptor& map, const std::
   message.MergeFrom(*holder);
 }
 
+pb::Message& entry_named(pb::Message& message, const pb::FieldDescriptor& list, const std::string& name) {
+  std::vector<std::string> names;
+  for (int index = 0; index < message.GetReflection()->FieldSize(message, &list); ++index) {
+    pb::Message& entry = *message.GetReflection()->MutableRepeatedMessage(&message, &list, index);
+    if (names.emplace_back(spec::entry_name(entry, index)) == name) return entry;
+  }
+  refuse("{} has no entry {}; {}", list.name(), quote(name),
+         names.empty() ? "it is empty, so set it whole"
+                       : shorten(fmt::format("its entries are {}", fmt::join(names, ", ")), 400));
+}
+
 void set_path(pb::Message& message, const std::string& path, const std::string& value) {
   const std::size_t dot = path.find('.');
   const pb::FieldDescriptor& field = field_named(*message.GetDescriptor(), path.substr(0, dot));
@@ -97,6 +111,11 @@ void set_path(pb::Message& message, const std::string& path, const std::string& 
     set_entry(message, field, path.substr(dot + 1), value);
   } else if (field.message_type() != nullptr && !field.is_repeated()) {
     set_path(*message.GetReflection()->MutableMessage(&message, &field), path.substr(dot + 1), value);
+  } else if (field.message_type() != nullptr) {
+    const std::size_t next_dot = path.find('.', dot + 1);
+    pb::Message& entry = entry_named(message, field, path.substr(dot + 1, next_dot - dot - 1));
+    if (next_dot == std::string::npos) refuse("name one of its fields: {}", list_fields(*field.message_type()));
+    set_path(entry, path.substr(next_dot + 1), value);
   } else {
     refuse("{} has no fields; set it whole", field.name());
   }

@@ -151,8 +151,7 @@ void ResultFolder::draw_fields(const v1::Job& job) {
   const Grid grid = spec::read_grid(job.problem().grid());
   for (const auto& entry : job.fields()) {
     const std::string name = file_name(entry.first);
-    write_png(folder_ / (name + ".png"),
-              draw_field(*open_npy(folder_ / (name + ".npy")), grid.spacing[1] / grid.spacing[0]));
+    write_png(folder_ / (name + ".png"), draw_field(*open_npy(folder_ / (name + ".npy")), grid.spacing));
   }
 }
 

@@ -1,4 +1,4 @@
-# What clients and the daemon may use: no CUDA and no solvers.
+# What clients and the daemon may use: no CUDA, no FFTW and no solvers.
 add_library(sim_host STATIC
   advection/problem.cc
   core/digest.cc
@@ -7,6 +7,8 @@ add_library(sim_host STATIC
   core/process.cc
   core/text.cc
   core/version.cc
+  device/cpu_backend.cc
+  fft/modes.cc
   field/array.cc
   field/colour_map.cc
   field/difference.cc
@@ -18,8 +20,22 @@ add_library(sim_host STATIC
   formula/formula.cc
   formula/parse.cc
   formula/program.cc
+  phase_field/check_inputs.cc
+  phase_field/lift.cc
+  phase_field/linear_term.cc
+  phase_field/local_terms.cc
+  phase_field/problem.cc
+  phase_field/rates.cc
+  phase_field/schemes.cc
+  phase_field/script.cc
+  pointwise/calculus.cc
+  pointwise/cpu_kernel.cc
+  pointwise/graph.cc
+  pointwise/kernel.cc
+  pointwise/simplify.cc
   solver/fixed_steps.cc
-  solver/input_field.cc)
+  solver/input_field.cc
+  spectral/plan.cc)
 set_source_files_properties(core/version.cc PROPERTIES COMPILE_DEFINITIONS SIM_VERSION="${PROJECT_VERSION}")
 target_include_directories(sim_host PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(sim_host SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
@@ -30,23 +46,38 @@ add_library(sim_kernels STATIC
   advection/cpu_stepper.cc
   advection/solver.cc
   advection/tiling.cc
-  device/cpu_backend.cc
-  device/cpu_device.cc)
-target_link_libraries(sim_kernels PUBLIC sim_host)
+  device/cpu_device.cc
+  fft/cpu_fft.cc
+  phase_field/integrator.cc
+  phase_field/solver.cc
+  pointwise/cuda_source.cc
+  solver/step_control.cc
+  spectral/machine.cc)
+target_link_libraries(sim_kernels PUBLIC sim_host PRIVATE PkgConfig::fftw)
 
 set_source_files_properties(advection/cpu_stepper.cc PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math;-ffp-contract=fast")
+set_source_files_properties(fft/cpu_fft.cc spectral/machine.cc PROPERTIES COMPILE_OPTIONS -O3)
 # Unfused, so that a formula has the same value at every SIMD level.
-set_source_files_properties(formula/evaluate.cc PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math;-fno-math-errno;-ffp-contract=off")
+set_source_files_properties(formula/evaluate.cc pointwise/cpu_kernel.cc PROPERTIES
+                            COMPILE_OPTIONS "-O3;-fno-trapping-math;-fno-math-errno;-ffp-contract=off")
 
 if(SIM_WITH_CUDA)
   target_sources(sim_kernels PRIVATE
     advection/cuda_solver.cu
     advection/cuda_stepper.cu
+    device/cuda_compiler.cc
+    device/cuda_graph.cc
+    device/cuda_library.cc
     device/gpu_device.cc
-    formula/fill.cu)
+    fft/cuda_fft.cu
+    formula/fill.cu
+    pointwise/cuda_kernel.cu
+    spectral/cuda_machine.cu)
   set_source_files_properties(formula/fill.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
   target_compile_definitions(sim_kernels PUBLIC SIM_WITH_CUDA)
   target_link_libraries(sim_kernels PUBLIC CUDA::cudart_static)
+  # Where cuFFT and NVRTC are opened from. DT_RPATH, unlike DT_RUNPATH, also serves what they open in turn.
+  target_link_options(sim_kernels INTERFACE "LINKER:--disable-new-dtags,-rpath,${CUDAToolkit_LIBRARY_DIR}")
 else()
   target_sources(sim_kernels PRIVATE device/no_gpu_device.cc)
 endif()

@@ -53,9 +53,7 @@ class AdvectionSolver : public Solver {
   [[nodiscard]] Instant now() const override { return {step_, time_.time_at(step_)}; }
   [[nodiscard]] bool reached(double time) const override { return step_ >= time_.first_reaching(time); }
   [[nodiscard]] bool finished() const override { return step_ == time_.count; }
-  [[nodiscard]] double fraction_done() const override {
-    return finished() ? 1 : static_cast<double>(step_) / static_cast<double>(time_.count);
-  }
+  [[nodiscard]] double fraction_done() const override { return time_.fraction_at(step_); }
 
   [[nodiscard]] int steps_per_pass() const override { return stepper_.steps_per_pass(); }
   /// As the GPU Challenge counted them, on periodic grids too.

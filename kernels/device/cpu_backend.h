@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstdlib>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -45,6 +47,20 @@ class CpuBackend {
     for (std::int64_t i = 0; i < count; ++i) body(i);
   }
 
+  /// Queues `body(x, y, z)` for each position in a box, in any order.
+  template <class Body>
+  void for_each(const std::array<int, 3>& sides, const Body& body) {
+    const int nx = sides[0];
+    const int ny = sides[1];
+    const int nz = sides[2];
+#pragma omp parallel for collapse(2) if (std::int64_t{nx} * ny * nz > kRun / 4)
+    for (int z = 0; z < nz; ++z) {
+      for (int y = 0; y < ny; ++y) {
+        for (int x = 0; x < nx; ++x) body(x, y, z);
+      }
+    }
+  }
+
   /// Waits for, and returns, all `term(i)` merged into a default value of their type by its `merge`.
   /// The order depends on `count` alone, so the bits do not depend on the machine's size.
   template <class Term>
@@ -61,6 +77,10 @@ class CpuBackend {
     for (const Total& part : parts) total.merge(part);
     return total;
   }
+
+  /// Returns a function that queues the same work as `work`, with the same arguments, at less cost a launch.
+  /// `work` must have run before, and may only queue: no copies to or from the host, no waiting and no allocation.
+  [[nodiscard]] static std::function<void()> record(const std::function<void()>& work) { return work; }
 
   /// Waits for earlier work.
   void synchronize() {}

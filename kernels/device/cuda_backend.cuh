@@ -3,13 +3,16 @@
 #include <cub/block/block_reduce.cuh>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "kernels/core/portable.h"
 #include "kernels/device/cuda_check.h"
+#include "kernels/device/cuda_graph.h"
 
 namespace sim {
 namespace detail {
@@ -24,6 +27,18 @@ __global__ __launch_bounds__(kBlockThreads) void for_each_kernel(std::int64_t co
                                                                  const __grid_constant__ Body body) {
   for (std::int64_t i = first_index(); i < count; i += index_stride()) body(i);
 }
+
+template <class Index, class Body>
+struct AtPosition {
+  Index nx;
+  Index ny;
+  Body body;
+
+  __device__ void operator()(std::int64_t flat) const {
+    const Index row = static_cast<Index>(flat) / nx;
+    body(static_cast<int>(static_cast<Index>(flat) % nx), static_cast<int>(row % ny), static_cast<int>(row / ny));
+  }
+};
 
 template <class Total, class Term>
 __global__ __launch_bounds__(kBlockThreads) void reduce_kernel(std::int64_t count, Term term, Total* parts) {
@@ -82,6 +97,16 @@ class CudaBackend {
     check_cuda(cudaGetLastError(), "launch a loop");
   }
 
+  template <class Body>
+  void for_each(const std::array<int, 3>& sides, const Body& body) {
+    const std::int64_t count = std::int64_t{sides[0]} * sides[1] * sides[2];
+    if (count <= INT32_MAX) {  // where division is several times as fast
+      for_each(count, detail::AtPosition<std::int32_t, Body>{sides[0], sides[1], body});
+    } else {
+      for_each(count, detail::AtPosition<std::int64_t, Body>{sides[0], sides[1], body});
+    }
+  }
+
   template <class Term>
   [[nodiscard]] auto reduce(std::int64_t count, const Term& term) {
     using Total = decltype(term(0));
@@ -96,6 +121,8 @@ class CudaBackend {
     for (const Total& part : parts) total.merge(part);
     return total;
   }
+
+  [[nodiscard]] std::function<void()> record(const std::function<void()>& work) { return record_graph(stream_, work); }
 
   void synchronize() { check_cuda(cudaStreamSynchronize(stream_), "finish its work"); }
 

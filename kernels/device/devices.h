@@ -28,6 +28,9 @@ GpuSurvey survey_gpus();
 /// Creates the context of the GPU with this id, and makes it the calling thread's.
 DeviceInfo use_gpu(const std::string& id);
 
+/// How many GPU kernels this process has compiled from formulas.
+std::int64_t kernels_compiled();
+
 /// What could be allocated now: on the host, within any control group's limit.
 std::int64_t free_host_bytes();
 std::int64_t free_gpu_bytes();

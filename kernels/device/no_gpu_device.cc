@@ -13,6 +13,8 @@ GpuSurvey survey_gpus() { return {{}, kWhy}; }
 
 DeviceInfo use_gpu(const std::string& /*id*/) { throw Error(Reason::kNoSuchDevice, kWhy); }
 
+std::int64_t kernels_compiled() { return 0; }
+
 std::int64_t free_gpu_bytes() { throw Error(Reason::kNoSuchDevice, kWhy); }
 
 }  // namespace sim

@@ -2,21 +2,36 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
+#include <numeric>
 
 #include "kernels/core/portable.h"
 #include "kernels/field/array.h"
 
 namespace sim {
 
+/// The sides of a box of values, along x, y and z.
+using Extent = std::array<int, 3>;
+
+SIM_INLINE std::int64_t count_of(const Extent& extent) { return std::int64_t{extent[0]} * extent[1] * extent[2]; }
+
+/// Where a position lies in memory.
+SIM_INLINE std::int64_t index_in(const Extent& extent, int x, int y, int z) {
+  return (std::int64_t{z} * extent[1] + y) * extent[0] + x;
+}
+
+/// Side 2 * axis is at the low end of an axis, and the next at the high end.
+constexpr std::array<const char*, 6> kSideNames = {"x_low", "x_high", "y_low", "y_high", "z_low", "z_high"};
+
 /// A box cut into equal cells, with values at their centres. Axes are x, y, z; unused ones have one cell of no width.
 struct Grid {
   int dimensions = 0;
-  std::array<int, 3> cells{1, 1, 1};
+  Extent cells{1, 1, 1};
   std::array<double, 3> origin{};
   std::array<double, 3> spacing{};
   std::array<bool, 3> periodic{};
 
-  [[nodiscard]] SIM_HOST_DEVICE std::int64_t cell_count() const { return std::int64_t{cells[0]} * cells[1] * cells[2]; }
+  [[nodiscard]] SIM_HOST_DEVICE std::int64_t cell_count() const { return count_of(cells); }
 
   /// The position along each axis of the `cell`th cell in memory.
   [[nodiscard]] SIM_HOST_DEVICE std::array<int, 3> position(std::int64_t cell) const {
@@ -26,6 +41,10 @@ struct Grid {
 
   [[nodiscard]] SIM_HOST_DEVICE double centre(int axis, int index) const {
     return origin[axis] + (index + 0.5) * spacing[axis];
+  }
+
+  [[nodiscard]] double cell_volume() const {
+    return std::reduce(spacing.begin(), spacing.begin() + dimensions, 1.0, std::multiplies());
   }
 
   [[nodiscard]] Shape shape() const { return {cells.rend() - dimensions, cells.rend()}; }

@@ -15,6 +15,9 @@ namespace {
 
 constexpr std::int64_t kMinLongSide = 512;
 constexpr double kMaxElongation = 16;
+constexpr int kGraphWidth = 1024;
+constexpr int kGraphHeight = 384;
+constexpr int kGraphMargin = 16;
 
 Picture blank_picture(std::int64_t nx, std::int64_t ny, double cell_aspect) {
   const double box_aspect = cell_aspect * static_cast<double>(ny) / static_cast<double>(nx);
@@ -44,6 +47,27 @@ struct Bins {
   }
 };
 
+// Neighbouring values of an array, as an array of their own.
+class Part : public ArraySource {
+ public:
+  Part(ArraySource& whole, std::int64_t first, Shape shape)
+      : ArraySource({whole.info().precision, std::move(shape)}),
+        whole_(whole),
+        skipped_(first * value_bytes(info().precision)) {}
+
+  void read(std::int64_t offset, std::span<std::byte> out) override { whole_.read(skipped_ + offset, out); }
+
+ private:
+  ArraySource& whole_;
+  std::int64_t skipped_;
+};
+
+// Where a value lies in a range, from 0 to 1. A field that is uneven only by rounding must not be drawn as a pattern.
+double share_of(const Summary& range, double value) {
+  const bool uniform = !(range.max - range.min > 1e-12 * range.largest_magnitude());
+  return uniform ? 0.5 : (value - range.min) / (range.max - range.min);
+}
+
 std::vector<double> average(ArraySource& field, const Bins& columns, const Bins& rows) {
   std::vector<double> means(columns.count * rows.count);
   for_each_run<double>(field, [&](std::int64_t cell, std::span<const double> values) {
@@ -63,11 +87,8 @@ std::vector<double> average(ArraySource& field, const Bins& columns, const Bins&
   return means;
 }
 
-}  // namespace
-
-Picture draw_field(ArraySource& field, double cell_aspect) {
+Picture draw_plane(ArraySource& field, double cell_aspect) {
   const Shape& shape = field.info().shape;
-  if (shape.size() != 2 || value_count(shape) == 0) refuse("cannot draw an array of shape {}", format_shape(shape));
   Picture picture = blank_picture(shape[1], shape[0], cell_aspect);
   const Bins columns{shape[1], std::min<std::int64_t>(shape[1], picture.width)};
   const Bins rows{shape[0], std::min<std::int64_t>(shape[0], picture.height)};
@@ -75,17 +96,56 @@ Picture draw_field(ArraySource& field, double cell_aspect) {
 
   Summary range;
   for (const double mean : means) range.merge(Summary::of(mean, 0));
-  // Averaging leaves a uniform field uneven by rounding, which must not be drawn as a pattern.
-  const bool uniform = !(range.max - range.min > 1e-12 * range.largest_magnitude());
   auto level = picture.levels.begin();
   for (int y = picture.height - 1; y >= 0; --y) {
     const double* row = &means[rows.under(y, picture.height) * columns.count];
     for (int x = 0; x < picture.width; ++x) {
-      const double share = uniform ? 0.5 : (row[columns.under(x, picture.width)] - range.min) / (range.max - range.min);
+      const double share = share_of(range, row[columns.under(x, picture.width)]);
       *level++ = static_cast<std::uint8_t>(std::lround(255 * share));
     }
   }
   return picture;
+}
+
+// Each column of pixels spans the values of its cells and of the cell before, so that the line has no gaps.
+Picture draw_graph(ArraySource& field) {
+  Picture picture{kGraphWidth, kGraphHeight, std::vector<std::uint8_t>(std::size_t{kGraphWidth} * kGraphHeight)};
+  const Bins bins{field.info().count(), std::min<std::int64_t>(field.info().count(), kGraphWidth)};
+  std::vector<Summary> spans(bins.count);
+  Summary range;
+  for_each_run<double>(field, [&](std::int64_t cell, std::span<const double> values) {
+    for (const double value : values) spans[bins.of(cell++)].merge(Summary::of(value, 0));
+  });
+  for (const Summary& span : spans) range.merge(span);
+  const auto row_of = [&](double value) {
+    return kGraphMargin +
+           static_cast<int>(std::lround((1 - share_of(range, value)) * (kGraphHeight - 1 - 2 * kGraphMargin)));
+  };
+  for (int x = 0; x < kGraphWidth; ++x) {
+    const Summary& span = spans[bins.under(x, kGraphWidth)];
+    const Summary& before = spans[bins.under(std::max(x - 1, 0), kGraphWidth)];
+    for (int y = row_of(std::max(span.max, before.min)) - 1; y <= row_of(std::min(span.min, before.max)) + 1; ++y) {
+      picture.levels[y * kGraphWidth + x] = 255;
+    }
+  }
+  return picture;
+}
+
+}  // namespace
+
+Picture draw_field(ArraySource& field, const std::array<double, 3>& spacing) {
+  const Shape& shape = field.info().shape;
+  if (shape.empty() || shape.size() > 3 || value_count(shape) == 0)
+    refuse("cannot draw an array of shape {}", format_shape(shape));
+  std::vector<std::pair<std::int64_t, double>> axes;  // cells and spacing, x first
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (const std::int64_t cells = shape[shape.size() - 1 - axis]; cells > 1)
+      axes.emplace_back(cells, spacing.at(axis));
+  }
+  if (axes.size() < 2) return draw_graph(field);
+  const std::int64_t slice = axes.size() == 3 ? axes[2].first / 2 : 0;
+  Part plane(field, slice * axes[1].first * axes[0].first, {axes[1].first, axes[0].first});
+  return draw_plane(plane, axes[1].second / axes[0].second);
 }
 
 void write_png(const fs::path& path, const Picture& picture) {

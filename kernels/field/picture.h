@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -17,10 +18,12 @@ struct Picture {
   std::vector<std::uint8_t> levels;
 };
 
-/// Draws a finite 2D field with y upward, from its least value to its greatest, in one pass and bounded memory.
-/// `cell_aspect` is dy / dx: the picture has the box's proportions, up to 16:1. Small grids are magnified, and the
-/// cells of large ones averaged.
-Picture draw_field(ArraySource& field, double cell_aspect);
+/// Draws a finite field from its least value to its greatest, in bounded memory. `spacing` is along x, y and z.
+///
+/// In 2D, y is upward and the picture has the box's proportions, up to 16:1. Small grids are magnified, and the cells
+/// of large ones averaged. Of a 3D field it draws the middle slice across z, and of a 1D field the graph.
+/// Axes of one cell are left out.
+Picture draw_field(ArraySource& field, const std::array<double, 3>& spacing);
 
 void write_png(const fs::path& path, const Picture& picture);
 

@@ -48,4 +48,23 @@ Formula bind(const Formula& formula, const Values& values) {
   return bound;
 }
 
+Formula replace(const Formula& formula, std::string_view name, const Formula& replacement) {
+  Formula result;
+  const auto add = [&](Node node, const auto& new_index) {
+    std::ranges::transform(node.children(), node.operands.begin(), new_index);
+    result.nodes.push_back(std::move(node));
+  };
+  std::vector<int> roots;
+  for (const Node& node : formula.nodes) {
+    const auto first = static_cast<int>(result.nodes.size());
+    if (node.kind == Node::Kind::kName && node.name == name) {
+      for (const Node& part : replacement.nodes) add(part, [&](int index) { return first + index; });
+    } else {
+      add(node, [&](int index) { return roots[index]; });
+    }
+    roots.push_back(static_cast<int>(result.nodes.size()) - 1);
+  }
+  return result;
+}
+
 }  // namespace sim::formula

@@ -39,6 +39,7 @@ struct Formula {
   std::vector<Node> nodes;
 
   static Formula constant(double value) { return {{Node{.number = value}}}; }
+  static Formula named(const std::string& name) { return {{Node{.kind = Node::Kind::kName, .name = name}}}; }
 
   [[nodiscard]] bool uses(std::string_view name) const;
   [[nodiscard]] bool random() const;
@@ -55,5 +56,8 @@ void check_name(std::string_view name);
 
 /// The formula with `values` in place of their names, and each part that is then constant reduced to a number.
 Formula bind(const Formula& formula, const Values& values);
+
+/// The formula with `replacement` wherever it has `name`.
+Formula replace(const Formula& formula, std::string_view name, const Formula& replacement);
 
 }  // namespace sim::formula

@@ -33,19 +33,19 @@ std::vector<Plan> plan_nodes(const Formula& formula) {
   return plans;
 }
 
-std::uint32_t stream_of(std::string_view field, int place) {
-  Hasher hasher;
-  hasher.add_word(field);
-  hasher.add_number(place);
-  return static_cast<std::uint32_t>(std::stoul(hasher.hex().substr(0, 8), nullptr, 16));
-}
-
 std::uint8_t axis_named(const std::string& name) {
   if (name != "x" && name != "y" && name != "z") fail(Reason::kInternal, "the name {} has no value", name);
   return static_cast<std::uint8_t>(name.front() - 'x');
 }
 
 }  // namespace
+
+std::uint32_t stream_of(std::string_view field, int place) {
+  Hasher hasher;
+  hasher.add_word(field);
+  hasher.add_number(place);
+  return static_cast<std::uint32_t>(std::stoul(hasher.hex().substr(0, 8), nullptr, 16));
+}
 
 Program compile(const Formula& formula, std::uint64_t seed, std::string_view field) {
   const std::vector<Plan> plans = plan_nodes(formula);

@@ -30,6 +30,9 @@ struct Instruction {
 /// A formula of position, ready for either device. Its value ends in slot 0.
 using Program = std::vector<Instruction>;
 
+/// The random stream of the `place`th random call in the formula of a field.
+std::uint32_t stream_of(std::string_view field, int place);
+
 /// Every name but x, y and z must be bound. `field` tells apart the random numbers of formulas that share a seed.
 Program compile(const Formula& formula, std::uint64_t seed, std::string_view field);
 

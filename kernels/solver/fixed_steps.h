@@ -21,6 +21,9 @@ struct FixedSteps {
   [[nodiscard]] std::int64_t whole_steps() const { return last_step == step ? count : count - 1; }
   [[nodiscard]] double longest_step() const { return whole_steps() > 0 ? step : last_step; }
   [[nodiscard]] double time_at(std::int64_t index) const;
+  [[nodiscard]] double fraction_at(std::int64_t index) const {
+    return index == count ? 1 : static_cast<double>(index) / static_cast<double>(count);
+  }
   /// The first step at or after `time`, but for rounding; count + 1 if there is none.
   [[nodiscard]] std::int64_t first_reaching(double time) const;
 };

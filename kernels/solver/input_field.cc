@@ -50,16 +50,28 @@ std::unique_ptr<ArraySource> open_input(const InputField& input, const Grid& gri
                                         grid);
 }
 
-void refuse_non_finite(const InputField& input, const Grid& grid, std::int64_t cell, double value,
-                       Precision precision) {
+bool InputField::is_zero() const { return constant_value(*this, {}) == 0; }
+
+std::optional<double> constant_value(const InputField& input, const formula::Values& known) {
+  const auto* tree = std::get_if<formula::Formula>(&input.source);
+  if (tree == nullptr) return std::nullopt;
+  const formula::Node root = formula::bind(*tree, known).nodes.back();
+  return root.kind == formula::Node::Kind::kNumber ? std::optional(root.number) : std::nullopt;
+}
+
+std::string locate(const Grid& grid, std::int64_t cell) {
   std::vector<std::string> coordinates(grid.dimensions);
   for (int axis = 0; axis < grid.dimensions; ++axis) {
     coordinates[axis] = fmt::format("{} = {:g}", "xyz"[axis], grid.centre(axis, grid.position(cell).at(axis)));
   }
+  return fmt::format("at index {}, where {}", format_shape(unravel(cell, grid.shape())), fmt::join(coordinates, ", "));
+}
+
+void refuse_non_finite(const InputField& input, const Grid& grid, std::int64_t cell, double value,
+                       Precision precision) {
   const bool may_overflow = std::isinf(value) && precision == Precision::kFloat32;
-  refuse("{}: {} at index {}, where {}; every value must be finite{}", input.label,
-         std::isnan(value) ? "NaN" : "infinity", format_shape(unravel(cell, grid.shape())),
-         fmt::join(coordinates, ", "),
+  refuse("{}: {} {}; every value must be finite{}", input.label, std::isnan(value) ? "NaN" : "infinity",
+         locate(grid, cell),
          may_overflow ? " in float32, which ends at 3.4e38; larger ones need precision: FLOAT64" : "");
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 
@@ -17,10 +18,18 @@ class Hasher;
 struct InputField {
   std::string name;   ///< "advection.u"; it also selects the formula's random numbers
   std::string label;  ///< for messages: the name, and the file if there is one
-  std::variant<formula::Formula, StoredArray>
-      source;  ///< a formula of x, y and z alone, or an array of the grid's shape
+  /// A formula, or an array of the grid's shape. To be opened or loaded, a formula must be of x, y and z alone.
+  std::variant<formula::Formula, StoredArray> source;
   std::uint64_t seed = 0;
+
+  [[nodiscard]] bool is_zero() const;
 };
+
+/// The field's one value, if it is a formula of these names alone.
+std::optional<double> constant_value(const InputField& input, const formula::Values& known);
+
+/// "at index (3, 0), where x = 0.5, y = 3.5".
+std::string locate(const Grid& grid, std::int64_t cell);
 
 /// Reads the field on the host, without holding it.
 std::unique_ptr<ArraySource> open_input(const InputField& input, const Grid& grid, const ArrayOpener& open_array);

@@ -47,7 +47,8 @@ class Solver {
   Solver& operator=(const Solver&) = delete;
   virtual ~Solver() = default;
 
-  /// Steps up to the bound or the end, and waits for the device. How a run is split into calls changes no bit.
+  /// Steps up to the bound or the end, and waits for the device. How a run is split into calls changes no bit
+  /// of its fields.
   virtual void advance(Bound bound) = 0;
 
   [[nodiscard]] virtual Instant now() const = 0;
@@ -63,6 +64,10 @@ class Solver {
   [[nodiscard]] virtual double updates_per_step() const = 0;
 
   [[nodiscard]] virtual Observation observe() = 0;
+  /// The next step at which the solver wants to be observed, even if no output is due.
+  [[nodiscard]] virtual std::int64_t next_look() const { return Bound().step; }
+  /// What it has to say of the run so far, beside its series.
+  [[nodiscard]] virtual std::vector<Scalar> metrics() const { return {}; }
   /// The result fields. They read the solver's memory, and are valid until the next advance().
   [[nodiscard]] virtual FieldSet fields() = 0;
   /// What to change when a field is no longer finite.

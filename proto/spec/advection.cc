@@ -1,6 +1,7 @@
 #include "proto/spec/advection.h"
 
 #include "kernels/core/fail.h"
+#include "proto/spec/output.h"
 #include "proto/spec/sections.h"
 
 namespace sim::spec {

@@ -37,6 +37,8 @@ void walk_from(pb::Message& message, const std::string& path,
     std::string inner_path = path_to(path, std::string(field->name()));
     if (field->is_map()) {
       inner_path += "." + shorten(inner.GetReflection()->GetString(inner, field->message_type()->map_key()), 80);
+    } else if (index >= 0) {
+      inner_path += "." + shorten(entry_name(inner, index), 80);
     }
     walk_from(inner, inner_path, visit);
   });
@@ -107,6 +109,15 @@ std::string to_json(const pb::Message& message) {
 
 void walk(pb::Message& root, const std::function<void(pb::Message&, const std::string&)>& visit) {
   walk_from(root, "", visit);
+}
+
+std::string entry_name(const pb::Message& entry, int index) {
+  const pb::Reflection& access = *entry.GetReflection();
+  const pb::FieldDescriptor* name = entry.GetDescriptor()->FindFieldByName("name");
+  const pb::FieldDescriptor* on = entry.GetDescriptor()->FindFieldByName("on");
+  if (name != nullptr && access.HasField(entry, name)) return access.GetString(entry, name);
+  if (on != nullptr && access.FieldSize(entry, on) == 1) return access.GetRepeatedString(entry, on, 0);
+  return std::to_string(index);
 }
 
 std::string path_to(const std::string& path, const std::string& name) {

@@ -35,6 +35,9 @@ void for_each(google::protobuf::Message& root, const Visit& visit) {
   });
 }
 
+/// What paths call an entry of a list: its `name`, or the one thing that it is `on`, or else its index.
+std::string entry_name(const google::protobuf::Message& entry, int index);
+
 /// "path.name", or "name" at the root.
 std::string path_to(const std::string& path, const std::string& name);
 

@@ -14,12 +14,11 @@ void expect_one_an_axis(const char* name, int given, int axes) {
   if (given != 0 && given != axes) refuse("grid.{}: expected {} values, as in grid.cells, not {}", name, axes, given);
 }
 
-void expect_period(const char* name, std::int64_t period, std::int64_t steps, std::int64_t most, const char* things) {
-  if (period < 0) refuse("output.{}: {} is negative", name, period);
-  if (period > 0 && steps / period > most) {
-    refuse("output.{}: {} gives {} {}, more than the limit of {}; use at least {}", name, period, steps / period,
-           things, most, divide_up(steps, most));
-  }
+void expect_step_and_stop(const v1::Time& time) {
+  if (!(time.step() > 0)) refuse("time.step: must be given and positive, not {}", time.step());
+  if (time.steps() < 0) refuse("time.steps: {} is negative", time.steps());
+  if (time.end() < 0) refuse("time.end: {} is negative", time.end());
+  if (time.stop_case() == v1::Time::STOP_NOT_SET) refuse("time: give steps or end");
 }
 
 }  // namespace
@@ -51,35 +50,19 @@ Grid read_grid(const v1::Grid& grid) {
 }
 
 FixedSteps read_fixed_steps(const v1::Time& time) {
-  if (!(time.step() > 0)) refuse("time.step: must be given and positive, not {}", time.step());
-  if (time.steps() < 0) refuse("time.steps: {} is negative", time.steps());
-  if (time.end() < 0) refuse("time.end: {} is negative", time.end());
-  switch (time.stop_case()) {
-    case v1::Time::kSteps: return within("time.steps", [&] { return FixedSteps::counted(time.step(), time.steps()); });
-    case v1::Time::kEnd: return within("time.end", [&] { return FixedSteps::until(time.step(), time.end()); });
-    case v1::Time::STOP_NOT_SET: break;
-  }
-  refuse("time: give steps or end");
+  if (time.has_tolerance()) refuse("time.tolerance: this kind of problem has only fixed steps");
+  expect_step_and_stop(time);
+  if (time.has_end()) return within("time.end", [&] { return FixedSteps::until(time.step(), time.end()); });
+  return within("time.steps", [&] { return FixedSteps::counted(time.step(), time.steps()); });
 }
 
-OutputPlan read_output(const v1::Output& output, const FixedSteps& time) {
-  expect_period("series_every", output.series_every(), time.count, kMaxSeriesRows, "rows");
-  expect_period("snapshot_every", output.snapshot_every(), time.count, kMaxSnapshots, "snapshots");
-  OutputPlan plan{
-      output.series_every(), output.snapshot_every(), {output.snapshot_times().begin(), output.snapshot_times().end()}};
-  if (plan.snapshot_every > 0 && !plan.snapshot_times.empty())
-    refuse("output: give snapshot_every or snapshot_times, not both");
-  if (std::ssize(plan.snapshot_times) > kMaxSnapshots) {
-    refuse("output.snapshot_times: {} snapshots are more than the limit of {}", plan.snapshot_times.size(),
-           kMaxSnapshots);
-  }
-  for (const double moment : plan.snapshot_times) {
-    if (moment < 0 || time.first_reaching(moment) > time.count) {
-      refuse("output.snapshot_times: {} is outside the run, which goes from 0 to {:g}", moment, time.end);
-    }
-  }
-  std::ranges::sort(plan.snapshot_times);
-  return plan;
+Schedule read_schedule(const v1::Time& time) {
+  if (!time.has_tolerance()) return read_fixed_steps(time);
+  expect_step_and_stop(time);
+  if (!(time.tolerance() > 0))
+    refuse("time.tolerance: {} is not positive; leave it out for fixed steps", time.tolerance());
+  if (!time.has_end()) refuse("time: adaptive steps need end, not steps");
+  return AdaptiveSteps{time.step(), time.end(), time.tolerance()};
 }
 
 Precision read_precision(v1::Problem::Precision precision, Precision fallback) {
@@ -96,22 +79,28 @@ InputReader::InputReader(const v1::Problem& problem, const Grid& grid) : shape_(
 }
 
 InputField InputReader::initial(const v1::InputField& field, const std::string& path) const {
-  return read(field, path, true);
+  InputField input = changing(field, path, {});
+  if (auto* tree = std::get_if<formula::Formula>(&input.source)) *tree = formula::bind(*tree, values_);
+  return input;
 }
 
 InputField InputReader::steady(const v1::InputField& field, const std::string& path) const {
-  return read(field, path, false);
+  if (field.has_formula() && parse(field.formula(), path + ".formula", {}).uses("t")) {
+    refuse("{}.formula: this field is steady, so it cannot depend on t", path);
+  }
+  return initial(field, path);
 }
 
-InputField InputReader::read(const v1::InputField& field, const std::string& path, bool may_use_time) const {
+formula::Formula InputReader::parse(const std::string& text, const std::string& path, formula::Names more) const {
+  more.insert(names_.begin(), names_.end());
+  return within(path, [&] { return formula::parse(text, more); });
+}
+
+InputField InputReader::changing(const v1::InputField& field, const std::string& path,
+                                 const formula::Names& more) const {
   switch (field.source_case()) {
     case v1::InputField::kConstant: return {path, path, formula::Formula::constant(field.constant()), seed_};
-    case v1::InputField::kFormula:
-      return within(path + ".formula", [&] {
-        const formula::Formula parsed = formula::parse(field.formula(), names_);
-        if (!may_use_time && parsed.uses("t")) refuse("this field is steady, so it cannot depend on t");
-        return InputField{path, path, formula::bind(parsed, values_), seed_};
-      });
+    case v1::InputField::kFormula: return {path, path, parse(field.formula(), path + ".formula", more), seed_};
     case v1::InputField::kArray: {
       const std::string& file = field.array().source();
       const std::string label = file.empty() ? path : fmt::format("{} ({})", path, shorten(file, 400));

@@ -5,19 +5,16 @@
 #include <string>
 
 #include "kernels/field/grid.h"
-#include "kernels/solver/fixed_steps.h"
 #include "kernels/solver/input_field.h"
-#include "kernels/solver/output_plan.h"
+#include "kernels/solver/schedule.h"
 #include "sim/v1/problem.pb.h"
 
 namespace sim::spec {
 
-constexpr std::int64_t kMaxSnapshots = 100'000;
-constexpr std::int64_t kMaxSeriesRows = 2'000'000;
-
 Grid read_grid(const v1::Grid& grid);
 FixedSteps read_fixed_steps(const v1::Time& time);
-OutputPlan read_output(const v1::Output& output, const FixedSteps& time);
+/// Fixed or adaptive steps.
+Schedule read_schedule(const v1::Time& time);
 Precision read_precision(v1::Problem::Precision precision, Precision fallback);
 
 /// Reads the input fields of one problem.
@@ -29,10 +26,13 @@ class InputReader {
   [[nodiscard]] InputField initial(const v1::InputField& field, const std::string& path) const;
   /// A field that holds for the whole run, and so may not use t.
   [[nodiscard]] InputField steady(const v1::InputField& field, const std::string& path) const;
+  /// A field that may also depend on t and on `more` names. Its formula keeps all its names, the parameters' too.
+  [[nodiscard]] InputField changing(const v1::InputField& field, const std::string& path,
+                                    const formula::Names& more) const;
+  /// The same for a bare formula.
+  [[nodiscard]] formula::Formula parse(const std::string& text, const std::string& path, formula::Names more) const;
 
  private:
-  [[nodiscard]] InputField read(const v1::InputField& field, const std::string& path, bool may_use_time) const;
-
   Shape shape_;
   std::uint64_t seed_;
   formula::Names names_ = {"x", "y", "z", "t"};

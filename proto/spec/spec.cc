@@ -5,6 +5,7 @@
 #include "kernels/core/text.h"
 #include "proto/spec/advection.h"
 #include "proto/spec/messages.h"
+#include "proto/spec/phase_field.h"
 
 namespace sim::spec {
 namespace {
@@ -12,9 +13,10 @@ namespace {
 Spec interpret_kind(const v1::Problem& problem) {
   switch (problem.kind_case()) {
     case v1::Problem::kAdvection: return interpret_advection(problem);
+    case v1::Problem::kPhaseField: return interpret_phase_field(problem);
     case v1::Problem::KIND_NOT_SET: break;
   }
-  refuse("the problem has no kind; add advection {{ ink {{...}} u {{...}} v {{...}} }}");
+  refuse("the problem has no kind; add advection {{...}} or phase_field {{...}}");
 }
 
 }  // namespace

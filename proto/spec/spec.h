@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "kernels/advection/problem.h"
+#include "kernels/phase_field/problem.h"
 #include "kernels/solver/output_plan.h"
 #include "sim/v1/problem.pb.h"
 
@@ -16,7 +17,7 @@ constexpr std::size_t kMaxNameBytes = 200;
 
 /// One alternative a problem kind. Each comes with make_solver, check_inputs_of, memory_bytes_of, result_shapes_of and
 /// hash.
-using Model = std::variant<advection::Problem>;
+using Model = std::variant<advection::Problem, phase_field::Problem>;
 
 /// What a problem means, with its defaults filled in.
 struct Spec {

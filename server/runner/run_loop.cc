@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "kernels/core/fail.h"
 #include "kernels/core/stopwatch.h"
@@ -14,11 +15,42 @@ constexpr double kFirstBatchUpdates = 1e8;  // before the rate is known
 constexpr double kMostFirstBatchSteps = 1e4;
 constexpr double kObserveSeconds = 1;  // between looks for a blow-up, where no output is due sooner
 
-bool falls_on(std::int64_t step, std::int64_t period) { return period > 0 && step % period == 0; }
+// When one kind of output is due.
+class Cadence {
+ public:
+  Cadence(std::int64_t period, const std::vector<double>& times, std::int64_t most)
+      : period_(period), times_(times), last_step_(period * most) {}
+
+  void tighten(Bound& bound, std::int64_t step) const {
+    if (step < last_step_) bound.step = std::min(bound.step, (step / period_ + 1) * period_);
+    if (times_passed_ < times_.size()) bound.time = std::min(bound.time, times_[times_passed_]);
+  }
+
+  /// Whether output is due where the solver is now. Ask once at each stop.
+  bool pass(const Solver& solver) {
+    const std::size_t before = times_passed_;
+    while (times_passed_ < times_.size() && solver.reached(times_[times_passed_])) ++times_passed_;
+    const std::int64_t step = solver.now().step;
+    return times_passed_ > before || (period_ > 0 && step % period_ == 0 && step <= last_step_);
+  }
+
+  /// Adaptive steps cannot be counted beforehand, so their output may reach its limit.
+  [[nodiscard]] bool ends_at(std::int64_t step) const { return period_ > 0 && step == last_step_; }
+
+ private:
+  std::int64_t period_;
+  const std::vector<double>& times_;
+  std::int64_t last_step_;
+  std::size_t times_passed_ = 0;
+};
 
 class RunLoop {
  public:
-  RunLoop(Solver& solver, const OutputPlan& plan, RunSink& sink) : solver_(solver), plan_(plan), sink_(sink) {}
+  RunLoop(Solver& solver, const OutputPlan& plan, RunSink& sink)
+      : solver_(solver),
+        sink_(sink),
+        rows_(plan.series_every, plan.series_times, kMaxSeriesRows),
+        snapshots_(plan.snapshot_every, plan.snapshot_times, kMaxSnapshots) {}
 
   RunProgress run() {
     report();
@@ -50,27 +82,28 @@ class RunLoop {
 
   [[nodiscard]] Bound next_bound() const {
     const std::int64_t step = solver_.now().step;
-    Bound bound{.step = step + batch_steps()};
-    for (const std::int64_t period : {plan_.series_every, plan_.snapshot_every}) {
-      if (period > 0) bound.step = std::min(bound.step, (step / period + 1) * period);
-    }
-    if (times_passed_ < plan_.snapshot_times.size()) bound.time = plan_.snapshot_times[times_passed_];
+    Bound bound{.step = std::min(step + batch_steps(), next_look_)};
+    rows_.tighten(bound, step);
+    snapshots_.tighten(bound, step);
     return bound;
   }
 
-  bool pass_snapshot_times() {
-    const std::size_t before = times_passed_;
-    while (times_passed_ < plan_.snapshot_times.size() && solver_.reached(plan_.snapshot_times[times_passed_]))
-      ++times_passed_;
-    return times_passed_ > before;
+  void warn_of_limits(std::int64_t step) {
+    if (solver_.finished()) return;
+    for (const auto& [cadence, field] : {std::pair{&rows_, "series_every"}, {&snapshots_, "snapshot_every"}}) {
+      if (cadence->ends_at(step))
+        sink_.warning(fmt::format("output.{} has reached its limit, and gives no more after step {}", field, step));
+    }
   }
 
   void report() {
     const Instant now = solver_.now();
     sink_.progress(progress());
-    const bool row_due = now.step == 0 || solver_.finished() || falls_on(now.step, plan_.series_every);
-    const bool snapshot_due = pass_snapshot_times() || falls_on(now.step, plan_.snapshot_every);
-    if (!row_due && !snapshot_due && since_observed_.seconds() < kObserveSeconds) return;
+    warn_of_limits(now.step);
+    const bool row_due = rows_.pass(solver_) || now.step == 0 || solver_.finished();
+    const bool snapshot_due = snapshots_.pass(solver_);
+    const bool look_due = now.step >= std::exchange(next_look_, solver_.next_look());
+    if (!row_due && !snapshot_due && !look_due && since_observed_.seconds() < kObserveSeconds) return;
 
     const Observation observation = solver_.observe();
     for (const std::string& warning : observation.warnings) sink_.warning(warning);
@@ -88,10 +121,11 @@ class RunLoop {
   }
 
   Solver& solver_;
-  const OutputPlan& plan_;
   RunSink& sink_;
+  Cadence rows_;
+  Cadence snapshots_;
   double compute_seconds_ = 0;
-  std::size_t times_passed_ = 0;
+  std::int64_t next_look_ = 0;
   Stopwatch since_observed_;
 };
 

@@ -82,6 +82,7 @@ class Attempt : public RunSink {
     const RunProgress last = run(*solver, spec.output, *this);
     store(solver->fields(), *outcome_.mutable_fields());
     auto& metrics = *outcome_.mutable_metrics() = outcome_.progress().values();
+    for (const Scalar& metric : solver->metrics()) metrics[metric.name] = metric.value;
     metrics["compute_seconds"] = last.compute_seconds;
     metrics["updates_per_second"] = last.updates_per_second;
   }

@@ -16,7 +16,7 @@ Picture draw(int nx, int ny, double cell_aspect, const Value& value) {
     for (int x = 0; x < nx; ++x) values.push_back(value(x, y));
   }
   HostArray<double> field({ny, nx}, values);
-  return draw_field(field, cell_aspect);
+  return draw_field(field, {1, cell_aspect});
 }
 
 std::pair<int, int> size_of(int nx, int ny, double cell_aspect) {

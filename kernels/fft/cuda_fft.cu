@@ -1,0 +1,163 @@
+#include <cufft.h>
+#include <cufftXt.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/device/cuda_backend.cuh"
+#include "kernels/device/cuda_library.h"
+#include "kernels/fft/fft.h"
+
+namespace sim::fft {
+namespace {
+
+struct Cufft {
+  CudaLibrary library{"cufft", CUFFT_VER_MAJOR};
+  decltype(&cufftCreate) create = SIM_FIND(library, cufftCreate);
+  decltype(&cufftDestroy) destroy = SIM_FIND(library, cufftDestroy);
+  decltype(&cufftSetAutoAllocation) set_auto_allocation = SIM_FIND(library, cufftSetAutoAllocation);
+  decltype(&cufftMakePlanMany64) make_plan = SIM_FIND(library, cufftMakePlanMany64);
+  decltype(&cufftSetStream) set_stream = SIM_FIND(library, cufftSetStream);
+  decltype(&cufftSetWorkArea) set_work_area = SIM_FIND(library, cufftSetWorkArea);
+  decltype(&cufftXtExec) execute = SIM_FIND(library, cufftXtExec);
+};
+
+const Cufft& cufft() {
+  static const Cufft kFunctions;
+  return kFunctions;
+}
+
+void check(cufftResult status) {
+  if (status == CUFFT_SUCCESS) return;
+  if (status == CUFFT_ALLOC_FAILED) throw Error(Reason::kOutOfMemory, "cuFFT has too little memory for its plan");
+  if (status == CUFFT_INVALID_SIZE || status == CUFFT_NOT_SUPPORTED) {
+    throw Error(Reason::kInvalidInput,
+                "grid.cells: cuFFT cannot transform this size; use even sides with small factors");
+  }
+  throw Error(Reason::kDeviceFault, "cuFFT failed with status " + std::to_string(status));
+}
+
+struct Batch {
+  std::vector<long long> sides;  // slowest first
+  long long count = 1;
+  long long stride = 1;  // if more than 1, neighbouring transforms are interleaved
+};
+
+// A plan without a work area of its own.
+class Plan {
+ public:
+  Plan(cudaStream_t stream, cufftType type, Batch batch) {
+    check(cufft().create(&handle_.id.emplace()));
+    check(cufft().set_auto_allocation(*handle_.id, 0));
+    long long* const layout = batch.stride > 1 ? batch.sides.data() : nullptr;
+    check(cufft().make_plan(*handle_.id, static_cast<int>(batch.sides.size()), batch.sides.data(), layout, batch.stride,
+                            1, layout, batch.stride, 1, type, batch.count, &work_bytes_));
+    check(cufft().set_stream(*handle_.id, stream));
+  }
+
+  [[nodiscard]] std::size_t work_bytes() const { return work_bytes_; }
+
+  void use(const std::shared_ptr<std::byte[]>& work_area) {
+    work_area_ = work_area;
+    check(cufft().set_work_area(*handle_.id, work_area_.get()));
+  }
+
+  void run(void* from, void* to, Direction direction) const {
+    check(cufft().execute(*handle_.id, from, to, direction == Direction::kForward ? CUFFT_FORWARD : CUFFT_INVERSE));
+  }
+
+ private:
+  struct Handle {
+    Handle() = default;
+    Handle(const Handle&) = delete;
+    ~Handle() {
+      if (id) cufft().destroy(*id);
+    }
+    std::optional<cufftHandle> id;
+  };
+
+  Handle handle_;
+  std::size_t work_bytes_ = 0;
+  std::shared_ptr<std::byte[]> work_area_;
+};
+
+template <class Real>
+class CudaFft final : public Fft<Real> {
+ public:
+  CudaFft(CudaBackend& backend, const Extent& cells) : backend_(backend), cells_(cells) {
+    Batch whole;
+    for (const int axis : {2, 1, 0}) {
+      if (axis == 0 || cells[axis] > 1) whole.sides.push_back(cells[axis]);
+    }
+    plan(forward_, kToComplex, whole);
+    plan(inverse_, kToReal, whole);
+    forward_->use(work_area_);  // which may have grown
+  }
+
+  void forward(Real* values, Complex<Real>* modes) override { forward_->run(values, modes, Direction::kForward); }
+  void inverse(Complex<Real>* modes, Real* values) override { inverse_->run(modes, values, Direction::kInverse); }
+
+  void forward_rows(Real* values, Complex<Real>* modes) override {
+    plan(forward_rows_, kToComplex, rows()).run(values, modes, Direction::kForward);
+  }
+
+  void inverse_rows(Complex<Real>* modes, Real* values) override {
+    plan(inverse_rows_, kToReal, rows()).run(modes, values, Direction::kInverse);
+  }
+
+  void along(int axis, Direction direction, Complex<Real>* modes) override {
+    const Extent half = half_spectrum(cells_);
+    if (half[axis] == 1) return;
+    const long long stride = axis == 1 ? half[0] : std::int64_t{half[0]} * half[1];
+    const Plan& slab = plan(columns_[axis], kComplex, {{half[axis]}, stride, stride});
+    // A batch has one index, so lines along y take a launch for each z.
+    for (std::int64_t first = 0; first < count_of(half); first += stride * half[axis]) {
+      slab.run(modes + first, modes + first, direction);
+    }
+  }
+
+ private:
+  static constexpr bool kSingle = std::is_same_v<Real, float>;
+  static constexpr cufftType kToComplex = kSingle ? CUFFT_R2C : CUFFT_D2Z;
+  static constexpr cufftType kToReal = kSingle ? CUFFT_C2R : CUFFT_Z2D;
+  static constexpr cufftType kComplex = kSingle ? CUFFT_C2C : CUFFT_Z2Z;
+
+  [[nodiscard]] Batch rows() const { return {{cells_[0]}, count_of(cells_) / cells_[0]}; }
+
+  // Makes a plan when it is first needed. Plans run in turn, so they share the largest work area so far.
+  Plan& plan(std::optional<Plan>& made, cufftType type, const Batch& batch) {
+    if (made) return *made;
+    made.emplace(backend_.stream(), type, batch);
+    if (made->work_bytes() > work_bytes_ || !work_area_) {
+      work_bytes_ = std::max<std::size_t>(made->work_bytes(), 1);
+      work_area_ = backend_.allocate<std::byte>(static_cast<std::int64_t>(work_bytes_));
+    }
+    made->use(work_area_);
+    return *made;
+  }
+
+  CudaBackend& backend_;
+  Extent cells_;
+  std::size_t work_bytes_ = 0;
+  std::shared_ptr<std::byte[]> work_area_;
+  std::optional<Plan> forward_;
+  std::optional<Plan> inverse_;
+  std::optional<Plan> forward_rows_;
+  std::optional<Plan> inverse_rows_;
+  std::array<std::optional<Plan>, 3> columns_;  // by axis
+};
+
+}  // namespace
+
+template <class Real>
+std::unique_ptr<Fft<Real>> make_fft(CudaBackend& backend, const Extent& cells) {
+  return std::make_unique<CudaFft<Real>>(backend, cells);
+}
+
+template std::unique_ptr<Fft<float>> make_fft(CudaBackend&, const Extent&);
+template std::unique_ptr<Fft<double>> make_fft(CudaBackend&, const Extent&);
+
+}  // namespace sim::fft

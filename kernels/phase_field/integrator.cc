@@ -1,0 +1,126 @@
+#include "kernels/phase_field/integrator.h"
+
+#include <cmath>
+#include <limits>
+
+#include "kernels/core/fail.h"
+
+namespace sim::phase_field {
+
+Integrator::Integrator(const Problem& problem, Target target, const ArrayOpener& open_array)
+    : problem_(problem),
+      precision_(target.precision),
+      script_(problem, target.device),
+      machine_(make_machine(script_.plan, target)),
+      dials_(script_.plan.dial_count()) {
+  machine_->set_dials(dials_);
+  for (const auto& [input, array] : script_.loads) machine_->load(*input, open_array, array);
+  for (const Condition& condition : script_.conditions) {
+    if (condition.value.term().constant()) continue;
+    machine_->run_once({Assign{Space::kCells, {{script_.probe, condition.value}}}});
+    condition.expect_met(machine_->summarise(script_.probe, Space::kCells), problem.grid);
+  }
+  machine_->run_once(script_.start);
+
+  coefficients_ = machine_->prepare(script_.plan.coefficient_routine());
+  measure_ = machine_->prepare(script_.measure);
+  step_ = machine_->prepare(script_.step);
+  accept_ = machine_->prepare(script_.accept);
+  show_ = machine_->prepare(script_.show);
+  linear_energy_ = machine_->prepare(script_.linear_energy);
+  resume_ = machine_->prepare(script_.resume);
+  accept();
+}
+
+void Integrator::take(Steps steps, std::int64_t count) {
+  if (count <= 0) return;
+  if (view_) resume_(1);
+  view_.reset();
+  if (script_.measure.empty()) {
+    set_clock(steps);
+    if (std::exchange(coefficients_length_, steps.length) != steps.length) coefficients_(1);
+    step_(count);
+    return;
+  }
+  for (; count > 0; --count, ++steps.first) {
+    set_clock(steps);
+    measure_mobilities(
+        {steps.first, steps.origin.time + static_cast<double>(steps.first - steps.origin.step) * steps.length});
+    coefficients_(1);
+    step_(1);
+  }
+}
+
+Integrator::StepError Integrator::attempt(Instant from, double length) {
+  take({from.step, from, length}, 1);
+  StepError worst;
+  for (const Unknown& u : script_.unknowns) {
+    const Summary squares = machine_->summarise(u.values, Space::kModes);
+    const double error = squares.finite() ? std::sqrt(squares.sum) : std::numeric_limits<double>::infinity();
+    if (worst.field == nullptr || error > worst.share_of_tolerance) worst = {error, u.field};
+  }
+  return worst;
+}
+
+const Integrator::View& Integrator::view(Instant now) {
+  if (view_) return *view_;
+  if (script_.reads_clock) set_clock({now.step, now, 0});
+  View& view = view_.emplace();
+  show_(1);
+  for (const Unknown& u : script_.unknowns) {
+    view.fields.push_back({u.field->name, problem_.grid.shape(), machine_->summarise(u.values, Space::kCells)});
+  }
+  view.local_energy = machine_->summarise(script_.probe, Space::kCells);
+  linear_energy_(1);
+  const double linear = machine_->summarise(script_.probe, Space::kModes).sum;
+  view.free_energy =
+      problem_.grid.cell_volume() * (view.local_energy.sum + static_cast<double>(problem_.grid.cell_count()) * linear);
+  return view;
+}
+
+FieldSet Integrator::fields(Instant now) {
+  view(now);
+  FieldSet all;
+  for (const Unknown& u : script_.unknowns) all[u.field->name] = machine_->open(u.values);
+  return all;
+}
+
+double Integrator::energy_rounding() {
+  if (!sensitivity_) sensitivity_ = machine_->prepare(script_.sensitivity);
+  sensitivity_(1);
+  const double local = problem_.grid.cell_volume() * machine_->summarise(script_.probe, Space::kCells).sum;
+  const double epsilon =
+      with_real(precision_, []<class Real>(Real) -> double { return std::numeric_limits<Real>::epsilon(); });
+  return 32 * epsilon * (local + std::abs(view_.value_or(View{}).free_energy));
+}
+
+void Integrator::set_clock(const Steps& steps) {
+  const Clock& clock = script_.clock;
+  const bool same_length = dials_[clock.length.id()] == steps.length;
+  dials_[clock.step.id()] = static_cast<double>(steps.first);
+  dials_[clock.origin_step.id()] = static_cast<double>(steps.origin.step);
+  dials_[clock.origin_time.id()] = steps.origin.time;
+  dials_[clock.length.id()] = steps.length;
+  if (script_.reads_clock || !same_length) machine_->set_dials(dials_);
+}
+
+void Integrator::measure_mobilities(Instant now) {
+  measure_(1);
+  for (std::size_t i = 0; i < script_.splittings.size(); ++i) {
+    const std::optional<Splitting>& splitting = script_.splittings[i];
+    if (!splitting) continue;
+    const Summary mobility = machine_->summarise(splitting->mobility, Space::kCells);
+    if (mobility.finite() && goes_negative(mobility)) {
+      refuse(
+          "{}: may not be negative, but falls to {:g} at step {}, time {:g}; if the fields only overshoot a little, "
+          "write max(0, ...) around it, and otherwise shorten time.step",
+          problem_.fields[i].mobility.label, mobility.min, now.step, now.time);
+    }
+    dials_[splitting->least_mobility.id()] = mobility.min;
+    dials_[splitting->greatest_mobility.id()] = mobility.max;
+    dials_[splitting->greatest_stiffness.id()] = machine_->summarise(splitting->stiffness, Space::kCells).max;
+  }
+  machine_->set_dials(dials_);
+}
+
+}  // namespace sim::phase_field

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "kernels/phase_field/script.h"
+#include "kernels/spectral/machine.h"
+
+namespace sim::phase_field {
+
+/// Runs a problem's script on a device. It holds the fields, and leaves time to its caller. Borrows the problem.
+class Integrator {
+ public:
+  /// Steps of this length from step `first` on. Their time counts from `origin`, so that no rounding adds up.
+  struct Steps {
+    std::int64_t first = 0;
+    Instant origin;
+    double length = 0;
+  };
+
+  struct StepError {
+    double share_of_tolerance = 0;
+    const Field* field = nullptr;  ///< the worst
+  };
+
+  struct View {
+    std::vector<FieldSummary> fields;
+    Summary local_energy;
+    double free_energy = 0;
+  };
+
+  /// Loads and checks the start, and compiles what it will need.
+  Integrator(const Problem& problem, Target target, const ArrayOpener& open_array);
+
+  /// Queues fixed steps. Refuses a mobility that has become negative.
+  void take(Steps steps, std::int64_t count);
+  /// Takes an adaptive step from the last accepted state, and waits for its error.
+  StepError attempt(Instant from, double length);
+  void accept() { accept_(1); }
+  void synchronize() { machine_->synchronize(); }
+
+  /// The present state, which is at `now`.
+  const View& view(Instant now);
+  /// Valid until the next step.
+  FieldSet fields(Instant now);
+  /// How far rounding may have moved the free energy of the last view.
+  double energy_rounding();
+  [[nodiscard]] bool lowers_energy() const { return script_.lowers_energy; }
+
+ private:
+  using Task = spectral::Machine::Task;
+
+  void set_clock(const Steps& steps);
+  void measure_mobilities(Instant now);
+
+  const Problem& problem_;
+  Precision precision_;
+  Script script_;
+  std::unique_ptr<spectral::Machine> machine_;
+  std::vector<double> dials_;
+  double coefficients_length_ = 0;  // of the step that they were last computed for
+  std::optional<View> view_;
+  Task coefficients_;
+  Task measure_;
+  Task step_;
+  Task accept_;
+  Task show_;
+  Task linear_energy_;
+  Task sensitivity_;
+  Task resume_;
+};
+
+}  // namespace sim::phase_field

@@ -1,0 +1,129 @@
+#include "kernels/phase_field/local_terms.h"
+
+#include "kernels/core/fail.h"
+#include "kernels/formula/program.h"
+#include "kernels/pointwise/calculus.h"
+
+namespace sim::phase_field {
+namespace {
+
+using pointwise::Term;
+
+class Translator {
+ public:
+  Translator(const Problem& problem, pointwise::Graph& graph, const Leaves& leaves)
+      : problem_(problem), graph_(graph), leaves_(leaves) {
+    names_ = {{"x", leaves.position[0]}, {"y", leaves.position[1]}, {"z", leaves.position[2]}, {"t", leaves.time}};
+    for (std::size_t i = 0; i < leaves.fields.size(); ++i) names_[problem.fields[i].name] = leaves.fields[i];
+  }
+
+  void define(const std::string& name, Expr value) { names_[name] = value; }
+
+  Expr operator()(const InputField& input) const {
+    const auto* tree = std::get_if<formula::Formula>(&input.source);
+    if (tree == nullptr) return leaves_.stored(input);
+    return pointwise::translate(*tree, [&](const formula::Node& leaf) {
+      if (leaf.random()) {
+        const bool uniform = leaf.kind == formula::Node::Kind::kUniform;
+        return graph_.random(uniform ? Term::Kind::kUniform : Term::Kind::kNormal,
+                             formula::stream_of(input.name, leaf.place), leaves_.step);
+      }
+      const auto known = names_.find(leaf.name);
+      return known != names_.end() ? known->second : graph_.argument(leaf.name, problem_.parameters.at(leaf.name));
+    });
+  }
+
+ private:
+  const Problem& problem_;
+  pointwise::Graph& graph_;
+  const Leaves& leaves_;
+  std::map<std::string, Expr> names_;
+};
+
+void add_wall(int side, const Problem& problem, pointwise::Graph& graph, const Leaves& leaves, LocalTerms& terms) {
+  const int axis = side / 2;
+  const Grid& grid = problem.grid;
+  const double length = grid.cells.at(axis) * grid.spacing.at(axis);
+  const Expr place =
+      graph.argument(std::string("side ") + kSideNames.at(side), grid.origin.at(axis) + side % 2 * length);
+  Translator on_wall(problem, graph, leaves);
+  on_wall.define({"xyz"[axis]}, place);
+
+  std::vector<std::pair<Expr, Expr>> known = {{leaves.position.at(axis), place}};
+  for (std::size_t i = 0; i < problem.fields.size(); ++i) {
+    if (const std::optional<InputField>& value = problem.fields[i].wall_values.at(side)) {
+      known.emplace_back(leaves.fields[i], terms.fields[i].wall_values.at(side) = on_wall(*value));
+    }
+  }
+  for (std::size_t i = 0; i < problem.fields.size(); ++i) {
+    const Field& field = problem.fields[i];
+    if (!field.conserved || !field.wall_values.at(side)) continue;
+    const Expr slope = terms.fields[i].wall_slopes.at(side) = substitute(terms.fields[i].slope, known);
+    if (slope.term().by_dial || depends_on(slope, leaves.fields)) {
+      refuse(
+          "{0}.boundary: a conserved field with a value on {1} needs a steady potential there, but the derivative of "
+          "free_energy by {2} depends on t, or on a field that has no value on {1}",
+          field.path, kSideNames.at(side), field.name);
+    }
+  }
+}
+
+}  // namespace
+
+LocalTerms local_terms(const Problem& problem, pointwise::Graph& graph, const Leaves& leaves) {
+  const Translator translate(problem, graph, leaves);
+  LocalTerms terms{translate(problem.free_energy), {}};
+  for (std::size_t i = 0; i < problem.fields.size(); ++i) {
+    const Field& field = problem.fields[i];
+    terms.fields.push_back({derivative(terms.energy, leaves.fields[i]),
+                            translate(field.mobility),
+                            translate(field.source),
+                            translate(field.noise),
+                            {},
+                            {}});
+  }
+  for (int side = 0; side < 2 * problem.grid.dimensions; ++side) add_wall(side, problem, graph, leaves, terms);
+  return terms;
+}
+
+Expr linear_term(const Field& field, const Problem& problem, pointwise::Graph& graph, Expr squared_wavenumber) {
+  const Leaves none;
+  Translator translate(problem, graph, none);
+  translate.define(kSquaredWavenumber, squared_wavenumber);
+  return translate(field.linear_term);
+}
+
+void Condition::expect_met(const Summary& summary, const Grid& grid) const {
+  if (!summary.finite()) {
+    const std::string place = value.term().constant() ? "" : " at the start, " + locate(grid, summary.first_non_finite);
+    refuse("{}: NaN or infinity{}; every value must be finite", label, place);
+  }
+  if (nonnegative && goes_negative(summary)) {
+    refuse("{}: may not be negative, but {} {:g}", label, value.term().constant() ? "is" : "at the start it falls to",
+           summary.min);
+  }
+}
+
+std::vector<Condition> conditions_on(const LocalTerms& terms, const Problem& problem) {
+  std::vector<Condition> all = {{problem.free_energy.label, terms.energy}};
+  for (std::size_t i = 0; i < problem.fields.size(); ++i) {
+    const Field& field = problem.fields[i];
+    const LocalField& local = terms.fields[i];
+    const std::string slope = fmt::format("the derivative of {} by {}", problem.free_energy.label, field.name);
+    all.insert(all.end(), {{slope, local.slope},
+                           {field.mobility.label, local.mobility, true},
+                           {field.source.label, local.source},
+                           {field.noise.label, local.noise, true}});
+    for (std::size_t side = 0; side < kSideNames.size(); ++side) {
+      if (const std::optional<InputField>& value = field.wall_values.at(side)) {
+        all.insert(all.end(), {{value->label, local.wall_values.at(side)},
+                               {slope + " on " + kSideNames.at(side), local.wall_slopes.at(side)}});
+      }
+    }
+  }
+  return all;
+}
+
+bool goes_negative(const Summary& summary) { return summary.min < -1e-5 * summary.max; }
+
+}  // namespace sim::phase_field

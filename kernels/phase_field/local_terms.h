@@ -1,0 +1,60 @@
+#pragma once
+
+// The part of the equations that lives in each cell: the user's formulas, and their derivatives.
+
+#include <array>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "kernels/phase_field/problem.h"
+#include "kernels/pointwise/graph.h"
+
+namespace sim::phase_field {
+
+using pointwise::Expr;
+
+/// What the names in formulas stand for.
+struct Leaves {
+  std::array<Expr, 3> position;
+  Expr time;
+  Expr step;  ///< for random numbers
+  std::vector<Expr> fields;
+  std::function<Expr(const InputField&)> stored;  ///< an input that is an array
+};
+
+struct LocalField {
+  Expr slope;  ///< df/du
+  Expr mobility;
+  Expr source;
+  Expr noise;
+  std::array<Expr, 6> wall_values;  ///< by side, where they are fixed
+  std::array<Expr, 6> wall_slopes;  ///< df/du there, if the field is conserved
+};
+
+struct LocalTerms {
+  Expr energy;  ///< f
+  std::vector<LocalField> fields;
+};
+
+LocalTerms local_terms(const Problem& problem, pointwise::Graph& graph, const Leaves& leaves);
+
+/// L, for this expression of k^2.
+Expr linear_term(const Field& field, const Problem& problem, pointwise::Graph& graph, Expr squared_wavenumber);
+
+/// Something that must be finite in every cell at the start.
+struct Condition {
+  std::string label;
+  Expr value;
+  bool nonnegative = false;
+
+  /// Refuses the problem unless the summary of the value meets it.
+  void expect_met(const Summary& summary, const Grid& grid) const;
+};
+
+std::vector<Condition> conditions_on(const LocalTerms& terms, const Problem& problem);
+
+/// Whether the summary shows negative values, beyond those that rounding leaves beside large positive ones.
+bool goes_negative(const Summary& summary);
+
+}  // namespace sim::phase_field

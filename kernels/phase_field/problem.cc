@@ -1,0 +1,78 @@
+#include "kernels/phase_field/problem.h"
+
+#include <algorithm>
+
+#include "kernels/core/digest.h"
+#include "kernels/phase_field/linear_term.h"
+#include "kernels/phase_field/script.h"
+
+namespace sim::phase_field {
+namespace {
+
+void hash_bound(InputField input, const Problem& problem, Hasher& hasher) {
+  if (auto* tree = std::get_if<formula::Formula>(&input.source)) *tree = formula::bind(*tree, problem.parameters);
+  hash(input, hasher);
+}
+
+void hash(const Field& field, const Problem& problem, Hasher& hasher) {
+  hasher.add_word(field.name);
+  hasher.add_word(field.conserved ? "conserved" : "free");
+  hasher.add_number(field.stabilization);
+  for (const InputField* input : {&field.initial, &field.mobility, &field.source, &field.noise, &field.linear_term}) {
+    hash_bound(*input, problem, hasher);
+  }
+  for (const std::optional<InputField>& value : field.wall_values) {
+    if (value) hash_bound(*value, problem, hasher);
+  }
+  if (!field.noise.is_zero()) hasher.add_word(std::to_string(problem.seed));
+}
+
+}  // namespace
+
+void check_equations(const Problem& problem) {
+  for (const Field& field : problem.fields) check_well_posed(field, problem);
+  const Script script(problem, DeviceKind::kCpu);
+  for (const Condition& condition : script.conditions) {
+    if (const pointwise::Term term = condition.value.term(); term.constant()) {
+      condition.expect_met(Summary::of(term.value, 0), problem.grid);
+    }
+  }
+}
+
+std::int64_t memory_bytes_of(const Problem& problem, Precision precision) {
+  const Script script(problem, DeviceKind::kCpu);
+  const spectral::Plan& plan = script.plan;
+  // The CPU needs arrays for coefficients, and the GPU for cuFFT. Walls need one for folding.
+  const int arrays = plan.array_count() + std::max(fft::work_arrays(problem.grid) - plan.coefficient_count(), 0) +
+                     (plan.modes().is_half_spectrum() ? 0 : 1);
+  std::int64_t values = arrays * plan.array_length();
+  for (const spectral::Table& table : plan.tables()) values += table.length;
+  for (const int side : problem.grid.cells) values += std::int64_t{plan.modes().is_half_spectrum() ? 1 : 8} * side;
+  return values * value_bytes(precision);
+}
+
+std::map<std::string, Shape> result_shapes_of(const Problem& problem) {
+  std::map<std::string, Shape> shapes;
+  for (const Field& field : problem.fields) shapes[field.name] = problem.grid.shape();
+  return shapes;
+}
+
+void hash(const Problem& problem, Precision precision, Hasher& hasher) {
+  hasher.add_word("phase_field");
+  hasher.add_word(precision_name(precision));
+  hash(problem.grid, hasher);
+  if (const auto* steps = std::get_if<FixedSteps>(&problem.time)) {
+    for (const double value : {steps->step, static_cast<double>(steps->count), steps->last_step})
+      hasher.add_number(value);
+  } else {
+    const auto& adaptive = std::get<AdaptiveSteps>(problem.time);
+    hasher.add_word("adaptive");
+    for (const double value : {adaptive.first_step, adaptive.end, adaptive.tolerance}) hasher.add_number(value);
+  }
+  hasher.add_word(std::array{"semi-implicit", "etdrk2", "etdrk4"}.at(static_cast<int>(problem.scheme)));
+  hasher.add_number(problem.dealias_above.value_or(0));
+  hash_bound(problem.free_energy, problem, hasher);
+  for (const Field& field : problem.fields) hash(field, problem, hasher);
+}
+
+}  // namespace sim::phase_field

@@ -1,0 +1,193 @@
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/core/fail.h"
+#include "kernels/device/devices.h"
+#include "kernels/phase_field/integrator.h"
+#include "kernels/phase_field/linear_term.h"
+#include "kernels/phase_field/schemes.h"
+
+namespace sim::phase_field {
+namespace {
+
+constexpr std::int64_t kStepsBetweenLooks = 256;  // a look costs about two steps
+constexpr double kRiseWorthAWarning = 1e-4;       // of the fall so far
+constexpr double kShortestStep = 1e-12;           // of the time so far
+
+constexpr const char* kStabilizationAdvice =
+    "give the fields a stabilization of half the free energy's largest second derivative";
+
+// What fixed and adaptive steps share.
+class PhaseFieldSolver : public Solver {
+ public:
+  PhaseFieldSolver(Problem given, Target target, const ArrayOpener& open_array)
+      : problem(std::move(given)), integrator(problem, target, open_array) {}
+
+  [[nodiscard]] int steps_per_pass() const override { return 1; }
+  [[nodiscard]] double updates_per_step() const override { return static_cast<double>(problem.grid.cell_count()); }
+
+  // A step that is too long can show within a few steps, and need never give a NaN.
+  [[nodiscard]] std::int64_t next_look() const override {
+    const std::int64_t step = now().step;
+    for (const std::int64_t early : {4, 16, 64}) {
+      if (step < early) return early;
+    }
+    return (step / kStepsBetweenLooks + 1) * kStepsBetweenLooks;
+  }
+
+  Observation observe() override {
+    const Integrator::View& view = integrator.view(now());
+    Observation observation{view.fields, {{"free_energy", view.free_energy}}, {}};
+    for (const auto& [name, shape, summary] : view.fields) {
+      observation.series.insert(observation.series.end(), {{"mean_" + name, summary.sum / updates_per_step()},
+                                                           {"min_" + name, summary.min},
+                                                           {"max_" + name, summary.max}});
+    }
+    observation.fields.push_back({"free_energy", problem.grid.shape(), view.local_energy});
+    if (auto warning = warn_of_rise(view.free_energy)) observation.warnings.push_back(std::move(*warning));
+    return observation;
+  }
+
+  FieldSet fields() override { return integrator.fields(now()); }
+
+  [[nodiscard]] std::vector<Scalar> metrics() const override {
+    return {{"kernels_compiled", static_cast<double>(kernels_compiled() - compiled_before_)}};
+  }
+
+  [[nodiscard]] std::string blow_up_advice() const override {
+    return fmt::format("{}; and see that the fields stay where each formula is defined, as log and sqrt need",
+                       step_advice());
+  }
+
+ private:
+  struct Energy {
+    Instant when;
+    double value;
+  };
+
+  [[nodiscard]] std::string step_advice() const {
+    return fmt::format("{}, or {}",
+                       problem.adaptive() ? "lower time.tolerance" : "shorten time.step, set time.tolerance",
+                       kStabilizationAdvice);
+  }
+
+  std::optional<std::string> warn_of_rise(double energy) {
+    if (!integrator.lowers_energy() || warned_ || !std::isfinite(energy)) return std::nullopt;
+    if (now().step == 0) first_energy_ = energy;
+    if (now().step == 0 || energy < lowest_.value) lowest_ = {now(), energy};
+    const double rise = energy - lowest_.value;
+    if (rise <= kRiseWorthAWarning * (first_energy_ - lowest_.value) || rise <= integrator.energy_rounding())
+      return std::nullopt;
+    warned_ = true;
+    return fmt::format(
+        "the free energy rose from {:.7g} at step {} to {:.7g} at step {}, time {:g}, which it cannot do without a "
+        "source "
+        "or noise, so the results are not to be trusted; {}",
+        lowest_.value, lowest_.when.step, energy, now().step, now().time, step_advice());
+  }
+
+  std::int64_t compiled_before_ = kernels_compiled();
+  double first_energy_ = 0;
+  Energy lowest_{};
+  bool warned_ = false;
+
+ protected:
+  const Problem problem;
+  Integrator integrator;
+};
+
+class FixedStepSolver final : public PhaseFieldSolver {
+ public:
+  using PhaseFieldSolver::PhaseFieldSolver;
+
+  void advance(Bound bound) override {
+    const std::int64_t target = std::min({bound.step, time_.first_reaching(bound.time), time_.count});
+    const std::int64_t whole = std::max(step_, std::min(target, time_.whole_steps()));
+    integrator.take({step_, {}, time_.step}, whole - step_);
+    step_ = whole;
+    if (step_ < target) {
+      integrator.take({step_, now(), time_.last_step}, 1);
+      ++step_;
+    }
+    integrator.synchronize();
+  }
+
+  [[nodiscard]] Instant now() const override { return {step_, time_.time_at(step_)}; }
+  [[nodiscard]] bool reached(double time) const override { return step_ >= time_.first_reaching(time); }
+  [[nodiscard]] bool finished() const override { return step_ == time_.count; }
+  [[nodiscard]] double fraction_done() const override { return time_.fraction_at(step_); }
+
+ private:
+  FixedSteps time_ = std::get<FixedSteps>(problem.time);
+  std::int64_t step_ = 0;
+};
+
+// A time at which output is due is reached by a step to the side, which the run does not go on from. So the output that
+// is asked for changes the count of steps, and no bit of the answer.
+class AdaptiveSolver final : public PhaseFieldSolver {
+ public:
+  using PhaseFieldSolver::PhaseFieldSolver;
+
+  void advance(Bound bound) override {
+    while (!finished() && now_.step < bound.step && !reached(bound.time)) take_step(bound.time);
+    integrator.synchronize();
+  }
+
+  [[nodiscard]] Instant now() const override { return now_; }
+  [[nodiscard]] bool reached(double time) const override { return now_.time >= time; }
+  [[nodiscard]] bool finished() const override { return reached(time_.end); }
+  [[nodiscard]] double fraction_done() const override { return finished() ? 1 : now_.time / time_.end; }
+
+  [[nodiscard]] std::vector<Scalar> metrics() const override {
+    std::vector<Scalar> all = PhaseFieldSolver::metrics();
+    all.push_back({"rejected_steps", static_cast<double>(control_.rejections())});
+    return all;
+  }
+
+ private:
+  Integrator::StepError attempt(double length) { return integrator.attempt({now_.step, accepted_time_}, length); }
+
+  void take_step(double pause) {
+    if (now_.step == kMaxSteps) refuse("time.tolerance: the run needs more steps than the limit of {}", kMaxSteps);
+    const double left = time_.end - accepted_time_;
+    double length = std::min(control_.proposal(), left);
+    Integrator::StepError error = attempt(length);
+    for (; error.share_of_tolerance > 1; error = attempt(length)) {
+      control_.reject(length, error.share_of_tolerance);
+      length = control_.proposal();
+      if (length < kShortestStep * std::max(accepted_time_, kShortestStep * time_.first_step))
+        give_up(*error.field, length);
+    }
+    now_ = {now_.step + 1, length == left ? time_.end : accepted_time_ + length};
+    if (pause < now_.time) {
+      attempt(pause - accepted_time_);
+      now_.time = pause;
+      return;
+    }
+    integrator.accept();
+    control_.accept(error.share_of_tolerance);
+    accepted_time_ = now_.time;
+  }
+
+  [[noreturn]] void give_up(const Field& field, double length) const {
+    fail(Reason::kBlowUp,
+         "{} cannot be stepped within time.tolerance after step {}, time {:g}, even by a step of {:.2g}; see that it "
+         "stays bounded, and where each formula is defined, as log and sqrt need",
+         field.name, now_.step, now_.time, length);
+  }
+
+  AdaptiveSteps time_ = std::get<AdaptiveSteps>(problem.time);
+  StepControl control_{time_.first_step, longest_step(problem), error_order(problem.scheme)};
+  Instant now_;
+  double accepted_time_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Solver> make_solver(const Problem& problem, Target target, const ArrayOpener& open_array) {
+  check_step(problem);
+  if (problem.adaptive()) return std::make_unique<AdaptiveSolver>(problem, target, open_array);
+  return std::make_unique<FixedStepSolver>(problem, target, open_array);
+}
+
+}  // namespace sim::phase_field

@@ -1,0 +1,79 @@
+#include "kernels/spectral/plan.h"
+
+#include <cmath>
+
+#include "kernels/pointwise/calculus.h"
+
+namespace sim::spectral {
+
+Plan::Plan(const Grid& grid, std::uint64_t seed, DeviceKind device)
+    : grid_(grid), modes_(grid), seed_(seed), device_(device) {}
+
+Expr Plan::table(const std::string& name, int axis, Table values) {
+  const auto [entry, is_new] = table_ids_.try_emplace({name, axis}, static_cast<int>(tables_.size()));
+  if (is_new) tables_.push_back(std::move(values));
+  return graph_.table(entry->second, axis);
+}
+
+Expr Plan::over_cells(const std::string& name, int axis, const std::function<double(int)>& value_at) {
+  return table(name, axis, {grid_.cells.at(axis), value_at});
+}
+
+Expr Plan::over_modes(const std::string& name, const Basis& basis, int axis, const OfMode& value_at) {
+  const fft::Wave wave = basis.at(axis);
+  return table(
+      name + std::to_string(static_cast<int>(wave)), axis,
+      {modes_.extent().at(axis), [=, modes = modes_](int index) { return value_at(modes, wave, axis, index); }});
+}
+
+Expr Plan::sum_over_axes(const std::string& name, const Basis& basis, const OfMode& value_at) {
+  Expr sum = 0;
+  for (int axis = 0; axis < grid_.dimensions; ++axis) sum += over_modes(name, basis, axis, value_at);
+  return sum;
+}
+
+Expr Plan::product_over_axes(const std::string& name, const Basis& basis, const OfMode& value_at) {
+  Expr product = 1;
+  for (int axis = 0; axis < grid_.dimensions; ++axis) product *= over_modes(name, basis, axis, value_at);
+  return product;
+}
+
+Expr Plan::coordinate(int axis) {
+  if (axis >= grid_.dimensions) return 0;
+  return over_cells("centre", axis, [axis, grid = grid_](int index) { return grid.centre(axis, index); });
+}
+
+Expr Plan::squared_wavenumber(const Basis& basis) {
+  return sum_over_axes("k^2", basis,
+                       [](const fft::Modes& modes, auto... mode) { return std::pow(modes.wavenumber(mode...), 2); });
+}
+
+Expr Plan::parseval_weight(const Basis& basis) { return product_over_axes("weight", basis, &fft::Modes::weight); }
+
+Expr Plan::coefficient(Expr value) {
+  if (device_ == DeviceKind::kGpu || !value.term().by_cell) return value;
+  const auto [entry, is_new] = coefficients_.try_emplace(graph_.index_of(value));
+  if (is_new) entry->second = {new_array(), value};
+  return entry->second.first;
+}
+
+Routine Plan::coefficient_routine() const {
+  Assign all{Space::kModes, {}};
+  for (const auto& [index, store] : coefficients_) all.stores.push_back(store);
+  return all.stores.empty() ? Routine{} : Routine{all};
+}
+
+std::int64_t Plan::array_length() const {
+  return divide_up(count_of(modes_.extent()), pointwise::kPadding) * pointwise::kPadding;
+}
+
+Routine substitute(Routine routine, const std::vector<std::pair<Expr, Expr>>& replacements) {
+  for (Action& action : routine) {
+    if (auto* assign = std::get_if<Assign>(&action)) {
+      for (auto& [array, value] : assign->stores) value = pointwise::substitute(value, replacements);
+    }
+  }
+  return routine;
+}
+
+}  // namespace sim::spectral

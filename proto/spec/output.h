@@ -1,0 +1,12 @@
+#pragma once
+
+#include "kernels/solver/output_plan.h"
+#include "kernels/solver/schedule.h"
+#include "sim/v1/problem.pb.h"
+
+namespace sim::spec {
+
+/// Refuses output outside the run or past the limits, naming the field.
+OutputPlan read_output(const v1::Output& output, const Schedule& time);
+
+}  // namespace sim::spec
