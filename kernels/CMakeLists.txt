@@ -30,6 +30,7 @@ add_library(sim_host STATIC
   phase_field/script.cc
   pointwise/calculus.cc
   pointwise/cpu_kernel.cc
+  pointwise/cpu_program.cc
   pointwise/graph.cc
   pointwise/kernel.cc
   pointwise/simplify.cc
@@ -59,7 +60,7 @@ set_source_files_properties(advection/cpu_stepper.cc PROPERTIES COMPILE_OPTIONS 
 set_source_files_properties(fft/cpu_fft.cc spectral/machine.cc PROPERTIES COMPILE_OPTIONS -O3)
 # Unfused, so that a formula has the same value at every SIMD level.
 set_source_files_properties(formula/evaluate.cc pointwise/cpu_kernel.cc PROPERTIES
-                            COMPILE_OPTIONS "-O3;-fno-trapping-math;-fno-math-errno;-ffp-contract=off")
+                            COMPILE_OPTIONS "-O3;-fno-trapping-math;-funroll-loops;-fno-math-errno;-ffp-contract=off")
 
 if(SIM_WITH_CUDA)
   target_sources(sim_kernels PRIVATE

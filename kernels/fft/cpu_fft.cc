@@ -186,6 +186,9 @@ class Columns {
       const auto copy = [&](auto count) {
         Value* row = modes + task / tasks_per_slab() * length_ * stride + first;
         for (Value* line = lines; line < lines + length_; ++line, row += stride) {
+          // The next task's values, which no hardware prefetcher would guess.
+          __builtin_prefetch(row + kWidth * 3 / 2 - 1, 0, 2);
+          __builtin_prefetch(row + 2 * kWidth - 1, 0, 2);
           for (int j = 0; j < count; ++j) move(row[j], line[j * pitch]);
         }
       };

@@ -14,11 +14,11 @@
 #include "tests/support/advection_case.h"
 #include "tests/support/gpu_tilings.h"
 #include "tests/support/recording_sink.h"
+#include "tests/support/timing.h"
 
 namespace sim::testing {
 namespace {
 
-constexpr int kRepeats = 5;
 constexpr Target kCpu{DeviceKind::kCpu, Precision::kFloat32};
 
 // Random ink in a 4 x 4 array of vortices, so that all four upwind directions occur.
@@ -58,20 +58,14 @@ SampleRuns run_plain_loop(const AdvectionCase& problem) {
   return runs;
 }
 
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
-}
-
 void print_row(const AdvectionCase& problem, std::string_view label, const SampleRuns& runs,
                const SampleRuns& yardstick) {
   const double seconds = median(runs.seconds);
-  const auto [fastest, slowest] = std::ranges::minmax(runs.seconds);
   const double difference = relative_error(runs.ink, yardstick.ink);
   fmt::print(
       "{:>5} x {:<5} {:>5} steps  {:<24} {:9.3f} ms (spread {:4.1f}%) {:8.2f} G updates/s {:6.2f}x  differs by "
       "{:.0e}\n",
-      problem.nx, problem.ny, problem.steps, label, 1e3 * seconds, 100 * (slowest - fastest) / seconds,
+      problem.nx, problem.ny, problem.steps, label, 1e3 * seconds, 100 * spread(runs.seconds),
       1e-9 * updates(problem) / seconds, median(yardstick.seconds) / seconds, difference);
   if (!(difference < 1e-3)) fail(Reason::kInternal, "{} gives another answer than its yardstick", label);
 }

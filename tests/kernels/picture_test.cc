@@ -69,5 +69,26 @@ TEST(Picture, OfAUniformFieldIsUniform) {
   EXPECT_EQ(std::ranges::count(picture.levels, 128), std::ssize(picture.levels));
 }
 
+TEST(Picture, OfAVolumeIsItsMiddleSlice) {
+  std::vector<double> values(std::size_t{5} * 2 * 4, 100);
+  std::ranges::copy(std::array{0, 1, 2, 3, 0, 1, 2, 3}, values.begin() + 16);
+  HostArray<double> volume({5, 2, 4}, values);
+  const Picture picture = draw_field(volume, {1, 1, 7});
+  EXPECT_EQ(picture.width, 2 * picture.height);
+  EXPECT_EQ(picture.levels.front(), 0);
+  EXPECT_EQ(picture.levels.back(), 255);
+}
+
+TEST(Picture, OfALineIsItsGraphWithoutGaps) {
+  for (const Shape& shape : {Shape{2}, Shape{2, 1}, Shape{1, 1, 2}}) {
+    HostArray<double> step(shape, {0, 1});
+    const Picture picture = draw_field(step, {1, 1, 1});
+    const auto drawn = [&](int x, int y) { return picture.levels[y * picture.width + x] == 255; };
+    EXPECT_TRUE(drawn(0, picture.height - 17) && drawn(picture.width - 1, 16));
+    EXPECT_TRUE(drawn(picture.width / 2, picture.height / 2));
+    EXPECT_FALSE(drawn(0, picture.height / 2));
+  }
+}
+
 }  // namespace
 }  // namespace sim

@@ -8,8 +8,6 @@
 namespace sim::testing {
 namespace {
 
-using Changes = std::vector<std::string>;
-
 std::string key_of(const Changes& changes) { return spec::interpret(small_problem(changes)).key(); }
 
 TEST(Spec, FillsInTheDefaults) {
@@ -54,7 +52,7 @@ TEST(Spec, RefusalsNameTheFieldAndTheCause) {
        "advection.v (v.npy): shape is (16, 8), expected (8, 16); it looks transposed"},
       {"advection.v.array={shape:[8,16]}", "advection.v: the array's type must be"},
       {"output.snapshot_times=[0.1,5]", "output.snapshot_times: 5 is outside the run"},
-      {"output={snapshot_times:0.1 snapshot_every:2}", "not both"},
+      {"output={snapshot_times:0.1 snapshot_every:2}", "give only one of snapshot_every"},
       {"output.series_every=-2", "output.series_every: -2 is negative"},
       {"check.tolerance=-1", "check.tolerance: -1 is negative"},
       {"name=caf\xe9", "name: the text is not UTF-8"},

@@ -10,6 +10,7 @@
 
 #include "kernels/advection/problem.h"
 #include "tests/support/plain_advection.h"
+#include "tests/support/values.h"
 
 namespace sim::testing {
 
@@ -56,30 +57,12 @@ inline std::unique_ptr<Solver> solver_for(const AdvectionCase& given, Target tar
   return make_solver(problem_of(given), target, arrays_of(given));
 }
 
-inline std::vector<double> all_values(ArraySource& source) {
-  std::vector<double> values(source.info().count());
-  read_values(source, 0, std::span(values));
-  return values;
-}
-
 inline std::vector<double> ink_of(Solver& solver) { return all_values(*solver.fields().at("ink")); }
 
 inline std::vector<double> solve(const AdvectionCase& given, Target target) {
   const auto solver = solver_for(given, target);
   solver->advance({});
   return ink_of(*solver);
-}
-
-/// max|actual - expected| / max|expected|, and infinite if `actual` is not finite.
-inline double relative_error(const std::vector<double>& actual, const std::vector<double>& expected) {
-  double error = 0;
-  double scale = 0;
-  for (std::size_t i = 0; i < expected.size(); ++i) {
-    if (!std::isfinite(actual.at(i))) return std::numeric_limits<double>::infinity();
-    error = std::max(error, std::abs(actual[i] - expected[i]));
-    scale = std::max(scale, std::abs(expected[i]));
-  }
-  return error / scale;
 }
 
 }  // namespace sim::testing

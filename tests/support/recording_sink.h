@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -13,13 +14,18 @@ class RecordingSink : public RunSink {
   bool cancelled() override { return cancel; }
   void progress(const RunProgress& progress) override { fractions.push_back(progress.fraction_done); }
   void warning(const std::string& text) override { warnings.push_back(text); }
-  void series_row(Instant now, const std::vector<Scalar>& /*values*/) override { series_steps.push_back(now.step); }
+  void series_row(Instant now, const std::vector<Scalar>& values) override {
+    series_steps.push_back(now.step);
+    series["time"].push_back(now.time);
+    for (const auto& [name, value] : values) series[name].push_back(value);
+  }
   void snapshot(Instant now, const FieldSet& /*fields*/) override { snapshot_steps.push_back(now.step); }
 
   bool cancel = false;
   std::vector<double> fractions;
   std::vector<std::string> warnings;
   std::vector<std::int64_t> series_steps;
+  std::map<std::string, std::vector<double>> series;
   std::vector<std::int64_t> snapshot_steps;
 };
 
