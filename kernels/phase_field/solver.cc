@@ -43,7 +43,7 @@ class PhaseFieldSolver : public Solver {
                                                            {"min_" + name, summary.min},
                                                            {"max_" + name, summary.max}});
     }
-    observation.fields.push_back({"free_energy", problem.grid.shape(), view.local_energy});
+    observation.fields.push_back({describe_energy(view), problem.grid.shape(), view.local_energy});
     if (auto warning = warn_of_rise(view.free_energy)) observation.warnings.push_back(std::move(*warning));
     return observation;
   }
@@ -64,6 +64,14 @@ class PhaseFieldSolver : public Solver {
     Instant when;
     double value;
   };
+
+  // A power of a field overflows before the field does, so the energy names the field that is furthest out.
+  static std::string describe_energy(const Integrator::View& view) {
+    const auto largest = std::ranges::max_element(
+        view.fields, {}, [](const FieldSummary& field) { return field.summary.largest_magnitude(); });
+    return fmt::format("free_energy, where {} spans [{:g}, {:g}],", largest->name, largest->summary.min,
+                       largest->summary.max);
+  }
 
   [[nodiscard]] std::string step_advice() const {
     return fmt::format("{}, or {}",

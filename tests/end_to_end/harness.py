@@ -6,6 +6,8 @@ import subprocess
 import time
 from pathlib import Path
 
+import numpy as np
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SIM_BUILD", ROOT / "build"))
 EXAMPLES = ROOT / "examples"
@@ -31,6 +33,14 @@ def read_until(stream, text):
         if text in line:
             return line
     raise AssertionError(f"the output ended without {text!r}")
+
+
+def settings(*changes):
+    return [word for change in changes for word in ("--set", change)]
+
+
+def read_series(path):
+    return np.genfromtxt(path, delimiter=",", names=True)
 
 
 def problem_text(

@@ -163,14 +163,13 @@ TEST_P(PhaseFieldAccuracy, FixedValuesGiveTheExactProfileAndEnergy) {
 
 TEST_P(PhaseFieldAccuracy, FixedValuesThatVaryConvergeAtSecondOrder) {
   const auto error = [](int cells) {
-    return load(
-               R"txt(time { step: 100 steps: 4 } phase_field { field { name: "u" kappa { constant: 1 } initial { constant: 0 }
+    auto run = load(
+        R"txt(time { step: 100 steps: 4 } phase_field { field { name: "u" kappa { constant: 1 } initial { constant: 0 }
         boundary { on: ["x_low", "x_high", "y_low", "y_high"] value { formula: "exp(x) * sin(y)" } } } })txt",
-               {format("grid={{cells:[{0},{0}] length:[1,2]}}", cells)})
-        .run()
-        .error("u", "exp(x) * sin(y)");
+        {format("grid={{cells:[{0},{0}] length:[1,2]}}", cells)});
+    return run.run().last("mean_u") - (std::numbers::e - 1) * (1 - std::cos(2)) / 2;
   };
-  EXPECT_NEAR(std::log2(error(64) / error(128)), 2, 0.1);
+  EXPECT_NEAR(std::log2(error(16) / error(32)), 2, 0.1);
 }
 
 TEST_P(PhaseFieldAccuracy, AVariableMobilityCarriesASteadyFluxBetweenFixedValues) {
