@@ -60,6 +60,7 @@ void ProgressView::update(const v1::Progress& progress) {
 
 std::string describe_progress(const v1::Progress& progress) {
   std::string text = fmt::format("{:3.0f}%  step {}", std::floor(100 * progress.fraction_done()), progress.step());
+  if (progress.time() > 0 && !progress.has_seconds_left()) text += fmt::format("  t = {:.4g}", progress.time());
   if (progress.updates_per_second() > 0)
     text += fmt::format("  {} updates/s", format_magnitude(progress.updates_per_second()));
   if (progress.seconds_left() > 0)

@@ -1,105 +1,15 @@
 // FFTW's measured plans differ from run to run, and its estimated ones are slow for real or strided data. So FFTW gets
 // only what it estimates well, one contiguous complex line at a time, and the lines are gathered and shared out here.
 
-#include <fftw3.h>
-#include <omp.h>
-
 #include <algorithm>
-#include <mutex>
+#include <optional>
 #include <type_traits>
-#include <vector>
 
-#include "kernels/device/cpu_backend.h"
-#include "kernels/device/flush_denormals.h"
-#include "kernels/fft/fft.h"
+#include "kernels/device/workers.h"
+#include "kernels/fft/fftw_lines.h"
 
 namespace sim::fft {
 namespace {
-
-constexpr std::int64_t kModesWorthThreads = 4096;
-constexpr int kCacheLine = 64;
-
-std::mutex planner_mutex;  // only executing a plan is thread-safe
-
-template <class Real>
-struct Fftw {
-  using Value = fftw_complex;
-  static constexpr auto kPlan = fftw_plan_dft_1d;
-  static constexpr auto kExecute = fftw_execute_dft;
-  static constexpr auto kDestroy = fftw_destroy_plan;
-};
-template <>
-struct Fftw<float> {
-  using Value = fftwf_complex;
-  static constexpr auto kPlan = fftwf_plan_dft_1d;
-  static constexpr auto kExecute = fftwf_execute_dft;
-  static constexpr auto kDestroy = fftwf_destroy_plan;
-};
-
-// Transforms lines of one length, in buffers of which each thread has its own.
-template <class Real>
-class Lines {
- public:
-  using Value = Complex<Real>;
-  static constexpr int kPerCacheLine = kCacheLine / sizeof(Value);
-
-  /// A task is `lines` lines, and there are `tasks` of them.
-  Lines(CpuBackend& backend, int length, int lines, std::int64_t tasks)
-      : length_(length),
-        lines_(lines),
-        tasks_(tasks),
-        threads_(length * tasks * lines < kModesWorthThreads
-                     ? 1
-                     : static_cast<int>(std::min<std::int64_t>(tasks, omp_get_max_threads()))),
-        memory_(backend.allocate<Value>(2 * pitch() * threads_ * lines)) {
-    const std::scoped_lock lock(planner_mutex);
-    for (const int sign : {FFTW_FORWARD, FFTW_BACKWARD}) {
-      plans_.push_back(Fftw<Real>::kPlan(length, native(memory_.get()), native(memory_.get() + pitch()), sign,
-                                         FFTW_ESTIMATE | FFTW_DESTROY_INPUT));
-    }
-  }
-  Lines(const Lines&) = delete;
-  Lines& operator=(const Lines&) = delete;
-  ~Lines() {
-    const std::scoped_lock lock(planner_mutex);
-    for (const auto plan : plans_) Fftw<Real>::kDestroy(plan);
-  }
-
-  /// From one line to the next: an odd number of cache lines, so that they fall in different sets, with a value to
-  /// spare.
-  [[nodiscard]] std::int64_t pitch() const { return ((std::int64_t{length_} / kPerCacheLine + 1) | 1) * kPerCacheLine; }
-
-  /// For each task, transforms the lines that `gather(task, lines)` writes and counts, and calls `scatter(task,
-  /// lines)`.
-  template <class Gather, class Scatter>
-  void run(Direction direction, const Gather& gather, const Scatter& scatter) {
-#pragma omp parallel num_threads(threads_)
-    {
-      const FlushDenormals flush;
-      Value* const in = memory_.get() + 2 * pitch() * lines_ * omp_get_thread_num();
-      Value* const out = in + pitch() * lines_;
-#pragma omp for schedule(static) nowait
-      for (std::int64_t task = 0; task < tasks_; ++task) {
-        const std::int64_t gathered = gather(task, in);
-        for (int line = 0; line < gathered; ++line) {
-          Fftw<Real>::kExecute(plans_[static_cast<int>(direction)], native(in + line * pitch()),
-                               native(out + line * pitch()));
-        }
-        scatter(task, out);
-      }
-    }
-  }
-
- private:
-  static auto* native(Value* values) { return reinterpret_cast<typename Fftw<Real>::Value*>(values); }
-
-  int length_;
-  int lines_;
-  std::int64_t tasks_;
-  int threads_;
-  CpuBackend::Buffer<Value> memory_;
-  std::vector<decltype(Fftw<Real>::kPlan(0, nullptr, nullptr, 0, 0))> plans_;  // by Direction
-};
 
 // Two real rows p and q are transformed at once, as p + iq. The last of an odd number is paired with itself.
 
@@ -161,53 +71,103 @@ class Columns {
  public:
   using Value = Complex<Real>;
 
-  Columns(CpuBackend& backend, const Extent& modes, int axis)
-      : length_(modes.at(axis)),
-        stride_(axis == 1 ? modes[0] : std::int64_t{modes[0]} * modes[1]),
-        lines_(backend, length_, width(), count_of(modes) / length_ / stride_ * tasks_per_slab()) {}
+  Columns(CpuBackend& backend, const Extent& cells, int axis)
+      : length_(cells.at(axis)),
+        stride_(std::int64_t{half_spectrum(cells)[0]} * (axis == 1 ? 1 : cells[1])),
+        tasks_per_slab_(divide_up<std::int64_t>(stride_, kWidth)),
+        workers_(tasks_per_slab_ * (axis == 1 ? cells[2] : 1), count_of(cells)),
+        lines_(backend, length_, width_of(0), workers_.count()) {}
 
-  void run(Direction direction, Value* modes) {
-    // Knowing the usual width lets the compiler unroll the copies.
-    if (stride_ < kWidth) return run(direction, modes, width());
-    run(direction, modes, std::integral_constant<int, kWidth>());
+  [[nodiscard]] std::int64_t tasks_per_slab() const { return tasks_per_slab_; }
+
+  void run(Direction direction, Value* modes) const {
+    workers_.run([&](int worker, std::int64_t first, std::int64_t end) { run(direction, modes, worker, first, end); });
+  }
+
+  void run(Direction direction, Value* modes, int worker, std::int64_t first, std::int64_t end) const {
+    for (std::int64_t task = first; task < end; ++task) {
+      Value* const corner = modes + task / tasks_per_slab_ * length_ * stride_ + task % tasks_per_slab_ * kWidth;
+      const auto transform = [&](auto width) {
+        gather(corner, width, lines_.input(worker), /*prefetch=*/task + 1 < end);
+        scatter(lines_.transform(worker, direction, width), width, corner);
+      };
+      // Knowing the usual width lets the compiler unroll the copies.
+      width_of(task) == kWidth ? transform(std::integral_constant<int, kWidth>()) : transform(width_of(task));
+    }
   }
 
  private:
-  static constexpr int kWidth = 2 * Lines<Real>::kPerCacheLine;
+  static constexpr int kWidth = 2 * FftwLines<Real>::kPerCacheLine;
 
-  [[nodiscard]] int width() const { return static_cast<int>(std::min<std::int64_t>(kWidth, stride_)); }
-  [[nodiscard]] std::int64_t tasks_per_slab() const { return divide_up<std::int64_t>(stride_, kWidth); }
+  [[nodiscard]] int width_of(std::int64_t task) const {
+    return static_cast<int>(std::min<std::int64_t>(kWidth, stride_ - task % tasks_per_slab_ * kWidth));
+  }
 
-  void run(Direction direction, Value* modes, auto width) {
-    const auto each_value = [&](std::int64_t task, Value* lines, const auto& move) {
-      const std::int64_t first = task % tasks_per_slab() * kWidth;
-      const std::int64_t pitch = lines_.pitch();
-      const std::int64_t stride = stride_;
-      const auto copy = [&](auto count) {
-        Value* row = modes + task / tasks_per_slab() * length_ * stride + first;
-        for (Value* line = lines; line < lines + length_; ++line, row += stride) {
-          // The next task's values, which no hardware prefetcher would guess.
-          __builtin_prefetch(row + kWidth * 3 / 2 - 1, 0, 2);
-          __builtin_prefetch(row + 2 * kWidth - 1, 0, 2);
-          for (int j = 0; j < count; ++j) move(row[j], line[j * pitch]);
-        }
-      };
-      first + width <= stride ? copy(width) : copy(stride - first);
-      return std::min<std::int64_t>(width, stride - first);
-    };
-    lines_.run(
-        direction,
-        [&](std::int64_t task, Value* lines) {
-          return each_value(task, lines, [](const Value& mode, Value& line) { line = mode; });
-        },
-        [&](std::int64_t task, Value* lines) {
-          each_value(task, lines, [](Value& mode, const Value& line) { mode = line; });
-        });
+  void gather(const Value* row, auto width, Value* lines, bool prefetch) const {
+    const std::int64_t pitch = lines_.pitch();
+    for (Value* const end = lines + length_; lines < end; ++lines, row += stride_) {
+      if (prefetch) {  // the next task's values, which no hardware prefetcher would guess
+        __builtin_prefetch(row + kWidth * 3 / 2 - 1, 0, 2);
+        __builtin_prefetch(row + 2 * kWidth - 1, 0, 2);
+      }
+      for (int j = 0; j < width; ++j) lines[j * pitch] = row[j];
+    }
+  }
+
+  void scatter(const Value* lines, auto width, Value* row) const {
+    const std::int64_t pitch = lines_.pitch();
+    for (const Value* const end = lines + length_; lines < end; ++lines, row += stride_) {
+      for (int j = 0; j < width; ++j) row[j] = lines[j * pitch];
+    }
   }
 
   int length_;
   std::int64_t stride_;
-  Lines<Real> lines_;
+  std::int64_t tasks_per_slab_;
+  Workers workers_;
+  FftwLines<Real> lines_;
+};
+
+// The rows of a box. A task is a pair of them, within one slab of y and x if the box has several.
+template <class Real>
+class Rows {
+ public:
+  using Value = Complex<Real>;
+
+  Rows(CpuBackend& backend, const Extent& cells)
+      : length_(cells[0]),
+        slab_rows_(cells[1] > 1 ? cells[1] : cells[2]),
+        workers_(count_of(cells) / length_ / slab_rows_ * tasks_per_slab(), count_of(cells)),
+        lines_(backend, length_, 1, workers_.count()) {}
+
+  [[nodiscard]] std::int64_t tasks_per_slab() const { return divide_up(slab_rows_, 2); }
+
+  void run(Direction direction, Real* values, Value* modes) const {
+    workers_.run(
+        [&](int worker, std::int64_t first, std::int64_t end) { run(direction, values, modes, worker, first, end); });
+  }
+
+  void run(Direction direction, Real* values, Value* modes, int worker, std::int64_t first, std::int64_t end) const {
+    const int half = length_ / 2 + 1;
+    for (std::int64_t task = first; task < end; ++task) {
+      const std::int64_t y = 2 * (task % tasks_per_slab());
+      const std::int64_t p = task / tasks_per_slab() * slab_rows_ + y;
+      const std::int64_t q = y + 1 < slab_rows_ ? p + 1 : p;
+      if (direction == Direction::kForward) {
+        join_values(values + p * length_, values + q * length_, length_, lines_.input(worker));
+        part_modes(lines_.transform(worker, direction, 1), length_, modes + p * half, modes + q * half);
+      } else {
+        join_modes(modes + p * half, modes + q * half, length_, lines_.input(worker));
+        part_values(lines_.transform(worker, direction, 1), length_, values + p * length_, values + q * length_);
+      }
+    }
+  }
+
+ private:
+  int length_;
+  int slab_rows_;
+  Workers workers_;
+  FftwLines<Real> lines_;
 };
 
 template <class Real>
@@ -215,61 +175,57 @@ class CpuFft final : public Fft<Real> {
  public:
   using Value = Complex<Real>;
 
-  CpuFft(CpuBackend& backend, const Extent& cells)
-      : length_(cells[0]),
-        rows_(count_of(cells) / cells[0]),
-        pairs_(backend, length_, 1, divide_up<std::int64_t>(rows_, 2)) {
+  CpuFft(CpuBackend& backend, const Extent& cells) : rows_(backend, cells) {
     for (const int axis : {1, 2}) {
-      if (cells.at(axis) > 1) columns_.at(axis) = std::make_unique<Columns<Real>>(backend, half_spectrum(cells), axis);
+      if (cells.at(axis) > 1) columns_.at(axis).emplace(backend, cells, axis);
     }
+    if (cells[1] > 1 && cells[2] >= kSlabsPerThread * omp_get_max_threads()) slabs_.emplace(cells[2], count_of(cells));
   }
 
   void forward(Real* values, Value* modes) override {
-    forward_rows(values, modes);
-    for (const int axis : {1, 2}) along(axis, Direction::kForward, modes);
+    along_x_and_y(Direction::kForward, values, modes);
+    along(2, Direction::kForward, modes);
   }
 
   void inverse(Value* modes, Real* values) override {
-    for (const int axis : {2, 1}) along(axis, Direction::kInverse, modes);
-    inverse_rows(modes, values);
+    along(2, Direction::kInverse, modes);
+    along_x_and_y(Direction::kInverse, values, modes);
   }
 
-  void forward_rows(Real* values, Value* modes) override {
-    pairs_.run(
-        Direction::kForward,
-        [&](std::int64_t pair, Value* line) {
-          join_values(row(values, 2 * pair), row(values, 2 * pair + 1), length_, line);
-          return 1;
-        },
-        [&](std::int64_t pair, Value* line) {
-          part_modes(line, length_, row(modes, 2 * pair), row(modes, 2 * pair + 1));
-        });
-  }
-
-  void inverse_rows(Value* modes, Real* values) override {
-    pairs_.run(
-        Direction::kInverse,
-        [&](std::int64_t pair, Value* line) {
-          join_modes(row(modes, 2 * pair), row(modes, 2 * pair + 1), length_, line);
-          return 1;
-        },
-        [&](std::int64_t pair, Value* line) {
-          part_values(line, length_, row(values, 2 * pair), row(values, 2 * pair + 1));
-        });
-  }
+  void forward_rows(Real* values, Value* modes) override { rows_.run(Direction::kForward, values, modes); }
+  void inverse_rows(Value* modes, Real* values) override { rows_.run(Direction::kInverse, values, modes); }
 
   void along(int axis, Direction direction, Value* modes) override {
-    if (columns_.at(axis)) columns_.at(axis)->run(direction, modes);
+    if (const auto& columns = columns_.at(axis)) columns->run(direction, modes);
   }
 
  private:
-  Real* row(Real* values, std::int64_t index) const { return values + std::min(index, rows_ - 1) * length_; }
-  Value* row(Value* modes, std::int64_t index) const { return modes + std::min(index, rows_ - 1) * (length_ / 2 + 1); }
+  static constexpr int kSlabsPerThread = 4;
 
-  int length_;
-  std::int64_t rows_;
-  Lines<Real> pairs_;
-  std::array<std::unique_ptr<Columns<Real>>, 3> columns_;  // by axis
+  // Where there are slabs enough to share out, each goes through both axes while it is in the cache.
+  void along_x_and_y(Direction direction, Real* values, Value* modes) {
+    const auto in_order = [&](const auto& along_x, const auto& along_y) {
+      direction == Direction::kForward ? (along_x(), along_y()) : (along_y(), along_x());
+    };
+    if (!slabs_ || !columns_[1])
+      return in_order([&] { rows_.run(direction, values, modes); }, [&] { along(1, direction, modes); });
+    const Columns<Real>& columns = *columns_[1];
+    slabs_->run([&](int worker, std::int64_t first, std::int64_t end) {
+      for (std::int64_t z = first; z < end; ++z) {
+        in_order(
+            [&] {
+              rows_.run(direction, values, modes, worker, z * rows_.tasks_per_slab(), (z + 1) * rows_.tasks_per_slab());
+            },
+            [&] {
+              columns.run(direction, modes, worker, z * columns.tasks_per_slab(), (z + 1) * columns.tasks_per_slab());
+            });
+      }
+    });
+  }
+
+  Rows<Real> rows_;
+  std::array<std::optional<Columns<Real>>, 3> columns_;  // by axis
+  std::optional<Workers> slabs_;
 };
 
 }  // namespace

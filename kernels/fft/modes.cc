@@ -60,7 +60,7 @@ int work_arrays(const Grid& grid) {
     return side > 1;
   };
   if (std::ranges::any_of(grid.cells, has_large_factor)) return 16;
-  return count_of(grid.cells) == std::ranges::max(grid.cells) ? 6 : 1;  // a single line is copied whole
+  return count_of(grid.cells) / std::ranges::max(grid.cells) <= 16 ? 8 : 1;  // a few long lines are copied whole
 }
 
 }  // namespace sim::fft

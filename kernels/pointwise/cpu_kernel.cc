@@ -1,14 +1,12 @@
 // Each term is computed for a stretch of cells at a time, in slots that stay in the first cache. That spreads the cost
 // of interpreting, and makes each operation a SIMD loop.
 
-#include <omp.h>
-
 #include <algorithm>
 #include <bit>
 #include <memory>
 
 #include "kernels/device/cpu_backend.h"
-#include "kernels/device/flush_denormals.h"
+#include "kernels/device/workers.h"
 #include "kernels/formula/random.h"
 #include "kernels/pointwise/cpu_program.h"
 #include "kernels/pointwise/simd_math.h"
@@ -16,31 +14,30 @@
 namespace sim::pointwise {
 namespace {
 
-constexpr int kSlotBytes = 24 << 10;  // in all
+constexpr int kSlotBytes = 24 << 10;                 // in all
+constexpr std::ptrdiff_t kInstructionsPerPass = 16;  // that take as long as a pass of a transform
 constexpr int kShortestStretch = 32;
-constexpr std::int64_t kWorkWorthThreads = 1 << 16;  // cells times terms
 
 template <class Real>
 class CpuKernel {
  public:
   CpuKernel(CpuBackend& backend, Kernel kernel, const Bindings<Real>& bindings)
-      : kernel_(std::move(kernel)), bindings_(bindings), memory_(backend.allocate<Real>(threads_ * thread_pitch())) {}
+      : kernel_(std::move(kernel)),
+        bindings_(bindings),
+        memory_(backend.allocate<Real>(workers_.count() * thread_pitch())) {}
 
   void run() {
     for (std::size_t index = 0; const Term& term : kernel_.terms) shared_values_[index++] = shared_value(term);
     const std::int64_t cells = count_of(bindings_.extent);
-#pragma omp parallel num_threads(threads_) if (cells * std::ssize(kernel_.terms) > kWorkWorthThreads)
-    {
-      const FlushDenormals flush;
-      Real* const slots = memory_.get() + omp_get_thread_num() * thread_pitch();
+    workers_.run([&](int worker, std::int64_t first_stretch, std::int64_t end_stretch) {
+      Real* const slots = memory_.get() + worker * thread_pitch();
       for (const auto& [term, slot] : program_.shared_terms_and_slots) {
         std::fill_n(slots + slot * stretch_, stretch_, shared_values_[term]);
       }
-#pragma omp for schedule(static) nowait
-      for (std::int64_t first = 0; first < cells; first += stretch_) {
+      for (std::int64_t first = first_stretch * stretch_; first < end_stretch * stretch_; first += stretch_) {
         run_stretch(slots, first, static_cast<int>(std::min<std::int64_t>(stretch_, cells - first)));
       }
-    }
+    });
   }
 
  private:
@@ -111,7 +108,8 @@ class CpuKernel {
   CpuProgram program_{kernel_};
   int stretch_ = std::clamp(static_cast<int>(std::bit_floor(kSlotBytes / sizeof(Real) / (program_.slot_count + 1))),
                             kShortestStretch, kLongestStretch);
-  int threads_ = omp_get_max_threads();
+  Workers workers_{divide_up<std::int64_t>(count_of(bindings_.extent), stretch_),
+                   count_of(bindings_.extent) * divide_up(std::ssize(program_.instructions), kInstructionsPerPass)};
   CpuBackend::Buffer<Real> memory_;  // each thread's slots
   std::vector<double> shared_values_ = std::vector<double>(kernel_.terms.size());
 };

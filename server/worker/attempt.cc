@@ -16,6 +16,7 @@ class Attempt : public RunSink {
   }
 
   worker::v1::ReportOutcomeRequest run_to_outcome(const v1::Problem& problem, const DeviceInfo& device) {
+    even_pace_ = !problem.time().has_tolerance();
     noting_failure([&] { solve(spec::interpret(problem), device); });
     if (!series_.empty() && !heartbeat_.told_to_stop()) noting_failure([&] { store_series(); });
     v1::Timings& timings = *outcome_.mutable_timings();
@@ -31,7 +32,8 @@ class Attempt : public RunSink {
     progress.set_time(latest.now.time);
     progress.set_fraction_done(latest.fraction_done);
     progress.set_updates_per_second(latest.updates_per_second);
-    if (latest.fraction_done > 0) progress.set_seconds_left(since_loaded_.seconds() * (1 / latest.fraction_done - 1));
+    if (even_pace_ && latest.fraction_done > 0)
+      progress.set_seconds_left(since_loaded_.seconds() * (1 / latest.fraction_done - 1));
     outcome_.mutable_timings()->set_compute_seconds(latest.compute_seconds);
     heartbeat_.set_progress(progress);
   }
@@ -106,6 +108,7 @@ class Attempt : public RunSink {
   std::vector<std::string> series_columns_ = {"step", "time"};
   std::vector<double> series_;
   int snapshot_count_ = 0;
+  bool even_pace_ = true;  // adaptive steps can grow a millionfold, so the time left is anyone's guess
 };
 
 }  // namespace

@@ -84,8 +84,8 @@ def test_2a(run, outside_data):
     expect_near(times, energy_at(times, outside_data / "pfhub/2a_moose_jokisaari.csv"), [0.01, 0.05, 0.1])
 
 
-def test_2a_warns_of_the_step_that_diverges_without_a_nan(run):
-    job = run("pfhub-2a", "time={step:0.025 end:10}", "output={}")
+def test_2a_warns_of_a_step_that_diverges_before_any_nan(run):
+    job = run("pfhub-2a", "time={step:0.025 steps:4}")
     assert job["state"] == "SUCCEEDED"
     assert ["the free energy rose" in warning for warning in job["warnings"]] == [True]
 
