@@ -49,15 +49,17 @@ add_library(sim_kernels STATIC
   advection/tiling.cc
   device/cpu_device.cc
   fft/cpu_fft.cc
+  fft/cpu_passes.cc
   phase_field/integrator.cc
   phase_field/solver.cc
   pointwise/cuda_source.cc
   solver/step_control.cc
-  spectral/machine.cc)
+  spectral/machine.cc
+  spectral/round_trip.cc)
 target_link_libraries(sim_kernels PUBLIC sim_host PRIVATE PkgConfig::fftw)
 
 set_source_files_properties(advection/cpu_stepper.cc PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math;-ffp-contract=fast")
-set_source_files_properties(fft/cpu_fft.cc spectral/machine.cc PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(fft/cpu_passes.cc spectral/machine.cc PROPERTIES COMPILE_OPTIONS -O3)
 # Unfused, so that a formula has the same value at every SIMD level.
 set_source_files_properties(formula/evaluate.cc pointwise/cpu_kernel.cc PROPERTIES
                             COMPILE_OPTIONS "-O3;-fno-trapping-math;-funroll-loops;-fno-math-errno;-ffp-contract=off")

@@ -13,10 +13,11 @@ using spectral::Differentiate;
 using spectral::Forward;
 using spectral::Inverse;
 
-// An evaluation is `before`, one pass over the cells for all fields, and `after`.
+// An evaluation is `before`, one pass over the cells for all fields, its transforms, and `after`.
 struct Evaluation {
   Routine before;
   Assign cells{Space::kCells, {}};
+  Routine transforms;
   Routine after;
   Assign measure{Space::kCells, {}};
   std::optional<std::array<Array, 2>> spare;  // for fluxes, one at a time
@@ -151,7 +152,7 @@ class RateBuilder {
   }
 
   Array transform(Expr value, Array cells, Array modes) {
-    evaluation_.after.emplace_back(Forward{field_.basis, keep(value, cells), modes});
+    evaluation_.transforms.emplace_back(Forward{field_.basis, keep(value, cells), modes});
     return modes;
   }
 
@@ -185,6 +186,7 @@ Rates::Rates(const Problem& problem, Plan& plan, const Clock& clock, const std::
   if (!evaluation.measure.stores.empty()) measure = {evaluation.measure};
   evaluate = evaluation.before;
   evaluate.emplace_back(evaluation.cells);
+  append(evaluate, evaluation.transforms);
   append(evaluate, evaluation.after);
 }
 

@@ -8,6 +8,7 @@
 #include "kernels/fft/transform.h"
 #include "kernels/solver/load_input.h"
 #include "kernels/spectral/machine.h"
+#include "kernels/spectral/round_trip.h"
 
 namespace sim::spectral {
 
@@ -76,9 +77,15 @@ class MachineOn final : public Machine {
 
   Task prepare(const Routine& routine) override {
     std::vector<std::function<void()>> launches;
-    launches.reserve(routine.size());
-    for (const Action& action : routine) {
-      launches.push_back(std::visit([this](const auto& each) { return launch_of(each); }, action));
+    for (std::span<const Action> rest = routine; !rest.empty();) {
+      const std::optional<RoundTrip> trip = RoundTrip::at_start_of(rest);
+      if (const auto fused = trip ? fuse(backend_, *trip, plan_, bindings(Space::kCells)) : nullptr) {
+        launches.push_back(fused);
+        rest = rest.subspan(trip->action_count());
+      } else {
+        launches.push_back(std::visit([this](const auto& action) { return launch_of(action); }, rest.front()));
+        rest = rest.subspan(1);
+      }
     }
     return [replay = std::make_shared<Replay<Backend>>(backend_, std::move(launches))](std::int64_t times) {
       (*replay)(times);
@@ -108,13 +115,12 @@ class MachineOn final : public Machine {
   Real* keep(Buffer<Real> buffer) { return buffers_.emplace_back(std::move(buffer)).get(); }
   [[nodiscard]] Real* at(Array array) const { return arrays_.at(array.id()); }
 
-  std::function<void()> launch_of(const Assign& assign) {
-    std::vector<pointwise::Assignment> assignments;
-    assignments.reserve(assign.stores.size());
-    for (const auto& [array, value] : assign.stores) assignments.push_back({array.id(), value});
-    return pointwise::prepare(
-        backend_, pointwise::Kernel(plan_.graph(), assignments),
-        pointwise::Bindings<Real>{plan_.extent(assign.space), arrays_, tables_, dials_.get(), plan_.seed()});
+  [[nodiscard]] pointwise::Bindings<Real> bindings(Space space) const {
+    return {plan_.extent(space), arrays_, tables_, dials_.get(), plan_.seed()};
+  }
+
+  std::function<void()> launch_of(const Assign& action) {
+    return pointwise::prepare(backend_, plan_.kernel_of(action), bindings(action.space));
   }
   std::function<void()> launch_of(const Forward& action) {
     return [this, action] { transform_.forward(action.basis, at(action.values), at(action.modes)); };

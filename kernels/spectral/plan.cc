@@ -63,6 +63,13 @@ Routine Plan::coefficient_routine() const {
   return all.stores.empty() ? Routine{} : Routine{all};
 }
 
+pointwise::Kernel Plan::kernel_of(const Assign& assign) {
+  std::vector<pointwise::Assignment> assignments;
+  assignments.reserve(assign.stores.size());
+  for (const auto& [array, value] : assign.stores) assignments.push_back({array.id(), value});
+  return {graph_, assignments};
+}
+
 std::int64_t Plan::array_length() const {
   return divide_up(count_of(modes_.extent()), pointwise::kPadding) * pointwise::kPadding;
 }

@@ -114,6 +114,8 @@ class Plan {
   Expr coefficient(Expr value);
   [[nodiscard]] Routine coefficient_routine() const;
 
+  [[nodiscard]] pointwise::Kernel kernel_of(const Assign& assign);
+
   [[nodiscard]] int array_count() const { return array_count_; }
   [[nodiscard]] int coefficient_count() const { return static_cast<int>(coefficients_.size()); }
   [[nodiscard]] int dial_count() const { return dial_count_; }

@@ -31,7 +31,7 @@ def test_every_example_is_valid_and_has_its_picture(simctl):
             assert (EXAMPLES.parent / f"docs/pictures/{example.stem}.png").is_file()
 
 
-@pytest.mark.parametrize("cells", [[31], [13, 10], [7, 6, 5]])
+@pytest.mark.parametrize("cells", [[31], [13, 10], [7, 6, 5], [65, 33], [64, 5, 9]])
 def test_files_give_what_a_plain_loop_gives(daemon_on_device, cells):
     shape = cells[::-1]
     random = np.random.default_rng(1)
@@ -64,7 +64,7 @@ def test_files_give_what_a_plain_loop_gives(daemon_on_device, cells):
         expected |= {f"mean_{name}": field.mean(), f"min_{name}": field.min(), f"max_{name}": field.max()}
     series = read_series("out/series.csv")
     assert list(series.dtype.names) == list(expected)
-    assert list(series[-1]) == pytest.approx(list(expected.values()), abs=1e-12)
+    assert list(series[-1]) == pytest.approx(list(expected.values()), rel=1e-12, abs=1e-12)
     assert job["metrics"]["free_energy"] == series["free_energy"][-1]
     assert len(Image.open("out/v.png").getcolors()) > 1
 

@@ -1,6 +1,7 @@
 // What a phase-field run keeps, and how it fails.
 
 #include <fmt/format.h>
+#include <omp.h>
 
 #include <random>
 
@@ -54,6 +55,24 @@ TEST_P(PhaseFieldRun, HowARunIsSplitChangesNoBit) {
     }
     EXPECT_EQ(split.field("c"), whole.field("c")) << changes.front();
   }
+}
+
+TEST_P(PhaseFieldRun, NeitherThreadsNorTheOrderOfAxesChangeTheAnswer) {
+  const auto answer = [](const char* cells, const char* first_axis, int threads) {
+    const int before = omp_get_max_threads();
+    omp_set_num_threads(threads);
+    auto run = spinodal(
+        {fmt::format("grid={{cells:{} spacing:[1,1,1] periodic:[1,1,1]}}", cells), "time.steps=5", kVariableMobility,
+         fmt::format("phase_field.field.c.initial.formula=0.5 + sin({}/3 + z^2)*cos(x*y)/9", first_axis),
+         "phase_field.field.c.source.formula=log(c)*exp(-t*z)/9", "phase_field.scheme=ETDRK2"});
+    run.run();
+    omp_set_num_threads(before);
+    return std::pair(run.field("c"), run.last("free_energy"));
+  };
+  // On the CPU, long rows are fused with their transforms, and one thread takes whole slabs.
+  const auto fused = answer("[67,7,9]", "x", 1);
+  EXPECT_EQ(answer("[67,7,9]", "x", 3), fused);
+  EXPECT_NEAR(answer("[7,67,9]", "y", 2).second / fused.second, 1, by_precision(1e-6, 1e-13));
 }
 
 TEST_P(PhaseFieldRun, AdaptiveStepsLandOnTheTimesAskedFor) {

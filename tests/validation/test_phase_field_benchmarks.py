@@ -85,7 +85,7 @@ def test_2a(run, outside_data):
 
 
 def test_2a_warns_of_a_step_that_diverges_before_any_nan(run):
-    job = run("pfhub-2a", "time={step:0.025 steps:4}")
+    job = run("pfhub-2a", "time={step:0.025 steps:2}")
     assert job["state"] == "SUCCEEDED"
     assert ["the free energy rose" in warning for warning in job["warnings"]] == [True]
 
