@@ -50,6 +50,7 @@ add_library(sim_kernels STATIC
   device/cpu_device.cc
   fft/cpu_fft.cc
   fft/cpu_passes.cc
+  phase_field/diagnosis.cc
   phase_field/integrator.cc
   phase_field/solver.cc
   pointwise/cuda_source.cc

@@ -21,6 +21,7 @@
   ROW(kPower,        "^",     2, pow(a, b),                              "if(da, b*a^(b-1)*da, 0) + if(db, r*log(a)*db, 0)") \
   ROW(kSquare,       "^2",    1, a * a,                                  "2*a*da") \
   ROW(kNegate,       "0-",    1, -a,                                     "-da") \
+  ROW(kIsFinite,     "?",     1, fabs(a) * 0 == 0 ? 1 : 0,               "0") \
   ROW(kLess,         "<",     2, a < b ? 1 : a >= b ? 0 : a + b,         "0") \
   ROW(kLessEqual,    "<=",    2, a <= b ? 1 : a > b ? 0 : a + b,         "0") \
   ROW(kGreater,      ">",     2, a > b ? 1 : a <= b ? 0 : a + b,         "0") \

@@ -9,7 +9,6 @@ namespace sim::phase_field {
 
 Integrator::Integrator(const Problem& problem, Target target, const ArrayOpener& open_array)
     : problem_(problem),
-      precision_(target.precision),
       script_(problem, target.device),
       machine_(make_machine(script_.plan, target)),
       dials_(script_.plan.dial_count()) {
@@ -17,8 +16,7 @@ Integrator::Integrator(const Problem& problem, Target target, const ArrayOpener&
   for (const auto& [input, array] : script_.loads) machine_->load(*input, open_array, array);
   for (const Condition& condition : script_.conditions) {
     if (condition.value.term().constant()) continue;
-    machine_->run_once({Assign{Space::kCells, {{script_.probe, condition.value}}}});
-    condition.expect_met(machine_->summarise(script_.probe, Space::kCells), problem.grid);
+    condition.expect_met(probe(condition.value, Space::kCells), problem.grid);
   }
   machine_->run_once(script_.start);
 
@@ -27,7 +25,6 @@ Integrator::Integrator(const Problem& problem, Target target, const ArrayOpener&
   step_ = machine_->prepare(script_.step);
   accept_ = machine_->prepare(script_.accept);
   show_ = machine_->prepare(script_.show);
-  linear_energy_ = machine_->prepare(script_.linear_energy);
   resume_ = machine_->prepare(script_.resume);
   accept();
 }
@@ -64,15 +61,15 @@ Integrator::StepError Integrator::attempt(Instant from, double length) {
 
 const Integrator::View& Integrator::view(Instant now) {
   if (view_) return *view_;
-  if (script_.reads_clock) set_clock({now.step, now, 0});
+  if (script_.reads_clock) set_clock({now.step, now, dials_[script_.clock.length.id()]});
   View& view = view_.emplace();
   show_(1);
   for (const Unknown& u : script_.unknowns) {
-    view.fields.push_back({u.field->name, problem_.grid.shape(), machine_->summarise(u.values, Space::kCells)});
+    // Without a shape, since a transform has spread any NaN to every cell.
+    view.fields.push_back({u.field->name, {}, machine_->summarise(u.values, Space::kCells)});
   }
   view.local_energy = machine_->summarise(script_.probe, Space::kCells);
-  linear_energy_(1);
-  const double linear = machine_->summarise(script_.probe, Space::kModes).sum;
+  const double linear = probe(script_.linear_energy, Space::kModes).sum;
   view.free_energy =
       problem_.grid.cell_volume() * (view.local_energy.sum + static_cast<double>(problem_.grid.cell_count()) * linear);
   return view;
@@ -85,13 +82,11 @@ FieldSet Integrator::fields(Instant now) {
   return all;
 }
 
-double Integrator::energy_rounding() {
-  if (!sensitivity_) sensitivity_ = machine_->prepare(script_.sensitivity);
-  sensitivity_(1);
-  const double local = problem_.grid.cell_volume() * machine_->summarise(script_.probe, Space::kCells).sum;
-  const double epsilon =
-      with_real(precision_, []<class Real>(Real) -> double { return std::numeric_limits<Real>::epsilon(); });
-  return 32 * epsilon * (local + std::abs(view_.value_or(View{}).free_energy));
+Summary Integrator::probe(Expr density, Space space) {
+  Task& task = probes_[{script_.plan.graph().index_of(density), space}];
+  if (!task) task = machine_->prepare({Assign{space, {{script_.probe, density}}}});
+  task(1);
+  return machine_->summarise(script_.probe, space);
 }
 
 void Integrator::set_clock(const Steps& steps) {
@@ -112,8 +107,8 @@ void Integrator::measure_mobilities(Instant now) {
     const Summary mobility = machine_->summarise(splitting->mobility, Space::kCells);
     if (mobility.finite() && goes_negative(mobility)) {
       refuse(
-          "{}: may not be negative, but falls to {:g} at step {}, time {:g}; if the fields only overshoot a little, "
-          "write max(0, ...) around it, and otherwise shorten time.step",
+          "{}: may not be negative, but falls to {:g} at step {}, time {:g}; if that is an overshoot of the fields, "
+          "write max(0, ...) around it or shorten time.step",
           problem_.fields[i].mobility.label, mobility.min, now.step, now.time);
     }
     dials_[splitting->least_mobility.id()] = mobility.min;

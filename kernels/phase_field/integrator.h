@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -45,9 +46,9 @@ class Integrator {
   const View& view(Instant now);
   /// Valid until the next step.
   FieldSet fields(Instant now);
-  /// How far rounding may have moved the free energy of the last view.
-  double energy_rounding();
-  [[nodiscard]] bool lowers_energy() const { return script_.lowers_energy; }
+  /// Summarises an expression of the script's, for the state that is in view. Its first use compiles it.
+  Summary probe(Expr density, Space space);
+  [[nodiscard]] const Script& script() const { return script_; }
 
  private:
   using Task = spectral::Machine::Task;
@@ -56,7 +57,6 @@ class Integrator {
   void measure_mobilities(Instant now);
 
   const Problem& problem_;
-  Precision precision_;
   Script script_;
   std::unique_ptr<spectral::Machine> machine_;
   std::vector<double> dials_;
@@ -67,9 +67,8 @@ class Integrator {
   Task step_;
   Task accept_;
   Task show_;
-  Task linear_energy_;
-  Task sensitivity_;
   Task resume_;
+  std::map<std::pair<int, Space>, Task> probes_;  // by term
 };
 
 }  // namespace sim::phase_field

@@ -67,7 +67,8 @@ void hash(const Problem& problem, Precision precision, Hasher& hasher) {
   } else {
     const auto& adaptive = std::get<AdaptiveSteps>(problem.time);
     hasher.add_word("adaptive");
-    for (const double value : {adaptive.first_step, adaptive.end, adaptive.tolerance}) hasher.add_number(value);
+    for (const double value : {adaptive.first_step, adaptive.end, adaptive.tolerance, adaptive.longest_step})
+      hasher.add_number(value);
   }
   hasher.add_word(std::array{"semi-implicit", "etdrk2", "etdrk4"}.at(static_cast<int>(problem.scheme)));
   hasher.add_number(problem.dealias_above.value_or(0));

@@ -23,6 +23,7 @@ struct Evaluation {
   std::optional<std::array<Array, 2>> spare;  // for fluxes, one at a time
 };
 
+// Products take large and small factors in turn, so that SI units stay within the range of float32.
 class RateBuilder {
  public:
   RateBuilder(const Problem& problem, Plan& plan, const Clock& clock, const Unknown& unknown, Evaluation& evaluation,
@@ -43,12 +44,14 @@ class RateBuilder {
         field_.stabilization == 0 ? 0 : plan_.argument(field_.path + ".stabilization", field_.stabilization);
     if (mobility.term().constant()) {
       rate_.decay = mobility * order * u_.linear;
-      rate_.added = mobility * stabilization * order;
+      rate_.added = mobility * order * stabilization;
     } else {
       // Half the stiffness is enough for stability. Half the mobility would leave the shortest waves undamped.
       const Splitting& bounds = split();
-      rate_.added = order * (bounds.greatest_mobility * (positive_part(u_.linear) + stabilization) +
-                             positive_part(bounds.greatest_stiffness) / 2);
+      const Expr stiffness = positive_part(bounds.greatest_stiffness) / 2;
+      rate_.added = order * (bounds.greatest_mobility * (positive_part(u_.linear) + stabilization) + stiffness);
+      rate_.excess =
+          order * ((bounds.greatest_mobility - bounds.least_mobility) * positive_part(u_.linear) + stiffness);
     }
     field_.conserved ? add_diffusion() : add_relaxation();
     return rate_;
@@ -56,10 +59,11 @@ class RateBuilder {
 
  private:
   const Splitting& split() {
-    const Expr curvature = derivative(u_.local.slope, u_.value());
+    const Expr stiffness = u_.local.mobility * derivative(u_.local.slope, u_.value());
     rate_.splitting = {plan_.new_array(), u_.modes, plan_.new_dial(), plan_.new_dial(), plan_.new_dial()};
     evaluation_.measure.stores.emplace_back(rate_.splitting->mobility, u_.local.mobility);
-    evaluation_.measure.stores.emplace_back(rate_.splitting->stiffness, u_.local.mobility * curvature);
+    evaluation_.measure.stores.emplace_back(rate_.splitting->stiffness,
+                                            choose(apply(pointwise::Operation::kIsFinite, stiffness), stiffness, 0));
     return *rate_.splitting;
   }
 
@@ -88,7 +92,7 @@ class RateBuilder {
     transform(local_potential() - lift.value(), u_.values, u_.modes);
     if (!u_.local.source.is(0)) add_part(plan_.normalisation(), transform(u_.local.source));
 
-    if (!rate_.splitting) add_part(-u_.local.mobility * plan_.normalisation() * u_.k2, u_.modes);
+    if (!rate_.splitting) add_part(-u_.local.mobility * u_.k2 * plan_.normalisation(), u_.modes);
     if (rate_.splitting || noise_strength().term().by_cell) {
       add_fluxes(lift);
     } else if (!noise_strength().is(0)) {
@@ -137,7 +141,7 @@ class RateBuilder {
   [[nodiscard]] Expr noise_strength() const {
     const Expr per_volume = plan_.argument("2 / cell volume", 2 / plan_.grid().cell_volume());
     if (u_.local.noise.is(0)) return 0;
-    return square_root(per_volume / clock_.length * positive_part(u_.local.mobility * u_.local.noise));
+    return square_root(positive_part(per_volume / clock_.length * u_.local.noise * u_.local.mobility));
   }
 
   // Its place is negative, so that it is apart from any call in the formula of kT.

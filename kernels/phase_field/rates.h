@@ -27,10 +27,13 @@ struct Rate {
 
   std::vector<Part> parts;
   Expr decay = 0;
-  Expr added = 0;  ///< to both sides, for stability
+  Expr added = 0;   ///< to both sides, for stability
+  Expr excess = 0;  ///< what splitting adds beyond the needs of the slowest cell
   std::optional<Splitting> splitting;
 
   [[nodiscard]] Expr implicit() const { return decay + added; }
+  /// The excess may slow a mode by a factor of 1 + this, in a step of this length.
+  [[nodiscard]] Expr lag(Expr length) const { return length * excess / (1 + length * (implicit() - excess)); }
 };
 
 struct Rates {

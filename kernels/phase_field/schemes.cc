@@ -32,7 +32,7 @@ class StageBuilder {
   StageBuilder(const Problem& problem, Plan& plan, Expr length, const Unknown& unknown, const Rate& rate, Array from)
       : problem_(problem), plan_(plan), h_(length), unknown_(unknown), rate_(rate), u_(from) {}
 
-  // The error is the change of the rate over the step, which costs a second evaluation.
+  // The error is the difference from the trapezoidal rule, which costs a second evaluation.
   std::vector<Stage> semi_implicit() {
     const Expr weight = h_ / (1 + h_ * rate_.implicit());
     const Expr increment = weighted_rate(weight, u_);
@@ -40,7 +40,8 @@ class StageBuilder {
     const Array first = plan_.new_array();
     const Array next = unknown_.state;
     return {leading_to(0, u_, next, u_ + increment, {{first, increment}}),
-            result(1, next, next, (weighted_rate(weight, next) - first) / 2)};
+            result(1, next, next,
+                   (weighted_rate(weight, next) - first) / 2 + plan_.coefficient(weight * rate_.implicit()) * first)};
   }
 
   // Cox and Matthews, 2002. The error is the difference from the first stage.
@@ -95,8 +96,10 @@ class StageBuilder {
   Stage result(double time, Array at, Expr value, Expr error = 0) {
     const auto* steps = std::get_if<AdaptiveSteps>(&problem_.time);
     if (steps == nullptr) return leading_to(time, at, unknown_.state, value, {});
-    const Expr share = plan_.coefficient(plan_.parseval_weight(unknown_.field->basis)) *
-                       square(plan_.argument("1 / tolerance", 1 / steps->tolerance) * error);
+    // Splitting damps the estimate as much as it slows the field, which must not pass for accuracy.
+    const Expr scale = plan_.argument("1 / tolerance", 1 / steps->tolerance) * (1 + rate_.lag(h_));
+    const Expr share =
+        square(plan_.coefficient(scale * square_root(plan_.parseval_weight(unknown_.field->basis))) * error);
     return leading_to(time, at, unknown_.state, value, {{unknown_.values, share}});
   }
 

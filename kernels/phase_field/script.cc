@@ -105,27 +105,33 @@ Expr lift_energy(const Unknown& u) {
          (std::isfinite(kappa.term().value) ? kappa / 2 * u.lift.squared_gradient() : 0);
 }
 
-void add_observation(Expr local_energy, Script& script) {
+void add_observation(Expr local_energy, const Rates& rates, Script& script) {
   script.probe = script.unknowns.front().modes;
   Assign show{Space::kCells, {}};
   std::vector<std::pair<Expr, Expr>> shown;
-  Expr sensitivity = magnitude(local_energy);
-  Expr linear_energy = 0;
-  for (const Unknown& u : script.unknowns) {
+  script.relative_sensitivity = magnitude(local_energy);
+  for (std::size_t i = 0; const Unknown& u : script.unknowns) {
     if (!u.lift.value().is(0)) {
       local_energy += lift_energy(u);
       show.stores.emplace_back(u.values, u.value());
       shown.emplace_back(u.value(), u.values);
     }
-    sensitivity += magnitude(u.value() * u.local.slope);
-    linear_energy += script.plan.parseval_weight(u.field->basis) * u.linear / 2 * square(u.state);
     script.resume.emplace_back(copy(u.state, u.modes));
+    const Expr power = script.plan.parseval_weight(u.field->basis) * square(u.state);
+    script.linear_energy += u.linear / 2 * power;
+    script.relative_sensitivity += magnitude(u.value() * u.local.slope);
+    script.absolute_sensitivity += magnitude(u.local.slope + u.linear_at_0 * u.value());
+    const bool bare = u.field->conserved && u.linear.term().constant();
+    script.signs.push_back({bare ? u.local.mobility * (derivative(u.local.slope, u.value()) + u.linear) : 0,
+                            u.field->conserved ? choose(u.k2, power, 0) : power,
+                            rates.of_field[i++].lag(script.clock.length)});
   }
   show.stores.emplace_back(script.probe, local_energy);
   script.show = to_values(script.unknowns);
   script.show.emplace_back(show);
-  script.linear_energy = {Assign{Space::kModes, {{script.probe, linear_energy}}}};
-  script.sensitivity = {Assign{Space::kCells, {{script.probe, substitute(sensitivity, shown)}}}};
+  for (Expr* density : {&script.relative_sensitivity, &script.absolute_sensitivity})
+    *density = substitute(*density, shown);
+  for (Signs& signs : script.signs) signs.bare_diffusivity = substitute(signs.bare_diffusivity, shown);
 }
 
 }  // namespace
@@ -142,7 +148,7 @@ Script::Script(const Problem& problem, DeviceKind device) : plan(problem.grid, p
   const Rates rates(problem, plan, clock, unknowns, start);
   add_first_transforms(*this);
   add_step(problem, rates, *this);
-  add_observation(local_energy, *this);
+  add_observation(local_energy, rates, *this);
 }
 
 }  // namespace sim::phase_field

@@ -8,6 +8,13 @@
 
 namespace sim::phase_field {
 
+/// What shows that a field's equation or its steps are in trouble. Each is 0 where it does not apply.
+struct Signs {
+  Expr bare_diffusivity;  ///< over the cells: M (f'' + L), for a conserved field whose L is the same for all waves
+  Expr power;             ///< over the modes: each one's share of the square of the part that can change
+  Expr lag;               ///< over the modes: Rate::lag
+};
+
 /// All that a device does for a problem, as a plan and its routines. Borrows the problem.
 struct Script {
   /// Refuses equations that it cannot express.
@@ -31,12 +38,14 @@ struct Script {
   Routine step;
   Routine accept;
 
-  // To look at the state: each of the first three leaves a density in `probe`. Then `resume` before the next step.
+  // To look at the state: `show`, assign any of the expressions to `probe`, and `resume` before the next step.
   Array probe;
-  Routine show;           ///< also leaves each field in its `values`; the density is the local free energy
-  Routine linear_energy;  ///< over the modes: the mean of the rest of the free energy
-  Routine sensitivity;    ///< after `show`: by how much a relative change of the fields can change the local part
+  Routine show;  ///< leaves each field in its `values`, and the density of the local free energy in `probe`
   Routine resume;
+  Expr linear_energy;         ///< over the modes: it sums to the mean density of the rest of the free energy
+  Expr relative_sensitivity;  ///< how much that density can change, for a relative change of the fields
+  Expr absolute_sensitivity;  ///< and for an absolute one
+  std::vector<Signs> signs;   ///< by field
 };
 
 }  // namespace sim::phase_field

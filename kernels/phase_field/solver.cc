@@ -3,7 +3,7 @@
 
 #include "kernels/core/fail.h"
 #include "kernels/device/devices.h"
-#include "kernels/phase_field/integrator.h"
+#include "kernels/phase_field/diagnosis.h"
 #include "kernels/phase_field/linear_term.h"
 #include "kernels/phase_field/schemes.h"
 
@@ -11,17 +11,22 @@ namespace sim::phase_field {
 namespace {
 
 constexpr std::int64_t kStepsBetweenLooks = 256;  // a look costs about two steps
-constexpr double kRiseWorthAWarning = 1e-4;       // of the fall so far
-constexpr double kShortestStep = 1e-12;           // of the time so far
 
-constexpr const char* kStabilizationAdvice =
-    "give the fields a stabilization of half the free energy's largest second derivative";
+// As shares of the time so far: no step may be shorter than the first, and few in a row than the second.
+constexpr double kShortestStep = 1e-14;
+constexpr double kCrawlingStep = 1e-9;
+constexpr int kMostCrawlingSteps = 1000;
+
+// A step to the side that errs by this many tolerances shows that the full step has jumped over something.
+constexpr double kSideErrorThatRejects = 10;
 
 // What fixed and adaptive steps share.
 class PhaseFieldSolver : public Solver {
  public:
   PhaseFieldSolver(Problem given, Target target, const ArrayOpener& open_array)
-      : problem(std::move(given)), integrator(problem, target, open_array) {}
+      : problem(std::move(given)),
+        integrator(problem, target, open_array),
+        diagnosis(problem, target.precision, integrator) {}
 
   [[nodiscard]] int steps_per_pass() const override { return 1; }
   [[nodiscard]] double updates_per_step() const override { return static_cast<double>(problem.grid.cell_count()); }
@@ -37,14 +42,13 @@ class PhaseFieldSolver : public Solver {
 
   Observation observe() override {
     const Integrator::View& view = integrator.view(now());
-    Observation observation{view.fields, {{"free_energy", view.free_energy}}, {}};
+    Observation observation{view.fields, {{"free_energy", view.free_energy}}, diagnosis.new_warnings(now())};
     for (const auto& [name, shape, summary] : view.fields) {
       observation.series.insert(observation.series.end(), {{"mean_" + name, summary.sum / updates_per_step()},
                                                            {"min_" + name, summary.min},
                                                            {"max_" + name, summary.max}});
     }
     observation.fields.push_back({describe_energy(view), problem.grid.shape(), view.local_energy});
-    if (auto warning = warn_of_rise(view.free_energy)) observation.warnings.push_back(std::move(*warning));
     return observation;
   }
 
@@ -56,15 +60,10 @@ class PhaseFieldSolver : public Solver {
 
   [[nodiscard]] std::string blow_up_advice() const override {
     return fmt::format("{}; and see that the fields stay where each formula is defined, as log and sqrt need",
-                       step_advice());
+                       diagnosis.step_advice());
   }
 
  private:
-  struct Energy {
-    Instant when;
-    double value;
-  };
-
   // A power of a field overflows before the field does, so the energy names the field that is furthest out.
   static std::string describe_energy(const Integrator::View& view) {
     const auto largest = std::ranges::max_element(
@@ -73,35 +72,12 @@ class PhaseFieldSolver : public Solver {
                        largest->summary.max);
   }
 
-  [[nodiscard]] std::string step_advice() const {
-    return fmt::format("{}, or {}",
-                       problem.adaptive() ? "lower time.tolerance" : "shorten time.step, set time.tolerance",
-                       kStabilizationAdvice);
-  }
-
-  std::optional<std::string> warn_of_rise(double energy) {
-    if (!integrator.lowers_energy() || warned_ || !std::isfinite(energy)) return std::nullopt;
-    if (now().step == 0) first_energy_ = energy;
-    if (now().step == 0 || energy < lowest_.value) lowest_ = {now(), energy};
-    const double rise = energy - lowest_.value;
-    if (rise <= kRiseWorthAWarning * (first_energy_ - lowest_.value) || rise <= integrator.energy_rounding())
-      return std::nullopt;
-    warned_ = true;
-    return fmt::format(
-        "the free energy rose from {:.7g} at step {} to {:.7g} at step {}, time {:g}, which it cannot do without a "
-        "source "
-        "or noise, so the results are not to be trusted; {}",
-        lowest_.value, lowest_.when.step, energy, now().step, now().time, step_advice());
-  }
-
   std::int64_t compiled_before_ = kernels_compiled();
-  double first_energy_ = 0;
-  Energy lowest_{};
-  bool warned_ = false;
 
  protected:
   const Problem problem;
   Integrator integrator;
+  Diagnosis diagnosis;
 };
 
 class FixedStepSolver final : public PhaseFieldSolver {
@@ -134,7 +110,10 @@ class FixedStepSolver final : public PhaseFieldSolver {
 // is asked for changes the count of steps, and no bit of the answer.
 class AdaptiveSolver final : public PhaseFieldSolver {
  public:
-  using PhaseFieldSolver::PhaseFieldSolver;
+  AdaptiveSolver(const Problem& given, Target target, const ArrayOpener& open_array)
+      : PhaseFieldSolver(given, target, open_array) {
+    check_tolerance(time_.tolerance, target.precision, integrator.view(now_).fields);
+  }
 
   void advance(Bound bound) override {
     while (!finished() && now_.step < bound.step && !reached(bound.time)) take_step(bound.time);
@@ -157,37 +136,50 @@ class AdaptiveSolver final : public PhaseFieldSolver {
 
   void take_step(double pause) {
     if (now_.step == kMaxSteps) refuse("time.tolerance: the run needs more steps than the limit of {}", kMaxSteps);
+    while (!try_step(pause)) continue;
+    ++now_.step;
+  }
+
+  bool try_step(double pause) {
     const double left = time_.end - accepted_time_;
-    double length = std::min(control_.proposal(), left);
-    Integrator::StepError error = attempt(length);
-    for (; error.share_of_tolerance > 1; error = attempt(length)) {
-      control_.reject(length, error.share_of_tolerance);
-      length = control_.proposal();
-      if (length < kShortestStep * std::max(accepted_time_, kShortestStep * time_.first_step))
-        give_up(*error.field, length);
-    }
-    now_ = {now_.step + 1, length == left ? time_.end : accepted_time_ + length};
-    if (pause < now_.time) {
-      attempt(pause - accepted_time_);
+    const double length = std::min(control_.proposal(), left);
+    const double arrival = length == left ? time_.end : accepted_time_ + length;
+    const Integrator::StepError error = attempt(length);
+    if (error.share_of_tolerance > 1) return reject(length, error);
+    if (pause < arrival) {
+      const Integrator::StepError side = attempt(pause - accepted_time_);
+      if (side.share_of_tolerance > kSideErrorThatRejects) return reject(pause - accepted_time_, side);
       now_.time = pause;
-      return;
+      return true;
     }
+    crawling_steps_ = length < kCrawlingStep * accepted_time_ ? crawling_steps_ + 1 : 0;
+    if (crawling_steps_ > kMostCrawlingSteps) give_up(*error.field, length);
     integrator.accept();
     control_.accept(error.share_of_tolerance);
-    accepted_time_ = now_.time;
+    now_.time = accepted_time_ = arrival;
+    return true;
+  }
+
+  bool reject(double length, const Integrator::StepError& error) {
+    control_.reject(length, error.share_of_tolerance);
+    const double scale = std::max(accepted_time_, kShortestStep * time_.first_step);
+    if (control_.proposal() < kShortestStep * scale) give_up(*error.field, control_.proposal());
+    return false;
   }
 
   [[noreturn]] void give_up(const Field& field, double length) const {
     fail(Reason::kBlowUp,
-         "{} cannot be stepped within time.tolerance after step {}, time {:g}, even by a step of {:.2g}; see that it "
-         "stays bounded, and where each formula is defined, as log and sqrt need",
+         "{} cannot be stepped within time.tolerance after step {}, time {:g}, as the steps have shrunk to {:.2g}; see "
+         "that it stays bounded, and where each formula is defined, as log and sqrt need",
          field.name, now_.step, now_.time, length);
   }
 
   AdaptiveSteps time_ = std::get<AdaptiveSteps>(problem.time);
-  StepControl control_{time_.first_step, longest_step(problem), error_order(problem.scheme)};
+  StepControl control_{time_.first_step, std::min(time_.longest_step, longest_step(problem)),
+                       error_order(problem.scheme)};
   Instant now_;
   double accepted_time_ = 0;
+  int crawling_steps_ = 0;
 };
 
 }  // namespace

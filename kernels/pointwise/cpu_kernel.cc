@@ -64,6 +64,7 @@ CpuKernel<Real>::CpuKernel(CpuBackend& backend, Kernel kernel, const Bindings<Re
                sizeof(Real)),
       workers_(workers),
       shared_values_(kernel_.terms.size()) {
+  kernel_.check_range(kPrecisionOf<Real>);
   for (Worker& worker : workers_) {
     // With a gap, so that one worker's prefetching does not take the next one's slots.
     worker.slots = backend.allocate<Real>(std::int64_t{program_.slot_count} * stretch_ + 1024);

@@ -94,6 +94,7 @@ std::string functions_for(const Kernel& kernel) {
 }  // namespace
 
 CudaSource::CudaSource(const Kernel& kernel, Precision precision, std::int64_t cells) {
+  kernel.check_range(precision);
   if (kernel.terms.size() <= kMostTermsToPack) cells_per_thread = kPackBytes / static_cast<int>(value_bytes(precision));
   std::string before;
   std::string body;

@@ -3,7 +3,7 @@
 // Arithmetic on whole arrays, cell by cell, written once as expressions. Either device runs it (see kernel.h).
 
 #include <array>
-#include <compare>
+#include <cmath>
 #include <cstdint>
 #include <map>
 #include <span>
@@ -108,6 +108,9 @@ class Graph {
   std::vector<Term> terms_;
   std::map<Key, int> indices_;
 };
+
+/// Whether float32 holds the number to its full precision.
+inline bool fits_float32(double value) { return !std::isnormal(value) || std::isnormal(static_cast<float>(value)); }
 
 /// An operation, with constants folded, identities such as 1*a and 0*a removed, and small whole powers multiplied out.
 Expr apply(Operation operation, Expr a, Expr b = 0, Expr c = 0);

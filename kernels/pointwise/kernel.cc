@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "kernels/core/fail.h"
+
 namespace sim::pointwise {
 
 Kernel::Kernel(Graph& graph, std::span<const Assignment> assignments) {
@@ -16,6 +18,19 @@ Kernel::Kernel(Graph& graph, std::span<const Assignment> assignments) {
     terms.push_back(term);
   }
   for (const auto& [array, value] : assignments) stores.push_back({array, new_index.at(graph.index_of(value))});
+}
+
+void Kernel::check_range(Precision precision) const {
+  if (precision != Precision::kFloat32) return;
+  for (const Term& term : terms) {
+    for (const int child : term.children()) {
+      if (!term.by_cell || !terms[child].constant() || fits_float32(terms[child].value)) continue;
+      refuse(
+          "precision: the equations have a factor of {:g}, which is outside the range of FLOAT32; use FLOAT64, or "
+          "units that bring the numbers nearer to 1",
+          terms[child].value);
+    }
+  }
 }
 
 }  // namespace sim::pointwise

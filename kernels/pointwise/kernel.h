@@ -31,6 +31,9 @@ struct Kernel {
   /// Copies what the assignments need out of the graph.
   Kernel(Graph& graph, std::span<const Assignment> assignments);
 
+  /// Refuses a constant that the arrays' precision would lose.
+  void check_range(Precision precision) const;
+
   std::vector<Term> terms;
   std::vector<Store> stores;
 };

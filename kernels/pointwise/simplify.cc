@@ -34,8 +34,9 @@ std::optional<Expr> simpler_product(Expr a, Expr b) {
   if (!a.term().constant()) return std::nullopt;
   if (const auto negated = operands_if(Operation::kNegate, b)) return -a * negated->front();
   const auto factors = operands_if(Operation::kMultiply, b);
-  if (factors && factors->front().term().constant()) return a * factors->front() * factors->back();
-  return std::nullopt;
+  if (!factors || !factors->front().term().constant()) return std::nullopt;
+  const Expr joined = a * factors->front();
+  return fits_float32(joined.term().value) ? std::optional(joined * factors->back()) : std::nullopt;
 }
 
 std::optional<Expr> simpler_quotient(Expr a, Expr b) {

@@ -28,7 +28,7 @@ struct Scalar {
 
 struct FieldSummary {
   std::string name;
-  Shape shape;
+  Shape shape;  ///< empty if the place of a NaN would say nothing
   Summary summary;
 };
 

@@ -9,6 +9,7 @@ struct AdaptiveSteps {
   double first_step = 0;
   double end = 0;
   double tolerance = 0;
+  double longest_step = 0;  ///< may be infinite
 };
 
 /// Chooses the length of each step from the errors of those before. An error is given as a share of the tolerance.

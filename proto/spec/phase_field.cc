@@ -38,9 +38,11 @@ formula::Names field_names(const v1::Problem& problem) {
 class ModelReader {
  public:
   explicit ModelReader(const v1::Problem& problem)
-      : given_(problem.phase_field()), fields_(field_names(problem)), inputs_(problem, read_grid(problem.grid())) {
+      : given_(problem.phase_field()),
+        time_(problem.time()),
+        fields_(field_names(problem)),
+        inputs_(problem, read_grid(problem.grid())) {
     model_.grid = read_grid(problem.grid());
-    model_.time = read_schedule(problem.time());
     model_.seed = problem.seed();
     for (const auto& entry : problem.parameters()) model_.parameters[entry.first] = entry.second;
   }
@@ -51,12 +53,13 @@ class ModelReader {
         energy, energy,
         given_.free_energy().empty() ? Formula::constant(0) : inputs_.parse(given_.free_energy(), energy, fields_),
         model_.seed};
-    expect_no_chance(model_.free_energy);
+    note_forcing(model_.free_energy);
     for (const v1::PhaseField::Field& field : given_.field()) model_.fields.push_back(read_field(field));
     if (given_.scheme() == v1::PhaseField::ETDRK2) model_.scheme = phase_field::Scheme::kEtdrk2;
     if (given_.scheme() == v1::PhaseField::ETDRK4) model_.scheme = phase_field::Scheme::kEtdrk4;
     if (given_.dealiasing() == v1::PhaseField::TWO_THIRDS) model_.dealias_above = 2.0 / 3;
     if (given_.dealiasing() == v1::PhaseField::ONE_HALF) model_.dealias_above = 0.5;
+    model_.time = read_schedule(time_, driven_);
     return std::move(model_);
   }
 
@@ -70,7 +73,7 @@ class ModelReader {
     field.mobility = coefficient(given.has_mobility() ? given.mobility() : constant(1), field.path + ".mobility");
     field.source = coefficient(given.has_source() ? given.source() : constant(0), field.path + ".source");
     field.noise = coefficient(given.has_noise() ? given.noise() : constant(0), field.path + ".noise");
-    if (model_.adaptive() && !field.noise.is_zero()) refuse_chance(field.noise);
+    if (time_.has_tolerance() && !field.noise.is_zero()) refuse_chance(field.noise);
     field.linear_term = read_linear_term(given, field.path);
     field.stabilization = given.stabilization();
     if (field.stabilization < 0) refuse("{}.stabilization: {} is negative", field.path, field.stabilization);
@@ -87,7 +90,7 @@ class ModelReader {
   // A constant becomes a parameter, so that a sweep over it compiles nothing. What is zero is left out of the code.
   InputField coefficient(const v1::InputField& given, const std::string& path) {
     InputField input = inputs_.changing(given, path, fields_);
-    expect_no_chance(input);
+    note_forcing(input);
     if (const std::optional<double> value = constant_value(input, model_.parameters); value == 0) {
       input.source = Formula::constant(0);
     } else if (given.has_constant()) {
@@ -112,11 +115,13 @@ class ModelReader {
     if (given.has_kappa()) refuse(R"({}: give kappa or linear_term, not both; kappa K is the term "K*k2")", path);
     if (model_.parameters.contains("k2"))
       refuse("{}: k2 is the squared wavenumber here, so rename the parameter k2", name);
-    InputField term{name, name, replace(inputs_.parse(given.linear_term(), name, {"k2"}), "k2", k2)};
-    formula::Values known = model_.parameters;
-    known[phase_field::kSquaredWavenumber] = 1;
-    if (!constant_value(term, known)) refuse("{}: may depend only on k2 and parameters", name);
-    return term;
+    formula::Names names = {"k2"};
+    for (const auto& [parameter, value] : model_.parameters) {
+      if (!parameter.starts_with("phase_field.")) names.insert(parameter);
+    }
+    const Formula term = within(name, [&] { return formula::parse(given.linear_term(), names); });
+    if (term.random()) refuse("{}: may depend only on k2 and parameters", name);
+    return {name, name, replace(term, "k2", k2)};
   }
 
   void read_walls(const v1::PhaseField::Field& given, Field& field) {
@@ -153,9 +158,11 @@ class ModelReader {
     return input;
   }
 
-  void expect_no_chance(const InputField& input) const {
+  void note_forcing(const InputField& input) {
     const auto* tree = std::get_if<Formula>(&input.source);
-    if (model_.adaptive() && tree != nullptr && tree->random()) refuse_chance(input);
+    if (tree == nullptr) return;
+    if (time_.has_tolerance() && tree->random()) refuse_chance(input);
+    driven_ |= tree->uses("t");
   }
 
   [[noreturn]] static void refuse_chance(const InputField& input) {
@@ -163,9 +170,11 @@ class ModelReader {
   }
 
   const v1::PhaseField& given_;
+  const v1::Time& time_;
   formula::Names fields_;
   InputReader inputs_;
   phase_field::Problem model_;
+  bool driven_ = false;
 };
 
 }  // namespace

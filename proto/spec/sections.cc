@@ -10,6 +10,8 @@
 namespace sim::spec {
 namespace {
 
+constexpr double kStepsWhenDriven = 1000;
+
 void expect_one_an_axis(const char* name, int given, int axes) {
   if (given != 0 && given != axes) refuse("grid.{}: expected {} values, as in grid.cells, not {}", name, axes, given);
 }
@@ -51,18 +53,23 @@ Grid read_grid(const v1::Grid& grid) {
 
 FixedSteps read_fixed_steps(const v1::Time& time) {
   if (time.has_tolerance()) refuse("time.tolerance: this kind of problem has only fixed steps");
+  if (time.has_longest_step()) refuse("time.longest_step: only adaptive steps have one; add time.tolerance");
   expect_step_and_stop(time);
   if (time.has_end()) return within("time.end", [&] { return FixedSteps::until(time.step(), time.end()); });
   return within("time.steps", [&] { return FixedSteps::counted(time.step(), time.steps()); });
 }
 
-Schedule read_schedule(const v1::Time& time) {
+Schedule read_schedule(const v1::Time& time, bool driven) {
   if (!time.has_tolerance()) return read_fixed_steps(time);
   expect_step_and_stop(time);
   if (!(time.tolerance() > 0))
     refuse("time.tolerance: {} is not positive; leave it out for fixed steps", time.tolerance());
   if (!time.has_end()) refuse("time: adaptive steps need end, not steps");
-  return AdaptiveSteps{time.step(), time.end(), time.tolerance()};
+  if (time.has_longest_step() && !(time.longest_step() > 0))
+    refuse("time.longest_step: {} is not positive", time.longest_step());
+  const double usual_limit = driven ? time.end() / kStepsWhenDriven : HUGE_VAL;
+  return AdaptiveSteps{time.step(), time.end(), time.tolerance(),
+                       time.has_longest_step() ? time.longest_step() : usual_limit};
 }
 
 Precision read_precision(v1::Problem::Precision precision, Precision fallback) {

@@ -13,8 +13,8 @@ namespace sim::spec {
 
 Grid read_grid(const v1::Grid& grid);
 FixedSteps read_fixed_steps(const v1::Time& time);
-/// Fixed or adaptive steps.
-Schedule read_schedule(const v1::Time& time);
+/// Fixed or adaptive steps. A model is `driven` if it depends on the time.
+Schedule read_schedule(const v1::Time& time, bool driven);
 Precision read_precision(v1::Problem::Precision precision, Precision fallback);
 
 /// Reads the input fields of one problem.

@@ -115,8 +115,9 @@ class RunLoop {
 
   void expect_finite(const FieldSummary& field, Instant now) const {
     if (field.summary.finite()) return;
-    fail(Reason::kBlowUp, "{} is not finite at index {} by step {}, time {:g}; {}", field.name,
-         format_shape(unravel(field.summary.first_non_finite, field.shape)), now.step, now.time,
+    const std::string place =
+        field.shape.empty() ? "" : " at index " + format_shape(unravel(field.summary.first_non_finite, field.shape));
+    fail(Reason::kBlowUp, "{} is not finite{} by step {}, time {:g}; {}", field.name, place, now.step, now.time,
          solver_.blow_up_advice());
   }
 

@@ -1,6 +1,7 @@
 // The phase-field solver against exact solutions.
 
 #include <fmt/format.h>
+#include <gmock/gmock.h>
 
 #include <numbers>
 
@@ -85,8 +86,8 @@ TEST_P(PhaseFieldAccuracy, AdaptiveStepsFollowTheTolerance) {
   const std::string text = manufactured("u^3/6", "kappa { constant: 1.5 }", format("3*(2 - {0}) - {0}^2/2", kSolution));
   for (const char* scheme : kSchemes) {
     const auto run = [&](double tolerance) {
-      auto done = load(
-          text, {format("phase_field.scheme={}", scheme), format("time={{step:10 end:1 tolerance:{}}}", tolerance)});
+      auto done = load(text, {format("phase_field.scheme={}", scheme),
+                              format("time={{step:10 end:1 longest_step:10 tolerance:{}}}", tolerance)});
       const double error = done.run().error("u", kAtTheEnd);
       EXPECT_LT(error, tolerance * static_cast<double>(done.progress.now.step)) << scheme;
       EXPECT_GT(done.metric("rejected_steps"), 0);
@@ -95,6 +96,43 @@ TEST_P(PhaseFieldAccuracy, AdaptiveStepsFollowTheTolerance) {
     };
     const double order = scheme == kSchemes.back() ? 3 : 2;
     EXPECT_NEAR(std::log(100) / std::log(run(3e-6) / run(3e-4)), order, 0.4) << scheme;
+  }
+}
+
+TEST_P(PhaseFieldAccuracy, AdaptiveStepsAreNotFooledByAFastRegionElsewhere) {
+  const std::string text = R"txt(grid { cells: [16] length: [16] } time { step: 0.01 end: 1 tolerance: 1e-4 }
+      phase_field { free_energy: "u^2/2" field { name: "u" mobility { formula: "if(x < 8, 1000, 1)" } initial { formula: "x > 8" } } })txt";
+  for (const char* scheme : kSchemes) {
+    auto run = load(text, {format("phase_field.scheme={}", scheme)});
+    const double error = run.run().error("u", "(x > 8) * exp(-1)") * std::exp(-1);  // in half of the cells
+    EXPECT_LT(error / std::numbers::sqrt2, 1e-4 * static_cast<double>(run.progress.now.step)) << scheme;
+  }
+}
+
+TEST_P(PhaseFieldAccuracy, AdaptiveStepsDoNotJumpOverForcing) {
+  const std::string text = R"txt(grid { cells: [2] length: [1] } time { step: 0.01 end: 100 tolerance: 1e-5 }
+      phase_field { scheme: ETDRK2 field { name: "u" source { formula: "exp(-(t-50)^2)" } initial { constant: 0 } } })txt";
+  EXPECT_NEAR(load(text).run().last("mean_u"), std::sqrt(kPi), 1e-3);
+  auto quench = load(text, {"phase_field.field.u.source.formula=(t > 50)*(t < 60)", "time.longest_step=100",
+                            "output.series_times=[52,58]"});
+  EXPECT_THAT(quench.run().sink.series.at("mean_u"), ::testing::Pointwise(::testing::DoubleNear(1e-3), {0, 2, 8, 10}));
+}
+
+// The equation of kSpinodal in metres, seconds and joules, for a mobility as low as a solid's.
+TEST_P(PhaseFieldAccuracy, TheUnitsDoNotMatter) {
+  const std::string c = "phase_field.field.c.";
+  for (const char* shape : {"1", "4*c*(1-c)"}) {
+    const Changes plain = {"grid={cells:[256,128] spacing:[1,1]}", "time.steps=10",
+                           format("{}mobility.formula=5*{}", c, shape), c + "noise.constant=1e-4"};
+    const Changes si = {"grid={cells:[256,128] spacing:[1e-9,1e-9]}",
+                        "time={step:1e7 steps:10}",
+                        "parameters.rho=5e9",
+                        c + "kappa.constant=2e-9",
+                        format("{}mobility.formula=5e-35*{}", c, shape),
+                        c + "noise.constant=1e-13"};
+    EXPECT_LT(relative_error(load(kSpinodal, si).run().field("c"), load(kSpinodal, plain).run().field("c")),
+              by_precision(1e-5, 1e-13))
+        << shape;
   }
 }
 

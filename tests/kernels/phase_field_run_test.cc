@@ -26,7 +26,7 @@ TEST_P(PhaseFieldRun, KeepsTheMeanToRoundingAndLowersTheEnergy) {
   for (const Changes& changes :
        {Changes{"time.steps=20000", "output.series_every=500"},
         {"grid.periodic=[false,true]", "phase_field.scheme=ETDRK4", "time.steps=500", "output.series_every=20"},
-        {kVariableMobility, "time={step:5 steps:300}", "output.series_every=1"},
+        {kVariableMobility, "time={step:0.4 steps:500}", "output.series_every=1"},
         {"phase_field.field.c.stabilization=0.8", "time={step:1e4 steps:300}", "output.series_every=1"}}) {
     auto run = spinodal(changes);
     const std::vector<double>& mean = run.run().sink.series.at("mean_c");
@@ -98,14 +98,14 @@ TEST_P(PhaseFieldRun, WarnsWhenTheEnergyRisesAndFailsAtABlowUp) {
   auto run = spinodal({"time={step:50 steps:1000}", "output.series_every=1"});
   EXPECT_THAT(failure_of([&] { run.run(); }),
               mentions("BLOW_UP", "is not finite", "by step", "time", "shorten time.step"));
-  EXPECT_THAT(run.sink.warnings, ElementsAre(mentions("the free energy rose from", "stabilization")));
-  EXPECT_THAT(run.sink.series.at("free_energy"), ::testing::Each(::testing::Lt(HUGE_VAL)));
+  EXPECT_THAT(run.sink.warnings, ElementsAre(mentions("the free energy rose by", "stabilization")));
+  EXPECT_EQ(std::ssize(run.sink.series_steps), run.solver->now().step);
 }
 
 TEST_P(PhaseFieldRun, SeesAnUnstableStepWithoutAnyOutput) {
   PhaseFieldCase run(GetParam(), R"txt(grid { cells: [4] length: [1] } time { step: 1.1 steps: 1000 }
       phase_field { free_energy: "(1 - u^2)^2 / 4" field { name: "u" initial { constant: 0.999 } } })txt");
-  EXPECT_THAT(run.run().sink.warnings, ElementsAre(mentions("at step 4,")));
+  EXPECT_THAT(run.run().sink.warnings, ElementsAre(mentions("to step 4,")));
 }
 
 TEST_P(PhaseFieldRun, DoesNotWarnOfRoundingInEquilibrium) {
@@ -116,10 +116,47 @@ TEST_P(PhaseFieldRun, DoesNotWarnOfRoundingInEquilibrium) {
   }
 }
 
+TEST_P(PhaseFieldRun, DoesNotWarnOfErrorsWithinTheTolerance) {
+  for (const char* scheme : {"SEMI_IMPLICIT", "ETDRK2", "ETDRK4"}) {
+    PhaseFieldCase run(
+        GetParam(),
+        R"txt(grid { cells: [64] length: [32] } time { step: 0.01 end: 300 tolerance: 1e-4 } output { series_every: 1 }
+        phase_field { free_energy: "(1 - u^2)^2 / 4" field { name: "u" kappa { constant: 1 } initial { formula: "tanh((x - 16) / sqrt(2))" } } })txt",
+        {fmt::format("phase_field.scheme={}", scheme)});
+    EXPECT_THAT(run.run().sink.warnings, IsEmpty()) << scheme;
+  }
+}
+
+TEST_P(PhaseFieldRun, WarnsWhereSplittingHoldsTheFieldBack) {
+  const std::string cusp = "phase_field.field.c.initial.formula=max(0, sin(x/4))";
+  for (const Changes& changes : {Changes{kVariableMobility, "time={step:50 steps:4}"},
+                                 {"phase_field.free_energy=abs(c)^1.5", cusp,
+                                  "phase_field.field.c.mobility.formula=1+1e-9*x", "time={step:0.01 steps:1}"}}) {
+    EXPECT_THAT(spinodal(changes).run().sink.warnings, ElementsAre(mentions("operator splitting", "true speed")))
+        << changes.front();
+  }
+}
+
+TEST_P(PhaseFieldRun, WarnsOfAForgottenKappa) {
+  const Changes changes = {"phase_field.field.c.kappa.constant=0", "time={step:0.001 steps:1}"};
+  EXPECT_THAT(spinodal(changes).run().sink.warnings, ElementsAre(mentions("c diffuses backwards", "kappa")));
+  EXPECT_THAT(spinodal({changes[0], changes[1], "phase_field.free_energy=c^4"}).run().sink.warnings, IsEmpty());
+}
+
+TEST_P(PhaseFieldRun, RefusesWhatItsPrecisionCannotHold) {
+  EXPECT_THAT(failure_of([] { spinodal({"time={step:1 end:1 tolerance:1e-25}"}); }),
+              mentions("INVALID_INPUT", "rounds c"));
+  EXPECT_THAT(failure_of([] { spinodal({"phase_field.field.c.mobility.constant=1e-40"}); }),
+              mentions(by_precision("1e-40, which is outside the range of FLOAT32", "no error")));
+}
+
 TEST_P(PhaseFieldRun, AdaptiveStepsGiveUpWhereTheSolutionEnds) {
   PhaseFieldCase run(GetParam(), R"txt(grid { cells: [4] length: [1] } time { step: 0.1 end: 2 tolerance: 1e-3 }
       phase_field { field { name: "u" source { formula: "sqrt(1 - t)" } initial { constant: 0 } } })txt");
   EXPECT_THAT(failure_of([&] { run.run(); }), mentions("BLOW_UP: u cannot be stepped", "time 1,"));
+  PhaseFieldCase runaway(GetParam(), R"txt(grid { cells: [4] length: [1] } time { step: 0.1 end: 2 tolerance: 0.1 }
+      phase_field { scheme: ETDRK2 field { name: "u" source { formula: "u^2" } initial { constant: 1 } } })txt");
+  EXPECT_THAT(failure_of([&] { runaway.run(); }), mentions("BLOW_UP: u cannot be stepped", "time 1.0"));
 }
 
 TEST_P(PhaseFieldRun, RefusesABadStartAsTheHostDoes) {

@@ -66,8 +66,8 @@ def test_1a_to_a_million(run, precision):
     assert job["warnings"] == []
     expect_the_gates_of_1a()
     assert 30 <= energy_at(1e4) <= 43
-    # One stripe, with two flat interfaces, is the state of least energy.
-    assert 2 * 200 * 0.047703 - 1e-3 < job["metrics"]["free_energy"] < energy_at(1e4)
+    # One stripe, with two flat interfaces, is the state of least energy. MEUMAPPS and MEMPHIS end in a disc.
+    assert 2 * 200 * 0.047703 - 1e-3 < job["metrics"]["free_energy"] < 24.1
 
 
 @long
