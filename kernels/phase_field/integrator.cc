@@ -14,10 +14,7 @@ Integrator::Integrator(const Problem& problem, Target target, const ArrayOpener&
       dials_(script_.plan.dial_count()) {
   machine_->set_dials(dials_);
   for (const auto& [input, array] : script_.loads) machine_->load(*input, open_array, array);
-  for (const Condition& condition : script_.conditions) {
-    if (condition.value.term().constant()) continue;
-    condition.expect_met(probe(condition.value, Space::kCells), problem.grid);
-  }
+  check(script_.conditions);
   machine_->run_once(script_.start);
 
   coefficients_ = machine_->prepare(script_.plan.coefficient_routine());
@@ -87,6 +84,18 @@ Summary Integrator::probe(Expr density, Space space) {
   if (!task) task = machine_->prepare({Assign{space, {{script_.probe, density}}}});
   task(1);
   return machine_->summarise(script_.probe, space);
+}
+
+// One kernel checks them all, and only a failure is traced, by halves.
+void Integrator::check(std::span<const Condition> conditions) {
+  if (conditions.size() == 1) return conditions[0].expect_met(probe(conditions[0].value, Space::kCells), problem_.grid);
+  Expr failures = 0;
+  for (const auto& [label, value, nonnegative] : conditions) {
+    if (!value.term().constant()) failures += choose(is_finite(value), nonnegative ? value < 0 : 0, 1);
+  }
+  if (failures.is(0) || probe(failures, Space::kCells).max == 0) return;
+  check(conditions.first(conditions.size() / 2));
+  check(conditions.subspan(conditions.size() / 2));
 }
 
 void Integrator::set_clock(const Steps& steps) {

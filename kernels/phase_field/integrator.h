@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "kernels/phase_field/script.h"
@@ -53,6 +54,7 @@ class Integrator {
  private:
   using Task = spectral::Machine::Task;
 
+  void check(std::span<const Condition> conditions);
   void set_clock(const Steps& steps);
   void measure_mobilities(Instant now);
 

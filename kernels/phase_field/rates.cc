@@ -62,8 +62,7 @@ class RateBuilder {
     const Expr stiffness = u_.local.mobility * derivative(u_.local.slope, u_.value());
     rate_.splitting = {plan_.new_array(), u_.modes, plan_.new_dial(), plan_.new_dial(), plan_.new_dial()};
     evaluation_.measure.stores.emplace_back(rate_.splitting->mobility, u_.local.mobility);
-    evaluation_.measure.stores.emplace_back(rate_.splitting->stiffness,
-                                            choose(apply(pointwise::Operation::kIsFinite, stiffness), stiffness, 0));
+    evaluation_.measure.stores.emplace_back(rate_.splitting->stiffness, choose(is_finite(stiffness), stiffness, 0));
     return *rate_.splitting;
   }
 

@@ -49,6 +49,8 @@ SIM_SIMD_CLONES void compute(CpuInstruction::Form form, Operation operation, con
       return loop([](Real sum, Real left, Real right) { return sum + left * right; });
     case CpuInstruction::Form::kSubtractProduct:
       return loop([](Real sum, Real left, Real right) { return sum - left * right; });
+    case CpuInstruction::Form::kMultiplyProduct:
+      return loop([](Real factor, Real left, Real right) { return factor * (left * right); });
     case CpuInstruction::Form::kTerm: return formula::with_function<Real>(operation, loop);
   }
 }

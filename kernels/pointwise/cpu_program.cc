@@ -16,31 +16,38 @@ struct Step {
   std::vector<int> operands;
 };
 
-// Each term that varies by cell is a step, but for arrays, and for products that only a sum uses, which join that sum.
+// The form in which an operation takes in a product as its second operand.
+Form joined_form(Operation operation) {
+  if (operation == Operation::kAdd) return Form::kAddProduct;
+  if (operation == Operation::kSubtract) return Form::kSubtractProduct;
+  return operation == Operation::kMultiply ? Form::kMultiplyProduct : Form::kTerm;
+}
+
+// Each term that varies by cell is a step, but for arrays, and for products that join the one step that uses them.
 std::vector<Step> steps_of(const Kernel& kernel) {
   std::vector<int> uses(kernel.terms.size());
   for (const Term& term : kernel.terms) {
     for (const int child : term.children()) ++uses[child];
   }
   for (const Kernel::Store& store : kernel.stores) ++uses[store.term];
-  const auto is = [&](int index, Operation operation) {
-    const Term& term = kernel.terms[index];
-    return term.by_cell && term.kind == Term::Kind::kOperation && term.operation == operation;
-  };
-  const auto can_join = [&](int index) { return uses[index] == 1 && is(index, Operation::kMultiply); };
 
   std::vector<Step> steps;
+  std::set<int> can_join;
   for (int index = 0; index < std::ssize(kernel.terms); ++index) {
     const Term& term = kernel.terms[index];
     if (!term.by_cell || term.kind == Term::Kind::kArray) continue;
     Step& step = steps.emplace_back(Step{Form::kTerm, index, {}});
-    if (term.kind == Term::Kind::kOperation) step.operands.assign(term.children().begin(), term.children().end());
-    const bool sum = is(index, Operation::kAdd);
-    if (sum && !can_join(step.operands[1])) std::swap(step.operands[0], step.operands[1]);
-    if ((sum || is(index, Operation::kSubtract)) && can_join(step.operands[1])) {
-      const auto& factors = kernel.terms[step.operands[1]].operands;
+    if (term.kind != Term::Kind::kOperation) continue;
+    step.operands.assign(term.children().begin(), term.children().end());
+    const Form form = joined_form(term.operation);
+    const bool commutes = form == Form::kAddProduct || form == Form::kMultiplyProduct;
+    if (commutes && !can_join.contains(step.operands[1])) std::swap(step.operands[0], step.operands[1]);
+    if (form != Form::kTerm && can_join.contains(step.operands[1])) {
+      const std::span<const int> factors = kernel.terms[step.operands[1]].children();
       uses[step.operands[1]] = 0;
-      step = {sum ? Form::kAddProduct : Form::kSubtractProduct, index, {step.operands[0], factors[0], factors[1]}};
+      step = {form, index, {step.operands[0], factors.front(), factors.back()}};
+    } else if (uses[index] == 1 && (term.operation == Operation::kMultiply || term.operation == Operation::kSquare)) {
+      can_join.insert(index);
     }
   }
   std::erase_if(steps, [&](const Step& step) { return uses[step.term] == 0; });

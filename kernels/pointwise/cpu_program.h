@@ -24,6 +24,7 @@ struct CpuInstruction {
     kCopy,
     kAddProduct,       ///< a + b*c
     kSubtractProduct,  ///< a - b*c
+    kMultiplyProduct,  ///< a * (b*c)
   };
 
   Form form = Form::kTerm;

@@ -16,10 +16,10 @@ std::function<void()> prepare(CudaBackend& backend, const Kernel& kernel, const 
   std::vector<std::uint64_t> parameters;  // each has 8 bytes
   const auto add = [&](auto... values) { (parameters.push_back(std::bit_cast<std::uint64_t>(values)), ...); };
   const auto [nx, ny, nz] = bindings.extent;
-  add(cells, std::int64_t{nx}, std::int64_t{ny}, std::int64_t{nz}, bindings.first_cell, bindings.seed, arguments.get(),
-      bindings.dials);
+  add(cells, std::int64_t{nx}, std::int64_t{ny}, std::int64_t{nz}, bindings.first_cell, bindings.seed, arguments.get());
   for (const std::uint32_t id : source.arrays) add(bindings.arrays[id]);
   for (const std::uint32_t id : source.tables) add(bindings.tables[id]);
+  for (const std::uint32_t id : source.dials) add(bindings.dials + id);
 
   const auto blocks = static_cast<unsigned>(
       divide_up<std::int64_t>(cells, std::int64_t{CudaSource::kBlockThreads} * source.cells_per_thread));

@@ -14,8 +14,9 @@ constexpr int kPackBytes = 16;
 constexpr std::size_t kMostTermsToPack = 160;
 
 // formula::RandomStream, whose headers are not at hand at run time. A test holds the two together.
+// Inlined, the noise of a few hundred fields would take a minute to compile.
 constexpr const char* kRandom = R"(
-__device__ uint4 draw(unsigned long long seed, unsigned stream, unsigned step, long long cell) {
+__device__ __noinline__ uint4 draw(unsigned long long seed, unsigned stream, unsigned step, long long cell) {
   uint4 bits = make_uint4(cell, cell >> 32, step, stream);
   uint2 key = make_uint2(seed, seed >> 32);
   for (int round = 0; round < 10; ++round, key.x += 0x9E3779B9u, key.y += 0xBB67AE85u) {
@@ -26,7 +27,7 @@ __device__ uint4 draw(unsigned long long seed, unsigned stream, unsigned step, l
 }
 __device__ double unit(unsigned long long high, unsigned low) { return ((high << 20 | low >> 12) + 0.5) * 0x1p-52; }
 __device__ Real uniform(uint4 bits) { return unit(bits.x, bits.y); }
-__device__ Real normal(uint4 bits) {
+__device__ __noinline__ Real normal(uint4 bits) {
   return sqrt(Real(-2 * log(unit(bits.x, bits.y)))) * cospi(Real(2 * unit(bits.z, bits.w)));
 }
 )";
@@ -37,7 +38,7 @@ struct alignas({lanes} * sizeof(Real)) Pack {{ Real at[{lanes}]; }};
 {functions}
 extern "C" __global__ void __launch_bounds__({threads}) {name}(
     long long count, long long nx, long long ny, long long nz, long long first_cell, unsigned long long seed,
-    const double* arguments, const double* dials{parameters}) {{
+    const double* arguments{parameters}) {{
   const Index pack = Index(blockIdx.x) * {threads} + threadIdx.x;
   const Index cell = pack * {lanes};
   if (cell >= count) return;
@@ -65,7 +66,7 @@ std::string value_of(const Term& term, CudaSource& source) {
     case Term::Kind::kArgument:
       source.arguments.push_back(term.value);
       return fmt::format("arguments[{}]", source.arguments.size() - 1);
-    case Term::Kind::kDial: return fmt::format("dials[{}]", term.id);
+    case Term::Kind::kDial: return fmt::format("*dial{}", place_of(term.id, source.dials));
     case Term::Kind::kTable: return fmt::format("table{}[{}]", place_of(term.id, source.tables), "xyz"[term.axis]);
     case Term::Kind::kArray: return fmt::format("in{}.at[lane]", place_of(term.id, source.arrays));
     case Term::Kind::kUniform:
@@ -115,6 +116,7 @@ CudaSource::CudaSource(const Kernel& kernel, Precision precision, std::int64_t c
   std::string parameters;
   for (std::size_t place = 0; place < arrays.size(); ++place) parameters += fmt::format(", Pack* array{}", place);
   for (std::size_t place = 0; place < tables.size(); ++place) parameters += fmt::format(", const Real* table{}", place);
+  for (std::size_t place = 0; place < dials.size(); ++place) parameters += fmt::format(", const double* dial{}", place);
 
   using fmt::arg;
   text =

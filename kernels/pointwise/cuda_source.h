@@ -11,7 +11,7 @@ namespace sim::pointwise {
 /// A kernel as CUDA. The text holds only the table of operations' own code, numbers and indices: nothing that a user
 /// typed, and no argument's value. Its parameters are
 ///
-///     int64 count, nx, ny, nz, first_cell; uint64 seed; const double* arguments, dials; each array; each table
+///     int64 count, nx, ny, nz, first_cell; uint64 seed; const double* arguments; each array, table and dial
 struct CudaSource {
   static constexpr const char* kName = "pointwise";
   static constexpr int kBlockThreads = 256;
@@ -23,6 +23,7 @@ struct CudaSource {
   std::vector<double> arguments;
   std::vector<std::uint32_t> arrays;
   std::vector<std::uint32_t> tables;
+  std::vector<std::uint32_t> dials;
 };
 
 }  // namespace sim::pointwise

@@ -127,6 +127,7 @@ inline Expr& operator*=(Expr& a, Expr b) { return a = a * b; }
 inline Expr square(Expr a) { return apply(Operation::kSquare, a); }
 inline Expr square_root(Expr a) { return apply(Operation::kSqrt, a); }
 inline Expr magnitude(Expr a) { return apply(Operation::kAbs, a); }
+inline Expr is_finite(Expr a) { return apply(Operation::kIsFinite, a); }
 inline Expr positive_part(Expr a) { return apply(Operation::kMax, a, 0); }
 inline Expr choose(Expr condition, Expr then, Expr otherwise) {
   return apply(Operation::kIf, condition, then, otherwise);

@@ -56,7 +56,13 @@ def report(label, energies, seconds):
 
 converged, _ = simserve(600, "ETDRK4", "step:0.01 tolerance:1e-5")
 print("converged:", converged)
-for cells in 128, 200, 256:
+for cells in 128, 200:
     report(f"py-pde {pde.__version__}, {cells}", *py_pde(cells))
-for run in [(128, "SEMI_IMPLICIT", "step:0.25"), (200, "SEMI_IMPLICIT", "step:0.1"), (200, "ETDRK2", "step:0.25")]:
+for run in [
+    (128, "SEMI_IMPLICIT", "step:0.25"),
+    (200, "SEMI_IMPLICIT", "step:0.1"),
+    (128, "ETDRK2", "step:0.25"),
+    (128, "ETDRK4", "step:0.5"),
+    (200, "ETDRK2", "step:0.1"),
+]:
     report(f"Simserve {run}", *simserve(*run))
