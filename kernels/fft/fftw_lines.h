@@ -58,7 +58,7 @@ class FftwLines {
   [[nodiscard]] Value* input(int worker) const { return memory_.get() + 2 * pitch_ * lines_ * worker; }
 
   /// Transforms the first `count` lines of the worker's input, and returns the results.
-  Value* transform(int worker, Direction direction, int count) const {
+  [[nodiscard]] Value* transform(int worker, Direction direction, int count) const {
     Value* const in = input(worker);
     Value* const out = in + pitch_ * lines_;
     for (std::int64_t start = 0; start < count * pitch_; start += pitch_) {

@@ -47,7 +47,7 @@ double Modes::share_of_highest(Wave wave, int axis, int index) const {
 }
 
 double Modes::weight(Wave wave, int axis, int index) const {
-  if (wave == Wave::kPeriodic && !(half_spectrum_ && axis == 0)) return 1;
+  if (wave == Wave::kPeriodic && (!half_spectrum_ || axis != 0)) return 1;
   return half_waves(wave, axis, index) % grid_.cells.at(axis) == 0 ? 1 : 2;
 }
 

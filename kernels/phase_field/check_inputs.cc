@@ -31,6 +31,7 @@ class StartCheck {
 
   void run() {
     std::vector<pointwise::Assignment> assignments;
+    assignments.reserve(conditions_.size());
     for (const Condition& condition : conditions_) {
       assignments.push_back({static_cast<int>(sources_.size() + assignments.size()), condition.value});
     }

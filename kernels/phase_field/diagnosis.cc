@@ -41,9 +41,10 @@ std::vector<std::string> Diagnosis::new_warnings(Instant now) {
 }
 
 std::string Diagnosis::step_advice() const {
-  const std::string shorter = problem_.adaptive() ? "lower time.tolerance" : "shorten time.step or set time.tolerance";
+  const char* shorter = problem_.adaptive() ? "lower time.tolerance" : "shorten time.step or set time.tolerance";
   if (problem_.free_energy.is_zero()) return shorter;
-  return shorter + ", or give the fields a stabilization of half the free energy's largest second derivative";
+  return std::string(shorter) +
+         ", or give the fields a stabilization of half the free energy's largest second derivative";
 }
 
 std::optional<std::string> Diagnosis::rising_energy(Instant now) {

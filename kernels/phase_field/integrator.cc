@@ -59,7 +59,7 @@ Integrator::StepError Integrator::attempt(Instant from, double length) {
 const Integrator::View& Integrator::view(Instant now) {
   if (view_) return *view_;
   if (script_.reads_clock) set_clock({now.step, now, dials_[script_.clock.length.id()]});
-  View& view = view_.emplace();
+  View& view = view_.emplace(View{});
   show_(1);
   for (const Unknown& u : script_.unknowns) {
     // Without a shape, since a transform has spread any NaN to every cell.
@@ -88,7 +88,10 @@ Summary Integrator::probe(Expr density, Space space) {
 
 // One kernel checks them all, and only a failure is traced, by halves.
 void Integrator::check(std::span<const Condition> conditions) {
-  if (conditions.size() == 1) return conditions[0].expect_met(probe(conditions[0].value, Space::kCells), problem_.grid);
+  if (conditions.size() == 1) {
+    conditions[0].expect_met(probe(conditions[0].value, Space::kCells), problem_.grid);
+    return;
+  }
   Expr failures = 0;
   for (const auto& [label, value, nonnegative] : conditions) {
     if (!value.term().constant()) failures += choose(is_finite(value), nonnegative ? value < 0 : 0, 1);

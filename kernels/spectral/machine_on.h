@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "kernels/device/device_array.h"
@@ -78,14 +79,7 @@ class MachineOn final : public Machine {
   Task prepare(const Routine& routine) override {
     std::vector<std::function<void()>> launches;
     for (std::span<const Action> rest = routine; !rest.empty();) {
-      const std::optional<RoundTrip> trip = RoundTrip::at_start_of(rest);
-      if (const auto fused = trip ? fuse(backend_, *trip, plan_, bindings(Space::kCells)) : nullptr) {
-        launches.push_back(fused);
-        rest = rest.subspan(trip->action_count());
-      } else {
-        launches.push_back(std::visit([this](const auto& action) { return launch_of(action); }, rest.front()));
-        rest = rest.subspan(1);
-      }
+      launches.push_back(take_launch(rest));
     }
     return [replay = std::make_shared<Replay<Backend>>(backend_, std::move(launches))](std::int64_t times) {
       (*replay)(times);
@@ -117,6 +111,18 @@ class MachineOn final : public Machine {
 
   [[nodiscard]] pointwise::Bindings<Real> bindings(Space space) const {
     return {plan_.extent(space), arrays_, tables_, dials_.get(), plan_.seed()};
+  }
+
+  // Removes the first action, or as many as the back end can fuse.
+  std::function<void()> take_launch(std::span<const Action>& actions) {
+    if (const std::optional<RoundTrip> trip = RoundTrip::at_start_of(actions)) {
+      if (std::function<void()> fused = fuse(backend_, *trip, plan_, bindings(Space::kCells))) {
+        actions = actions.subspan(trip->action_count());
+        return fused;
+      }
+    }
+    const Action& first = std::exchange(actions, actions.subspan(1)).front();
+    return std::visit([this](const auto& action) { return this->launch_of(action); }, first);
   }
 
   std::function<void()> launch_of(const Assign& action) {

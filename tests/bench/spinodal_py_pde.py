@@ -37,7 +37,8 @@ def py_pde(cells):
     grid = pde.CartesianGrid([[0, 200], [0, 200]], cells, periodic=True)
     c = pde.ScalarField.from_expression(
         grid,
-        "0.5 + 0.01*(cos(0.105*x)*cos(0.11*y) + (cos(0.13*x)*cos(0.087*y))**2 + cos(0.025*x-0.15*y)*cos(0.07*x-0.02*y))",
+        "0.5 + 0.01*(cos(0.105*x)*cos(0.11*y) + (cos(0.13*x)*cos(0.087*y))**2"
+        " + cos(0.025*x-0.15*y)*cos(0.07*x-0.02*y))",
     )
     equation = pde.PDE({"c": "5 * laplace(10*(c-0.3)*(0.7-c)*(1-2*c) - 2*laplace(c))"})
     k2 = 8 * (cells / 200) ** 2
@@ -60,9 +61,7 @@ for cells in 128, 200:
     report(f"py-pde {pde.__version__}, {cells}", *py_pde(cells))
 for run in [
     (128, "SEMI_IMPLICIT", "step:0.25"),
-    (200, "SEMI_IMPLICIT", "step:0.1"),
     (128, "ETDRK2", "step:0.25"),
-    (128, "ETDRK4", "step:0.5"),
     (200, "ETDRK2", "step:0.1"),
 ]:
     report(f"Simserve {run}", *simserve(*run))
