@@ -11,7 +11,7 @@
 // The value is C++ and CUDA over the operands a, b and c. The differential is a formula that may also use their
 // differentials da, db and dc, and the result r; its `if(da, ...)` keeps an infinite slope from spoiling a constant.
 // Reference keys hash the spellings, so those never change. Comparisons, `min`, `max` and `sign` pass NaN on rather
-// than hide it; `if` drops the branch that it does not take.
+// than hide it; `if` drops the branch that it does not take. "^2", "0-" and "?" are not in the grammar.
 // clang-format off
 #define SIM_FORMULA_OPERATIONS(ROW) \
   ROW(kAdd,          "+",     2, a + b,                                  "da + db") \

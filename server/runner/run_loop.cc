@@ -22,7 +22,7 @@ class Cadence {
       : period_(period), times_(times), last_step_(period * most) {}
 
   void tighten(Bound& bound, std::int64_t step) const {
-    if (step < last_step_) bound.step = std::min(bound.step, (step / period_ + 1) * period_);
+    if (step < last_step_ + period_) bound.step = std::min(bound.step, (step / period_ + 1) * period_);
     if (times_passed_ < times_.size()) bound.time = std::min(bound.time, times_[times_passed_]);
   }
 
@@ -34,8 +34,8 @@ class Cadence {
     return times_passed_ > before || (period_ > 0 && step % period_ == 0 && step <= last_step_);
   }
 
-  /// Adaptive steps cannot be counted beforehand, so their output may reach its limit.
-  [[nodiscard]] bool ends_at(std::int64_t step) const { return period_ > 0 && step == last_step_; }
+  /// Adaptive steps cannot be counted beforehand, so their output may pass its limit.
+  [[nodiscard]] bool first_dropped_at(std::int64_t step) const { return period_ > 0 && step == last_step_ + period_; }
 
  private:
   std::int64_t period_;
@@ -89,10 +89,9 @@ class RunLoop {
   }
 
   void warn_of_limits(std::int64_t step) {
-    if (solver_.finished()) return;
     for (const auto& [cadence, field] : {std::pair{&rows_, "series_every"}, {&snapshots_, "snapshot_every"}}) {
-      if (cadence->ends_at(step))
-        sink_.warning(fmt::format("output.{} has reached its limit, and gives no more after step {}", field, step));
+      if (cadence->first_dropped_at(step))
+        sink_.warning(fmt::format("output.{} has reached its limit, and gives no more from step {}", field, step));
     }
   }
 

@@ -12,6 +12,7 @@
 
 #ifdef SIM_WITH_CUDA
 #include "kernels/device/cuda_compiler.h"
+#include "kernels/device/cuda_library.h"
 #endif
 
 namespace sim::testing {
@@ -180,6 +181,11 @@ TEST(CudaSource, CompilesForTheOldestCardWithoutAGpu) {
     if (failure.starts_with("NO_SUCH_DEVICE")) GTEST_SKIP() << failure;
     EXPECT_EQ(failure, "no error");
   }
+}
+
+TEST(CudaLibrary, SaysWhatToDoWhenItIsMissing) {
+  EXPECT_THAT(failure_of([] { CudaLibrary("absent", 13); }),
+              mentions("NO_SUCH_DEVICE", "libabsent.so.13", "--device cpu"));
 }
 #endif
 

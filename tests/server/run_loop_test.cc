@@ -2,6 +2,7 @@
 
 #include "tests/support/advection_case.h"
 #include "tests/support/failures.h"
+#include "tests/support/phase_field_case.h"
 #include "tests/support/recording_sink.h"
 
 namespace sim::testing {
@@ -41,6 +42,13 @@ TEST(RunLoop, ReportsARunOfNoSteps) {
   EXPECT_EQ(run(*solver_of(0), {}, sink).updates_per_second, 0);
   EXPECT_THAT(sink.series_steps, ElementsAre(0));
   EXPECT_THAT(sink.snapshot_steps, IsEmpty());
+}
+
+TEST(RunLoop, StopsAdaptiveOutputAtItsLimitAndSaysSo) {
+  PhaseFieldCase job({}, R"(grid { cells: [1] length: [1] } time { step: 1 end: 100005 tolerance: 1 longest_step: 1 }
+      phase_field { field { name: "u" initial { constant: 0 } } } output { snapshot_every: 1 })");
+  EXPECT_EQ(job.run().sink.snapshot_steps.back(), kMaxSnapshots);
+  EXPECT_THAT(job.sink.warnings, ElementsAre(mentions("snapshot_every has reached its limit", "from step 100001")));
 }
 
 TEST(RunLoop, StopsWhenCancelled) {
