@@ -8,6 +8,7 @@ add_library(sim_host STATIC
   core/text.cc
   core/version.cc
   device/cpu_backend.cc
+  elliptic/settings.cc
   fft/modes.cc
   field/array.cc
   field/colour_map.cc
@@ -48,8 +49,17 @@ add_library(sim_kernels STATIC
   advection/solver.cc
   advection/tiling.cc
   device/cpu_device.cc
+  elliptic/aggregation/colouring.cc
+  elliptic/aggregation/hierarchy.cc
+  elliptic/aggregation/inverse.cc
+  elliptic/aggregation/schedule.cc
+  elliptic/cpu_methods.cc
+  elliptic/geometric/cpu_passes.cc
+  elliptic/geometric/tables.cc
+  elliptic/pockets.cc
   fft/cpu_fft.cc
   fft/cpu_passes.cc
+  krylov/convergence.cc
   phase_field/diagnosis.cc
   phase_field/integrator.cc
   phase_field/solver.cc
@@ -59,7 +69,8 @@ add_library(sim_kernels STATIC
   spectral/round_trip.cc)
 target_link_libraries(sim_kernels PUBLIC sim_host PRIVATE PkgConfig::fftw)
 
-set_source_files_properties(advection/cpu_stepper.cc PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math;-ffp-contract=fast")
+set_source_files_properties(advection/cpu_stepper.cc elliptic/cpu_methods.cc elliptic/geometric/cpu_passes.cc
+                            PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math;-ffp-contract=fast")
 set_source_files_properties(fft/cpu_passes.cc spectral/machine.cc PROPERTIES COMPILE_OPTIONS -O3)
 # Unfused, so that a formula has the same value at every SIMD level.
 set_source_files_properties(formula/evaluate.cc pointwise/cpu_kernel.cc PROPERTIES
@@ -73,6 +84,8 @@ if(SIM_WITH_CUDA)
     device/cuda_graph.cc
     device/cuda_library.cc
     device/gpu_device.cc
+    elliptic/cuda_methods.cu
+    elliptic/geometric/cuda_passes.cu
     fft/cuda_fft.cu
     formula/fill.cu
     pointwise/cuda_kernel.cu

@@ -8,6 +8,7 @@
 #include "kernels/advection/problem.h"
 #include "kernels/advection/stepper.h"
 #include "kernels/device/device_array.h"
+#include "kernels/device/fill_and_copy.h"
 #include "kernels/solver/load_input.h"
 
 namespace sim::advection {
@@ -20,14 +21,6 @@ struct StillTheFrame {
   SIM_HOST_DEVICE void operator()(std::int64_t cell) const {
     if (!moving.contains(cell)) velocity[cell] = 0;
   }
-};
-
-template <class Real>
-struct Copy {
-  const Real* from;
-  Real* to;
-
-  SIM_HOST_DEVICE void operator()(std::int64_t cell) const { to[cell] = from[cell]; }
 };
 
 template <class Backend, class Real>

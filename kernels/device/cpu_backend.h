@@ -10,6 +10,9 @@
 #include <vector>
 
 #include "kernels/core/portable.h"
+#include "kernels/device/sums.h"
+#include "kernels/device/team.h"
+#include "kernels/device/traffic.h"
 
 namespace sim {
 
@@ -31,18 +34,21 @@ class CpuBackend {
   /// Copies from the host, after earlier work. The source may be reused on return.
   template <class T>
   void upload(std::span<const T> from, T* to) {
+    ++traffic_.transfers;
     std::ranges::copy(from, to);
   }
 
   /// Waits for earlier work and copies to the host.
   template <class T>
   void download(const T* from, std::span<T> to) {
+    ++traffic_.transfers;
     std::copy_n(from, to.size(), to.begin());
   }
 
   /// Queues `body(i)` for each i below `count`, in any order.
   template <class Body>
   void for_each(std::int64_t count, const Body& body) {
+    count_launch();
 #pragma omp parallel for if (count > kRun)
     for (std::int64_t i = 0; i < count; ++i) body(i);
   }
@@ -50,6 +56,7 @@ class CpuBackend {
   /// Queues `body(x, y, z)` for each position in a box, in any order.
   template <class Body>
   void for_each(const std::array<int, 3>& sides, const Body& body) {
+    count_launch();
     const int nx = sides[0];
     const int ny = sides[1];
     const int nz = sides[2];
@@ -61,10 +68,22 @@ class CpuBackend {
     }
   }
 
+  /// Queues `body(team, i)` for each i below `count`, in any order, each on a team of its own.
+  template <class Body>
+  void for_each_team(int count, TeamShape /*shape*/, const Body& body) {
+    count_launch();
+#pragma omp parallel for if (count > 1)
+    for (int i = 0; i < count; ++i) {
+      alignas(64) std::array<std::byte, kTeamScratchBytes> scratch;
+      body(Team{scratch.data()}, i);
+    }
+  }
+
   /// Waits for, and returns, all `term(i)` merged into a default value of their type by its `merge`.
   /// The order depends on `count` alone, so the bits do not depend on the machine's size.
   template <class Term>
   [[nodiscard]] auto reduce(std::int64_t count, const Term& term) {
+    count_reduction();
     using Total = decltype(term(0));
     std::vector<Total> parts(divide_up(count, kRun));
 #pragma omp parallel for if (count > kRun)
@@ -78,6 +97,23 @@ class CpuBackend {
     return total;
   }
 
+  /// For stencils: waits for, and returns, the Sums of `rows(y, z)(x, left, right)` over a box, where `left` and
+  /// `right` are x - 1 and x + 1, wrapped around. A term may write, but nothing that another reads.
+  /// The order does not depend on the number of threads.
+  template <class Rows>
+  [[nodiscard]] Sums sum_rows(const std::array<int, 3>& sides, const Rows& rows) {
+    count_reduction();
+    const std::int64_t row_count = std::int64_t{sides[1]} * sides[2];
+    const std::int64_t run = divide_up<std::int64_t>(kRun / 4, sides[0]);
+    std::vector<Sums> parts(divide_up(row_count, run));
+#pragma omp parallel for if (row_count * sides[0] > kRun)
+    for (std::int64_t first = 0; first < row_count; first += run)
+      parts[first / run] = sum_run(sides, rows, first, std::min(first + run, row_count));
+    Sums total;
+    for (const Sums& part : parts) total.merge(part);
+    return total;
+  }
+
   /// Returns a function that queues the same work as `work`, with the same arguments, at less cost a launch.
   /// `work` must have run before, and may only queue: no copies to or from the host, no waiting and no allocation.
   [[nodiscard]] static std::function<void()> record(const std::function<void()>& work) { return work; }
@@ -85,10 +121,45 @@ class CpuBackend {
   /// Waits for earlier work.
   void synchronize() {}
 
+  [[nodiscard]] Traffic traffic() const { return traffic_; }
+  /// For work that is queued by other means than the above.
+  void count_launch() { ++traffic_.launches; }
+
  private:
   static constexpr std::int64_t kRun = 16384;
 
   static void* allocate_bytes(std::size_t bytes);
+
+  void count_reduction() {
+    ++traffic_.launches;
+    ++traffic_.transfers;
+  }
+
+  template <class Rows>
+  SIM_SIMD_CLONES static Sums sum_run(const std::array<int, 3>& sides, const Rows& rows, std::int64_t begin,
+                                      std::int64_t end) {
+    const int last = sides[0] - 1;
+    Sums total;
+    for (std::int64_t row = begin; row < end; ++row) {
+      const auto term = rows(static_cast<int>(row % sides[1]), static_cast<int>(row / sides[1]));
+      total.merge(term(0, last, std::min(1, last)));
+      double first = 0;
+      double second = 0;
+      // In a function of its own, or GCC would keep an array of each local struct, with an element a lane.
+      const auto add = [&term](int x, double& to_first, double& to_second) {
+        const Sums sums = term(x, x - 1, x + 1);
+        to_first += sums.first;
+        to_second += sums.second;
+      };
+#pragma omp simd reduction(+ : first, second)
+      for (int x = 1; x < last; ++x) add(x, first, second);
+      total.merge({first, second});
+      if (last > 0) total.merge(term(last, last - 1, 0));
+    }
+    return total;
+  }
+
+  Traffic traffic_;
 };
 
 }  // namespace sim

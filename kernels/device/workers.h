@@ -12,6 +12,8 @@ namespace sim {
 /// As many of the CPU's threads as a pass over so many values is worth, each of which may keep memory of its own.
 class Workers {
  public:
+  static constexpr std::int64_t kValuesPerWorker = 2048;
+
   Workers(std::int64_t tasks, std::int64_t values)
       : tasks_(tasks),
         count_(static_cast<int>(
@@ -33,8 +35,6 @@ class Workers {
   }
 
  private:
-  static constexpr std::int64_t kValuesPerWorker = 2048;
-
   std::int64_t tasks_;
   int count_;
 };

@@ -1,0 +1,69 @@
+#pragma once
+
+// Coarse levels for any medium, built on the host.
+//
+// A coarse node is an aggregate of the nodes in one block of 2 x 2 (x 2) places. A block has several if its nodes are
+// only weakly coupled: two pores that pass through it, or two grains that nearly touch, each keep a value of their own.
+// So the coarse levels are graphs.
+
+#include <cstdint>
+#include <vector>
+
+#include "kernels/elliptic/coarsening.h"
+#include "kernels/elliptic/medium.h"
+
+namespace sim::elliptic::aggregation {
+
+/// The last level has at most so many nodes, and is solved directly.
+constexpr int kDirectNodes = 128;
+
+struct Recipe {
+  Stretch stretch;
+  /// An edge is strong if it has this share of a node's mean coupling, for one of its two ends.
+  double strength;
+  /// Summing couplings gives a level twice the stiffness of the true problem along each halved axis. This undoes it.
+  double softening;
+};
+
+constexpr Recipe kRobustRecipe{Stretch::kEvenOut, 0.4, 0.5};
+constexpr Recipe kClassicRecipe{Stretch::kIgnore, 0, 1};
+
+/// (A u)_i = ground_i u_i + the sum over the edges of i of coupling (u_i - u_neighbour).
+struct Graph {
+  std::vector<std::int64_t> first_edge;  ///< by node, and one more
+  std::vector<int> neighbours;
+  std::vector<double> couplings;
+  std::vector<double> ground;
+
+  [[nodiscard]] int size() const { return static_cast<int>(ground.size()); }
+};
+
+/// How the nodes of a finer level make up those of a coarser one.
+struct Family {
+  std::vector<int> parents;      ///< by fine node; -1 if it has no edges, as smoothing then solves for it
+  std::vector<int> first_child;  ///< by coarse node, and one more
+  std::vector<int> children;
+};
+
+/// The nodes in groups, with no edge inside a group.
+struct Colouring {
+  std::vector<int> nodes;
+  std::vector<int> first;  ///< by colour, and one more
+};
+
+struct CoarseLevel {
+  Family family;  ///< with the level before, or the grid's cells
+  Graph graph;
+  Colouring colouring;
+};
+
+/// The medium must lie in host memory. There is at least one level.
+std::vector<CoarseLevel> make_hierarchy(const Medium& medium, const Recipe& recipe);
+
+/// Red and black as `parity` has them, and further colours only where that fails.
+Colouring colour(const Graph& graph, const std::vector<std::uint8_t>& parity);
+
+/// A^-1 as a dense symmetric matrix. In each part of the graph that has no ground, one node is held at zero.
+std::vector<double> invert(const Graph& graph);
+
+}  // namespace sim::elliptic::aggregation

@@ -1,0 +1,46 @@
+#include "kernels/elliptic/aggregation/schedule.h"
+
+namespace sim::elliptic::aggregation {
+namespace {
+
+// A level is visited twice only if it has shrunk by this factor since the last that was, so the work stays linear.
+constexpr double kLeastShrinkage = 2.5;
+
+struct Scheduler {
+  const std::vector<std::vector<int>>& levels;
+  CycleShape shape;
+  std::vector<Step> steps{};
+
+  [[nodiscard]] int size(int level) const { return levels[level].back(); }
+
+  void smooth(int level, bool reversed) {
+    const std::vector<int>& first = levels[level];
+    const int colours = static_cast<int>(first.size()) - 1;
+    for (int turn = 0; turn < kSweeps * colours; ++turn) {
+      const int colour = reversed ? colours - 1 - turn % colours : turn % colours;
+      steps.push_back({Step::Kind::kRelax, level, first[colour + 1] - first[colour], first[colour]});
+    }
+  }
+
+  void solve(int level, double size_when_doubled) {
+    if (level + 1 == std::ssize(levels)) return steps.push_back({Step::Kind::kSolve, level, size(level)});
+    const bool twice = shape == CycleShape::kW && kLeastShrinkage * size(level) <= size_when_doubled;
+    for (int visit = 0; visit < (twice ? 2 : 1); ++visit) {
+      smooth(level, false);
+      steps.push_back({Step::Kind::kRestrict, level, size(level + 1)});
+      solve(level + 1, twice ? size(level) : size_when_doubled);
+      steps.push_back({Step::Kind::kCorrect, level, size(level), 0, correction_weight(shape)});
+      smooth(level, true);
+    }
+  }
+};
+
+}  // namespace
+
+std::vector<Step> schedule(std::int64_t cells, const std::vector<std::vector<int>>& levels, CycleShape shape) {
+  Scheduler scheduler{levels, shape};
+  scheduler.solve(0, static_cast<double>(cells));
+  return std::move(scheduler.steps);
+}
+
+}  // namespace sim::elliptic::aggregation

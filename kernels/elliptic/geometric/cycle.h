@@ -1,0 +1,93 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/device/replay.h"
+#include "kernels/device/tabulate.h"
+#include "kernels/elliptic/cycle.h"
+#include "kernels/elliptic/geometric/cell_steps.h"
+#include "kernels/elliptic/geometric/passes.h"
+#include "kernels/elliptic/geometric/tables.h"
+
+namespace sim::elliptic::geometric {
+
+/// V(2,2) cycles for a uniform medium. One cycle gains under two digits, so float32 is enough for it.
+template <class Backend, int kAxes>
+class VCycle : public Cycle<float> {
+ public:
+  VCycle(Backend& backend, const Medium& medium, bool full_multigrid)
+      : backend_(backend), passes_(backend), full_multigrid_(full_multigrid) {
+    const Tables tables = make_tables(medium);
+    unit_ = tables.unit;
+    std::vector<Level> small;
+    for (const LevelTables& table : tables.levels) {
+      const Level level = upload(table);
+      const std::int64_t size = count_of(level.cells);
+      if (small.empty() && !large_.empty()) {
+        large_.back().coarse_f = backend.template allocate<float>(size);
+        large_.back().coarse_u = backend.template allocate<float>(size);
+      }
+      if (size <= kSmallCells) {
+        small.push_back(level);
+      } else {
+        large_.push_back({level, backend.template allocate<float>(size), {}, {}});
+      }
+    }
+    small_ = to_device(backend, small);
+    small_count_ = static_cast<int>(small.size());
+  }
+
+  void apply(const float* residual, float* error, bool from_nothing) override {
+    if (from_nothing && full_multigrid_) return full_cycle(0, residual, error);
+    replay_.run(backend_, [this, residual, error] { v_cycle(0, residual, nullptr, error); });
+  }
+
+  [[nodiscard]] double unit() const override { return unit_; }
+  [[nodiscard]] int sweeps() const override { return kHalfSweeps; }
+
+ private:
+  struct LargeLevel {
+    Level level;
+    BufferOf<Backend, float> smoothed;
+    BufferOf<Backend, float> coarse_f;
+    BufferOf<Backend, float> coarse_u;
+  };
+
+  Level upload(const LevelTables& table) {
+    Level level = table.level;
+    for (int axis = 0; axis < 3; ++axis)
+      level.links.at(axis) = links_.emplace_back(to_device(backend_, table.links.at(axis))).get() + kGhosts;
+    return level;
+  }
+
+  // `guess` may be `u`, or null for zero.
+  void v_cycle(std::size_t index, const float* f, const float* guess, float* u) {
+    if (index == large_.size())
+      return backend_.for_each_team(1, SmallCycle<kAxes>::kShape, SmallCycle<kAxes>{small_.get(), small_count_, f, u});
+    const auto& [level, smoothed, coarse_f, coarse_u] = large_[index];
+    passes_.run({Way::kDown, level, f, guess, smoothed.get(), coarse_f.get()});
+    v_cycle(index + 1, coarse_f.get(), nullptr, coarse_u.get());
+    passes_.run({Way::kUp, level, f, smoothed.get(), u, coarse_u.get()});
+  }
+
+  void full_cycle(std::size_t index, const float* f, float* u) {
+    if (index == large_.size()) return v_cycle(index, f, nullptr, u);
+    const auto& [level, smoothed, coarse_f, coarse_u] = large_[index];
+    backend_.for_each(level.coarse_cells(), Restrict{level, f, coarse_f.get()});
+    full_cycle(index + 1, coarse_f.get(), coarse_u.get());
+    backend_.for_each(level.cells, Interpolate<kAxes>{level, coarse_u.get(), u});
+    v_cycle(index, f, u, u);
+  }
+
+  Backend& backend_;
+  Passes<Backend, kAxes> passes_;
+  bool full_multigrid_;
+  double unit_ = 1;
+  std::vector<BufferOf<Backend, Link>> links_;
+  std::vector<LargeLevel> large_;
+  BufferOf<Backend, Level> small_;
+  int small_count_ = 0;
+  Replay replay_;
+};
+
+}  // namespace sim::elliptic::geometric

@@ -1,0 +1,96 @@
+#include "kernels/elliptic/geometric/tables.h"
+
+#include <algorithm>
+
+#include "kernels/elliptic/coarsening.h"
+
+namespace sim::elliptic::geometric {
+namespace {
+
+// One axis of one level. Lengths are in the finest grid's cells.
+struct Axis {
+  double length = 1;
+  double width = 1;  // of all cells but the last
+  int count = 1;
+  bool periodic = false;
+  std::array<bool, 2> fixed{};
+  double strength = 0;  // the coupling of two of the finest cells
+
+  [[nodiscard]] Axis halved() const { return {length, 2 * width, divide_up(count, 2), periodic, fixed, strength}; }
+  [[nodiscard]] double width_of(int index) const { return std::min(width, length - index * width); }
+  [[nodiscard]] double centre(int index) const { return index * width + width_of(index) / 2; }
+  [[nodiscard]] int wrap(int index) const { return (index % count + count) % count; }
+  [[nodiscard]] bool beyond_wall(int index) const { return !periodic && wrap(index) != index; }
+
+  // From a cell's centre to the next value that is known, down (-1) or up (1). Infinite if there is none.
+  [[nodiscard]] double reach(int index, int direction) const {
+    if (beyond_wall(index + direction)) return fixed.at(direction > 0 ? 1 : 0) ? width_of(index) / 2 : HUGE_VAL;
+    return count == 1 ? HUGE_VAL : (width_of(index) + width_of(wrap(index + direction))) / 2;
+  }
+};
+
+Link link_of(const Axis& fine, const Axis& coarse, int index) {
+  if (fine.beyond_wall(index)) return {};
+  const int cell = fine.wrap(index);
+  const int parent = coarse.width == fine.width ? cell : cell / 2;
+  const double offset = fine.centre(cell) - coarse.centre(parent);
+  const int direction = offset < 0 ? -1 : 1;
+  const double weight = std::abs(offset) / coarse.reach(parent, direction);
+  const bool at_wall = coarse.beyond_wall(parent + direction);
+  const auto coupling = [&](int way) {
+    return static_cast<float>(fine.strength / (fine.width_of(cell) * fine.reach(cell, way)));
+  };
+  return {.low = coupling(-1),
+          .high = coupling(1),
+          .share = cell == index ? static_cast<float>(fine.width_of(cell) / coarse.width_of(parent)) : 0,
+          .cell = cell,
+          .parent_weight = static_cast<float>(1 - weight),
+          .other_weight = at_wall ? 0 : static_cast<float>(weight),
+          .parent = parent,
+          .other = at_wall ? parent : coarse.wrap(parent + direction)};
+}
+
+std::vector<Link> links_of(const Axis& fine, const Axis& coarse) {
+  std::vector<Link> links(fine.count + 2 * kGhosts);
+  for (int index = -kGhosts; Link& link : links) link = link_of(fine, coarse, index++);
+  return links;
+}
+
+}  // namespace
+
+Tables make_tables(const Medium& medium) {
+  const Grid& grid = medium.grid;
+  const std::array<int, 3> grid_axes = grid.dimensions == 3 ? std::array{0, 1, 2} : std::array{0, 2, 1};
+  std::array<Axis, 3> axes;
+  double unit = medium.absorption.constant;
+  for (int place = 0; place < 3; ++place) {
+    const int along = grid_axes.at(place);
+    if (along >= grid.dimensions) continue;
+    const int count = grid.cells.at(along);
+    const int side = 2 * along;
+    Axis& axis = axes.at(place) = {static_cast<double>(count), 1, count, grid.periodic.at(along),
+                                   {medium.fixed.at(side), medium.fixed.at(side + 1)}};
+    if (count > 1 || axis.fixed[0] || axis.fixed[1])
+      axis.strength = medium.conductivity.constant / (grid.spacing.at(along) * grid.spacing.at(along));
+    unit = std::max(unit, axis.strength);
+  }
+
+  Tables tables{.unit = unit > 0 ? unit : 1, .levels = {}};
+  for (Axis& axis : axes) axis.strength /= tables.unit;
+  for (Coarsening coarsening(grid, Stretch::kEvenOut);; coarsening = coarsening.next()) {
+    auto& [level, links] = tables.levels.emplace_back();
+    level.absorption = static_cast<float>(medium.absorption.constant / tables.unit);
+    for (int place = 0; place < 3; ++place) {
+      Axis& axis = axes.at(place);
+      const bool halves = coarsening.halves(grid_axes.at(place));
+      const Axis coarse = halves ? axis.halved() : axis;
+      level.cells.at(place) = axis.count;
+      level.shift.at(place) = halves ? 1 : 0;
+      links.at(place) = links_of(axis, coarse);
+      axis = coarse;
+    }
+    if (count_of(level.cells) == 1) return tables;
+  }
+}
+
+}  // namespace sim::elliptic::geometric

@@ -1,0 +1,194 @@
+#pragma once
+
+#include <cmath>
+#include <limits>
+#include <memory>
+#include <utility>
+#include <optional>
+
+#include "kernels/elliptic/linear_solver.h"
+#include "kernels/elliptic/null_space.h"
+#include "kernels/elliptic/operators.h"
+#include "kernels/krylov/conjugate_gradients.h"
+
+namespace sim::elliptic {
+
+/// For sum_rows: stores scale (b - A x), and sums the squared residual, and x. Per cell: 16 bytes and a Real.
+template <class Operator, class Real>
+struct Residual {
+  Operator a;
+  const double* b;
+  const double* x;
+  double scale;
+  Real* out;
+
+  SIM_INLINE auto operator()(int y, int z) const {
+    return [row = a.row(y, z), b = b, x = x, scale = scale, out = out](int i, int left, int right) {
+      const std::int64_t cell = row.starts.own + i;
+      const double own = x[cell];
+      const double residual = b[cell] - multiply(row, x, i, left, right);
+      out[cell] = static_cast<Real>(scale * residual);
+      return Sums{residual * residual, own};
+    };
+  }
+};
+
+/// The same for x = 0, which it sets.
+template <class Real>
+struct FirstResidual {
+  const double* b;
+  double* x;
+  double scale;
+  Real* out;
+
+  SIM_INLINE void operator()(std::int64_t cell) const {
+    out[cell] = static_cast<Real>(scale * b[cell]);
+    x[cell] = 0;
+  }
+};
+
+/// For sum_rows: stores q = A p, and sums p q and p r.
+template <class Operator>
+struct Product {
+  Operator a;
+  const double* p;
+  const double* r;
+  double* q;
+
+  SIM_INLINE auto operator()(int y, int z) const {
+    return [row = a.row(y, z), p = p, r = r, q = q](int i, int left, int right) {
+      const std::int64_t cell = row.starts.own + i;
+      const double image = multiply(row, p, i, left, right);
+      const Sums sums{p[cell] * image, p[cell] * r[cell]};
+      q[cell] = image;
+      return sums;
+    };
+  }
+};
+
+/// For sum_rows: the squared size of the terms that cancel in the residual.
+template <class Operator>
+struct TermSize {
+  Operator a;
+  const double* b;
+  const double* x;
+
+  SIM_INLINE auto operator()(int y, int z) const {
+    return [row = a.row(y, z), b = b, x = x](int i, int /*left*/, int right) {
+      const std::int64_t cell = row.starts.own + i;
+      const double size = row.stencil(i, right).diagonal() * std::abs(x[cell]) + std::abs(b[cell]);
+      return Sums{size * size, 0};
+    };
+  }
+};
+
+/// Corrects x by a cycle on its residual, again and again: plainly in a uniform medium, and otherwise by conjugate
+/// gradients. x and the residual are always computed in float64, whatever the cycle's Real.
+template <class Backend, class Operator, class Real>
+class Iteration : public LinearSolver {
+ public:
+  Iteration(Backend& backend, const Medium& medium, StoredOperator<Backend, Operator> a,
+            std::unique_ptr<Cycle<Real>> cycle, krylov::Goal goal)
+      : backend_(backend),
+        a_(std::move(a)),
+        cycle_(std::move(cycle)),
+        null_space_(backend, medium),
+        goal_(goal),
+        convergence_(goal) {
+    if (!medium.uniform()) gradients_.emplace(backend, size_);
+  }
+
+  double make_compatible(double* b) override {
+    if (null_space_.empty()) return 0;
+    const auto [whole, sum] = moments(b);
+    const double removed = null_space_.remove_from(b, sum);
+    if (!(removed > 1e-4 * whole)) return removed > 0 ? std::sqrt(removed / whole) : 0;
+    // Taking a large mean away leaves its rounding error, which could be large beside the rest.
+    null_space_.remove_from(b);
+    if (moments(b).first <= kEpsilon * kEpsilon * whole) backend_.for_each(size_, Fill<double>{0, b});
+    return std::sqrt(removed / whole);
+  }
+
+  void start(const double* b, double* x, Start start) override {
+    b_ = b;
+    x_ = x;
+    b_norm_ = std::sqrt(moments(b).first);
+    from_nothing_ = start == Start::kFromZero || b_norm_ == 0;
+    convergence_ = krylov::Convergence(goal_);
+    if (gradients_) gradients_->restart();
+    if (!from_nothing_) return record(measure(1));
+    set_scale(1);
+    backend_.for_each(size_, FirstResidual<Real>{b, x, scale_, residual_.get()});
+    backend_.synchronize();
+    convergence_.record(b_norm_ == 0 ? 0 : 1, [] { return 0.0; });
+  }
+
+  void iterate() override {
+    cycle_->apply(residual_.get(), error_.get(), std::exchange(from_nothing_, false));
+    correct();
+    record(measure(convergence_.residual()));
+    if (gradients_ && convergence_.factor_over(4) > kSlowFactor) cycle_->strengthen();
+  }
+
+  [[nodiscard]] const krylov::Convergence& convergence() const override { return convergence_; }
+  [[nodiscard]] int sweeps() const override { return cycle_->sweeps(); }
+  [[nodiscard]] int floating_parts() const override { return null_space_.floating_parts(); }
+
+ private:
+  static constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
+  static constexpr double kSlowFactor = 0.3;
+
+  Sums moments(const double* values) { return backend_.sum_rows(a_.view.cells, Moments{a_.view.cells, values}); }
+
+  // Brings a float32 residual of about the `expected` relative size near 1.
+  void set_scale(double expected) {
+    if (std::is_same_v<Real, float> && expected * b_norm_ > 0) scale_ = 1 / (expected * b_norm_);
+  }
+
+  // Returns the relative residual.
+  double measure(double expected) {
+    set_scale(expected);
+    const Sums sums = backend_.sum_rows(a_.view.cells, Residual<Operator, Real>{a_.view, b_, x_, scale_, residual_.get()});
+    x_sum_ = sums.second;
+    return std::sqrt(sums.first) / b_norm_;
+  }
+
+  void record(double residual) {
+    convergence_.record(residual, [&] {
+      return 4 * kEpsilon * std::sqrt(backend_.sum_rows(a_.view.cells, TermSize<Operator>{a_.view, b_, x_}).first) / b_norm_;
+    });
+    if (!convergence_.ended() || null_space_.empty()) return;
+    null_space_.remove_from(x_, x_sum_);
+    convergence_.amend(measure(residual));
+  }
+
+  void correct() {
+    if constexpr (std::is_same_v<Real, double>) {
+      const auto multiply = [&](const double* p, double* q) {
+        return backend_.sum_rows(a_.view.cells, Product<Operator>{a_.view, p, residual_.get(), q});
+      };
+      if (gradients_) return gradients_->step(error_.get(), multiply, x_);
+    }
+    backend_.for_each(size_, krylov::AddMultiple<Real>{1 / (scale_ * cycle_->unit()), error_.get(), x_});
+  }
+
+  Backend& backend_;
+  StoredOperator<Backend, Operator> a_;
+  std::int64_t size_ = count_of(a_.view.cells);
+  std::unique_ptr<Cycle<Real>> cycle_;
+  NullSpace<Backend> null_space_;
+  std::optional<krylov::ConjugateGradients<Backend>> gradients_;
+  BufferOf<Backend, Real> residual_ = backend_.template allocate<Real>(size_);
+  BufferOf<Backend, Real> error_ = backend_.template allocate<Real>(size_);
+  krylov::Goal goal_;
+  krylov::Convergence convergence_;
+
+  const double* b_ = nullptr;
+  double* x_ = nullptr;
+  double b_norm_ = 0;
+  double x_sum_ = 0;
+  double scale_ = 1;  // of residual_
+  bool from_nothing_ = false;
+};
+
+}  // namespace sim::elliptic

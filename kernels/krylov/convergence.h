@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "kernels/core/error.h"
+
+namespace sim::krylov {
+
+/// When an iterative solve ends.
+struct Goal {
+  double tolerance = 1e-8;  ///< on the relative residual
+  int max_iterations = 10'000;
+};
+
+/// Follows the relative residual of a solve, and decides how it ends.
+class Convergence {
+ public:
+  enum class State : std::uint8_t { kGoingOn, kConverged, kAtFloor, kStagnated, kDiverged, kOutOfIterations };
+
+  /// Gives the largest relative residual that rounding the present answer could explain.
+  using RoundingBound = std::function<double()>;
+
+  explicit Convergence(Goal goal) : goal_(goal) {}
+
+  /// The residual before the first iteration, or after one more. It seldom calls `bound`, which may take a pass.
+  void record(double residual, const RoundingBound& bound);
+  /// Corrects the last residual, of an answer that has been touched up since. A solve that had failed stays so.
+  void amend(double residual);
+
+  [[nodiscard]] State state() const { return state_; }
+  [[nodiscard]] bool ended() const { return state_ != State::kGoingOn; }
+  [[nodiscard]] int iterations() const { return static_cast<int>(history_.size()) - 1; }
+  [[nodiscard]] double residual() const { return history_.back(); }
+  /// The mean factor by which the last so many iterations cut the residual; 0 until there are so many.
+  [[nodiscard]] double factor_over(int count) const;
+  /// The share of the digits that are won.
+  [[nodiscard]] double fraction_done() const;
+  /// Why it ended without converging, if it did.
+  [[nodiscard]] std::optional<Error> failure() const;
+
+ private:
+  [[nodiscard]] State judge(const RoundingBound& bound) const;
+
+  Goal goal_;
+  State state_ = State::kGoingOn;
+  std::vector<double> history_;
+  int best_ = 0;  // the last iteration that made progress
+};
+
+}  // namespace sim::krylov
