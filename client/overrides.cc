@@ -86,7 +86,7 @@ void set_field(pb::Message& message, const pb::FieldDescriptor& field, const std
 void set_entry(pb::Message& message, const pb::FieldDescriptor& map, const std::string& key, const std::string& value) {
   const std::unique_ptr<pb::Message> holder(message.New());
   pb::Message& entry = *holder->GetReflection()->AddMessage(holder.get(), &map);
-  entry.GetReflection()->SetString(&entry, map.message_type()->map_key(), key);
+  within("its key", [&] { set_field(entry, *map.message_type()->map_key(), key); });
   set_field(entry, *map.message_type()->map_value(), value);
   message.MergeFrom(*holder);
 }

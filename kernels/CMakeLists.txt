@@ -17,6 +17,9 @@ add_library(sim_host STATIC
   field/npy.cc
   field/npy_header.cc
   field/picture.cc
+  flow/problem.cc
+  flow/stability.cc
+  flow/walls.cc
   formula/evaluate.cc
   formula/formula.cc
   formula/parse.cc
@@ -35,6 +38,7 @@ add_library(sim_host STATIC
   pointwise/graph.cc
   pointwise/kernel.cc
   pointwise/simplify.cc
+  poisson/problem.cc
   solver/fixed_steps.cc
   solver/input_field.cc
   spectral/plan.cc)
@@ -59,18 +63,20 @@ add_library(sim_kernels STATIC
   elliptic/pockets.cc
   fft/cpu_fft.cc
   fft/cpu_passes.cc
+  flow/solver.cc
   krylov/convergence.cc
   phase_field/diagnosis.cc
   phase_field/integrator.cc
   phase_field/solver.cc
   pointwise/cuda_source.cc
+  poisson/solver.cc
   solver/step_control.cc
   spectral/machine.cc
   spectral/round_trip.cc)
 target_link_libraries(sim_kernels PUBLIC sim_host PRIVATE PkgConfig::fftw)
 
 set_source_files_properties(advection/cpu_stepper.cc elliptic/cpu_methods.cc elliptic/geometric/cpu_passes.cc
-                            PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math;-ffp-contract=fast")
+                            flow/solver.cc PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math;-ffp-contract=fast")
 set_source_files_properties(fft/cpu_passes.cc spectral/machine.cc PROPERTIES COMPILE_OPTIONS -O3)
 # Unfused, so that a formula has the same value at every SIMD level.
 set_source_files_properties(formula/evaluate.cc pointwise/cpu_kernel.cc PROPERTIES
@@ -87,8 +93,10 @@ if(SIM_WITH_CUDA)
     elliptic/cuda_methods.cu
     elliptic/geometric/cuda_passes.cu
     fft/cuda_fft.cu
+    flow/cuda_solver.cu
     formula/fill.cu
     pointwise/cuda_kernel.cu
+    poisson/cuda_solver.cu
     spectral/cuda_machine.cu)
   set_source_files_properties(formula/fill.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
   target_compile_definitions(sim_kernels PUBLIC SIM_WITH_CUDA)

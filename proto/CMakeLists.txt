@@ -1,6 +1,6 @@
 set(messages
-  sim/v1/advection sim/v1/array sim/v1/boundary sim/v1/device sim/v1/input_field sim/v1/job sim/v1/phase_field
-  sim/v1/problem)
+  sim/v1/advection sim/v1/array sim/v1/boundary sim/v1/device sim/v1/incompressible_flow sim/v1/input_field sim/v1/job
+  sim/v1/phase_field sim/v1/poisson sim/v1/problem)
 set(services
   sim/v1/array_service sim/v1/job_service sim/v1/reference_service sim/v1/server_service sim/worker/v1/worker_service)
 
@@ -28,9 +28,12 @@ add_library(sim_spec STATIC
   ${message_sources}
   spec/advection.cc
   spec/boundaries.cc
+  spec/flow.cc
+  spec/linear_solve.cc
   spec/messages.cc
   spec/output.cc
   spec/phase_field.cc
+  spec/poisson.cc
   spec/sections.cc
   spec/spec.cc
   spec/verdict.cc)

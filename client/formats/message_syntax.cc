@@ -24,8 +24,7 @@ void refuse_repeated_keys(pb::Message& message) {
   std::set<std::string> entries;
   spec::walk(message, [&](const pb::Message& part, const std::string& path) {
     if (!part.GetDescriptor()->options().map_entry()) return;
-    const std::string key = part.GetReflection()->GetString(part, part.GetDescriptor()->map_key());
-    if (!entries.insert(path + key).second) refuse("{} is given twice", path);
+    if (!entries.insert(path + spec::key_of(part)).second) refuse("{} is given twice", path);
   });
 }
 

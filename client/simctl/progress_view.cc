@@ -59,7 +59,10 @@ void ProgressView::update(const v1::Progress& progress) {
 }
 
 std::string describe_progress(const v1::Progress& progress) {
-  std::string text = fmt::format("{:3.0f}%  step {}", std::floor(100 * progress.fraction_done()), progress.step());
+  const double percent = std::floor(100 * progress.fraction_done());
+  if (const auto residual = progress.values().find("relative_residual"); residual != progress.values().end())
+    return fmt::format("{:3.0f}%  iteration {}  residual {:.2e}", percent, progress.step(), residual->second);
+  std::string text = fmt::format("{:3.0f}%  step {}", percent, progress.step());
   if (progress.time() > 0 && !progress.has_seconds_left()) text += fmt::format("  t = {:.4g}", progress.time());
   if (progress.updates_per_second() > 0)
     text += fmt::format("  {} updates/s", format_magnitude(progress.updates_per_second()));

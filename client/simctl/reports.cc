@@ -25,6 +25,19 @@ const char* verb_for(v1::Job::State state) {
   }
 }
 
+Rows facts_of_solve(const v1::Job& job) {
+  const auto metric = [&](const char* name) { return job.metrics().contains(name) ? job.metrics().at(name) : 0; };
+  const int iterations = job.progress().step();
+  Rows rows = {{"residual", fmt::format("{:.2e} after {} iteration{}", metric("relative_residual"), iterations,
+                                        iterations == 1 ? "" : "s")},
+               {"time", fmt::format("{} to set up and {} to solve; {} from submit to check",
+                                    format_duration(metric("setup_seconds")), format_duration(metric("solve_seconds")),
+                                    format_duration(job.timings().total_seconds()))}};
+  if (job.metrics().contains("effective_conductivity"))
+    rows.push_back({"effective", fmt::format("conductivity {:.7g}", metric("effective_conductivity"))});
+  return rows;
+}
+
 Rows facts_of(const v1::Job& job) {
   Rows rows;
   const v1::Progress& progress = job.progress();
@@ -34,7 +47,15 @@ Rows facts_of(const v1::Job& job) {
         {"device", fmt::format("{} ({}), {}", v1::Device::Kind_Name(job.device().kind()), job.device().name(),
                                job.problem().precision() == v1::Problem::FLOAT32 ? "float32" : "float64")});
   }
-  if (job.state() == v1::Job::SUCCEEDED) {
+  if (job.problem().has_poisson())
+    rows.push_back({"method", v1::Poisson::Method_Name(job.problem().poisson().method())});
+  if (job.problem().has_incompressible_flow()) {
+    rows.push_back({"method", v1::Poisson::Method_Name(job.problem().incompressible_flow().pressure_method()) +
+                                  " for the pressure"});
+  }
+  if (job.problem().has_poisson() && !job.metrics().empty()) {
+    std::ranges::copy(facts_of_solve(job), std::back_inserter(rows));
+  } else if (job.state() == v1::Job::SUCCEEDED) {
     rows.push_back({"time", fmt::format("{} for {} step{} to t = {:g}; {} from submit to check",
                                         format_duration(job.timings().compute_seconds()), progress.step(),
                                         progress.step() == 1 ? "" : "s", progress.time(),

@@ -9,10 +9,10 @@ namespace sim {
 namespace {
 
 // In the order of Reason.
-constexpr auto kNames =
-    std::to_array<std::string_view>({"INVALID_INPUT", "NOT_FOUND", "ALREADY_EXISTS", "WRONG_STATE", "NO_SUCH_DEVICE",
-                                     "OUT_OF_MEMORY", "FILE_ERROR", "BLOW_UP", "STAGNATED", "DIVERGED", "ITERATION_LIMIT", "CANCELLED", "WORKER_LOST",
-                                     "DEVICE_FAULT", "STORAGE_FAULT", "CORRUPT_DATA", "UNREACHABLE", "INTERNAL"});
+constexpr auto kNames = std::to_array<std::string_view>(
+    {"INVALID_INPUT", "NOT_FOUND", "ALREADY_EXISTS", "WRONG_STATE", "NO_SUCH_DEVICE", "OUT_OF_MEMORY", "FILE_ERROR",
+     "BLOW_UP", "STAGNATED", "DIVERGED", "ITERATION_LIMIT", "CANCELLED", "WORKER_LOST", "DEVICE_FAULT", "STORAGE_FAULT",
+     "CORRUPT_DATA", "UNREACHABLE", "INTERNAL"});
 static_assert(kNames.size() == static_cast<std::size_t>(Reason::kInternal) + 1);
 
 }  // namespace

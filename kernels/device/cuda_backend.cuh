@@ -189,7 +189,7 @@ class CudaBackend {
     std::function<void()> replay = record_graph(stream_, work);
     const Traffic each = std::exchange(traffic_, before) - before;
     return [this, replay = std::move(replay), each] {
-      traffic_.launches += each.launches;
+      traffic_ += each;
       replay();
     };
   }

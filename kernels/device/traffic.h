@@ -9,6 +9,11 @@ struct Traffic {
   std::int64_t launches = 0;
   std::int64_t transfers = 0;  ///< to or from the host; a reduction has one
 
+  void operator+=(const Traffic& more) {
+    launches += more.launches;
+    transfers += more.transfers;
+  }
+
   Traffic operator-(const Traffic& earlier) const {
     return {launches - earlier.launches, transfers - earlier.transfers};
   }

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <limits>
 #include <memory>
-#include <utility>
 #include <optional>
+#include <utility>
 
 #include "kernels/elliptic/linear_solver.h"
 #include "kernels/elliptic/null_space.h"
@@ -148,14 +148,16 @@ class Iteration : public LinearSolver {
   // Returns the relative residual.
   double measure(double expected) {
     set_scale(expected);
-    const Sums sums = backend_.sum_rows(a_.view.cells, Residual<Operator, Real>{a_.view, b_, x_, scale_, residual_.get()});
+    const Sums sums =
+        backend_.sum_rows(a_.view.cells, Residual<Operator, Real>{a_.view, b_, x_, scale_, residual_.get()});
     x_sum_ = sums.second;
     return std::sqrt(sums.first) / b_norm_;
   }
 
   void record(double residual) {
     convergence_.record(residual, [&] {
-      return 4 * kEpsilon * std::sqrt(backend_.sum_rows(a_.view.cells, TermSize<Operator>{a_.view, b_, x_}).first) / b_norm_;
+      return 4 * kEpsilon * std::sqrt(backend_.sum_rows(a_.view.cells, TermSize<Operator>{a_.view, b_, x_}).first) /
+             b_norm_;
     });
     if (!convergence_.ended() || null_space_.empty()) return;
     null_space_.remove_from(x_, x_sum_);

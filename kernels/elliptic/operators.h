@@ -61,7 +61,7 @@ struct UniformOperator {
   std::array<const double*, kAxes> to_walls;
 
   [[nodiscard]] SIM_INLINE Row row(int y, int z) const {
-    Stencil across{0, 0, to_previous[1][y], to_previous[1][wrapped_after(y, cells[1])],
+    Stencil across{0, 0, to_previous[1][y],          to_previous[1][wrapped_after(y, cells[1])],
                    0, 0, absorption + to_walls[1][y]};
     if constexpr (kAxes == 3) {
       across.below = to_previous[2][z];

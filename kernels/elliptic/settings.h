@@ -18,8 +18,8 @@ enum class Method : std::uint8_t { kMultigrid, kAdditiveCorrection, kInterpolate
 struct Settings {
   Method method = Method::kMultigrid;
   krylov::Goal goal{};
-  bool full_multigrid = true;  ///< kMultigrid with constant coefficients: for the first cycle
-  int tile = 0;                ///< kInterpolatedStencil: cells a side
+  bool full_multigrid = true;   ///< kMultigrid with constant coefficients: for the first cycle
+  int tile = 0;                 ///< kInterpolatedStencil: cells a side
   bool coarse_on_host = false;  ///< kInterpolatedStencil
 };
 
@@ -30,7 +30,8 @@ struct Outline {
   bool uniform = true;          ///< whether the coefficients are known to be constant
 };
 
-Method fastest_method(const Outline& outline);
+/// For many solves with one medium, where setting up does not count.
+Method fastest_when_repeated(const Outline& outline);
 
 /// The tile of kInterpolatedStencil that keeps its coarse problem small.
 int usual_tile(const Grid& grid);

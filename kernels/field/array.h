@@ -114,6 +114,23 @@ class HostArray : public ArraySource {
   std::vector<Real> values_;
 };
 
+/// Another array, rounded to float32 as it is read.
+class RoundedArray : public ArraySource {
+ public:
+  explicit RoundedArray(std::unique_ptr<ArraySource> exact)
+      : ArraySource({Precision::kFloat32, exact->info().shape}), exact_(std::move(exact)) {}
+
+  void read(std::int64_t offset, std::span<std::byte> out) override {
+    values_.resize(out.size() / sizeof(float));
+    read_values(*exact_, offset / std::int64_t{sizeof(float)}, std::span(values_));
+    std::ranges::copy(std::as_bytes(std::span(values_)), out.begin());
+  }
+
+ private:
+  std::unique_ptr<ArraySource> exact_;
+  std::vector<float> values_;
+};
+
 /// An array known by the digest of its bytes.
 struct StoredArray {
   std::string digest;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "kernels/core/error.h"
 #include "kernels/field/summary.h"
 #include "kernels/formula/fill.h"
 #include "kernels/solver/input_field.h"
@@ -14,10 +13,8 @@ Summary load_input(Backend& backend, const InputField& input, const Grid& grid, 
   if (const auto* tree = std::get_if<formula::Formula>(&input.source)) {
     formula::fill(backend, compile(*tree, input.seed, input.name), grid, out);
   } else {
-    within(input.label, [&] {
-      for_each_run<Real>(*open_input(input, grid, open_array),
-                         [&](std::int64_t first, std::span<const Real> run) { backend.upload(run, out + first); });
-    });
+    for_each_run<Real>(*open_input(input, grid, open_array),
+                       [&](std::int64_t first, std::span<const Real> run) { backend.upload(run, out + first); });
   }
   const Summary summary = backend.reduce(grid.cell_count(), Summarise<Real>{out});
   if (!summary.finite()) {

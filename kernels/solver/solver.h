@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "kernels/core/error.h"
 #include "kernels/field/array.h"
 #include "kernels/field/summary.h"
 
@@ -55,6 +57,8 @@ class Solver {
   /// Whether now() is at or past `time`, but for rounding.
   [[nodiscard]] virtual bool reached(double time) const = 0;
   [[nodiscard]] virtual bool finished() const = 0;
+  /// Why it has finished without its answer, if so. Its fields and metrics are still worth keeping.
+  [[nodiscard]] virtual std::optional<Error> failure() const { return std::nullopt; }
   /// From 0 to 1.
   [[nodiscard]] virtual double fraction_done() const = 0;
 

@@ -36,7 +36,7 @@ void walk_from(pb::Message& message, const std::string& path,
         index < 0 ? *access.MutableMessage(&message, field) : *access.MutableRepeatedMessage(&message, field, index);
     std::string inner_path = path_to(path, std::string(field->name()));
     if (field->is_map()) {
-      inner_path += "." + shorten(inner.GetReflection()->GetString(inner, field->message_type()->map_key()), 80);
+      inner_path += "." + shorten(key_of(inner), 80);
     } else if (index >= 0) {
       inner_path += "." + shorten(entry_name(inner, index), 80);
     }
@@ -118,6 +118,12 @@ std::string entry_name(const pb::Message& entry, int index) {
   if (name != nullptr && access.HasField(entry, name)) return access.GetString(entry, name);
   if (on != nullptr && access.FieldSize(entry, on) == 1) return access.GetRepeatedString(entry, on, 0);
   return std::to_string(index);
+}
+
+std::string key_of(const pb::Message& entry) {
+  const pb::FieldDescriptor* key = entry.GetDescriptor()->map_key();
+  if (key->cpp_type() == pb::FieldDescriptor::CPPTYPE_STRING) return entry.GetReflection()->GetString(entry, key);
+  return std::to_string(entry.GetReflection()->GetInt64(entry, key));
 }
 
 std::string path_to(const std::string& path, const std::string& name) {

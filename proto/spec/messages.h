@@ -38,6 +38,9 @@ void for_each(google::protobuf::Message& root, const Visit& visit) {
 /// What paths call an entry of a list: its `name`, or the one thing that it is `on`, or else its index.
 std::string entry_name(const google::protobuf::Message& entry, int index);
 
+/// The key of a map's entry, as text.
+std::string key_of(const google::protobuf::Message& entry);
+
 /// "path.name", or "name" at the root.
 std::string path_to(const std::string& path, const std::string& name);
 

@@ -86,4 +86,14 @@ OutputPlan read_output(const v1::Output& output, const Schedule& time) {
                                        time)};
 }
 
+OutputPlan read_steady_output(const v1::Output& output, int max_iterations) {
+  if (!output.snapshot_times().empty() || !output.series_times().empty() || output.has_snapshot_log() ||
+      output.has_series_log()) {
+    refuse("output: a steady problem has no times; use series_every or snapshot_every, which count iterations");
+  }
+  OutputPlan plan = read_output(output, FixedSteps::counted(1, max_iterations));
+  plan.series_every = std::max<std::int64_t>(plan.series_every, 1);
+  return plan;
+}
+
 }  // namespace sim::spec

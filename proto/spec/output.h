@@ -8,5 +8,7 @@ namespace sim::spec {
 
 /// Refuses output outside the run or past the limits, naming the field.
 OutputPlan read_output(const v1::Output& output, const Schedule& time);
+/// The same for a solve, whose steps are iterations, and whose series has them all by default.
+OutputPlan read_steady_output(const v1::Output& output, int max_iterations);
 
 }  // namespace sim::spec

@@ -70,21 +70,15 @@ class ModelReader {
     field.path = "phase_field.field." + given.name();
     field.conserved = given.conserved();
     field.initial = inputs_.initial(given.initial(), field.path + ".initial");
-    field.mobility = coefficient(given.has_mobility() ? given.mobility() : constant(1), field.path + ".mobility");
-    field.source = coefficient(given.has_source() ? given.source() : constant(0), field.path + ".source");
-    field.noise = coefficient(given.has_noise() ? given.noise() : constant(0), field.path + ".noise");
+    field.mobility = coefficient(or_constant(given.has_mobility(), given.mobility(), 1), field.path + ".mobility");
+    field.source = coefficient(or_constant(given.has_source(), given.source(), 0), field.path + ".source");
+    field.noise = coefficient(or_constant(given.has_noise(), given.noise(), 0), field.path + ".noise");
     if (time_.has_tolerance() && !field.noise.is_zero()) refuse_chance(field.noise);
     field.linear_term = read_linear_term(given, field.path);
     field.stabilization = given.stabilization();
     if (field.stabilization < 0) refuse("{}.stabilization: {} is negative", field.path, field.stabilization);
     read_walls(given, field);
     return field;
-  }
-
-  static v1::InputField constant(double value) {
-    v1::InputField input;
-    input.set_constant(value);
-    return input;
   }
 
   // A constant becomes a parameter, so that a sweep over it compiles nothing. What is zero is left out of the code.
@@ -104,7 +98,7 @@ class ModelReader {
     const std::string name = path + ".linear_term";
     const Formula k2 = Formula::named(phase_field::kSquaredWavenumber);
     if (given.linear_term().empty()) {
-      const InputField kappa = coefficient(given.has_kappa() ? given.kappa() : constant(0), path + ".kappa");
+      const InputField kappa = coefficient(or_constant(given.has_kappa(), given.kappa(), 0), path + ".kappa");
       if (!constant_value(kappa, model_.parameters)) {
         refuse("{}: the spectral method needs it uniform and steady, so give a constant or a formula of parameters",
                kappa.label);

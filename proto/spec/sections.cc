@@ -77,12 +77,39 @@ Precision read_precision(v1::Problem::Precision precision, Precision fallback) {
   return precision == v1::Problem::FLOAT32 ? Precision::kFloat32 : Precision::kFloat64;
 }
 
+v1::InputField or_constant(bool given, const v1::InputField& field, double fallback) {
+  if (given) return field;
+  v1::InputField constant;
+  constant.set_constant(fallback);
+  return constant;
+}
+
 InputReader::InputReader(const v1::Problem& problem, const Grid& grid) : shape_(grid.shape()), seed_(problem.seed()) {
   for (const auto& entry : problem.parameters()) {
     within("parameters", [&] { formula::check_name(entry.first); });
     names_.insert(entry.first);
     values_[entry.first] = entry.second;
   }
+}
+
+InputReader InputReader::on_side(int side) const {
+  InputReader reader = *this;
+  reader.shape_.erase(reader.shape_.end() - 1 - side / 2);
+  return reader;
+}
+
+InputReader InputReader::or_on_faces(int axis) const {
+  InputReader reader = *this;
+  ++reader.other_shape_.emplace(shape_).rbegin()[axis];
+  return reader;
+}
+
+InputField InputReader::timed(const v1::InputField& field, const std::string& path) const {
+  InputField input = changing(field, path, {});
+  formula::Values parameters = values_;
+  parameters.erase("t");
+  if (auto* tree = std::get_if<formula::Formula>(&input.source)) *tree = formula::bind(*tree, parameters);
+  return input;
 }
 
 InputField InputReader::initial(const v1::InputField& field, const std::string& path) const {
@@ -105,6 +132,8 @@ formula::Formula InputReader::parse(const std::string& text, const std::string& 
 
 InputField InputReader::changing(const v1::InputField& field, const std::string& path,
                                  const formula::Names& more) const {
+  if (!field.map().empty() && (field.has_constant() || field.has_formula()))
+    refuse("{}.map: only the labels of a file can be mapped; a formula can use if(c, a, b)", path);
   switch (field.source_case()) {
     case v1::InputField::kConstant: return {path, path, formula::Formula::constant(field.constant()), seed_};
     case v1::InputField::kFormula: return {path, path, parse(field.formula(), path + ".formula", more), seed_};
@@ -113,8 +142,8 @@ InputField InputReader::changing(const v1::InputField& field, const std::string&
       const std::string label = file.empty() ? path : fmt::format("{} ({})", path, shorten(file, 400));
       return within(label, [&] {
         const StoredArray array = from_message(field.array());
-        expect_shape(array.info.shape, shape_);
-        return InputField{path, label, array, seed_};
+        if (array.info.shape != other_shape_) expect_shape(array.info.shape, shape_);
+        return InputField{path, label, array, seed_, {field.map().begin(), field.map().end()}};
       });
     }
     case v1::InputField::kFile:

@@ -2,6 +2,7 @@
 
 // The parts of a problem that kinds share. Each function refuses what is invalid, naming the field.
 
+#include <optional>
 #include <string>
 
 #include "kernels/field/grid.h"
@@ -17,15 +18,25 @@ FixedSteps read_fixed_steps(const v1::Time& time);
 Schedule read_schedule(const v1::Time& time, bool driven);
 Precision read_precision(v1::Problem::Precision precision, Precision fallback);
 
+/// The field if it is given, and otherwise a constant.
+v1::InputField or_constant(bool given, const v1::InputField& field, double fallback);
+
 /// Reads the input fields of one problem.
 class InputReader {
  public:
   InputReader(const v1::Problem& problem, const Grid& grid);
 
+  /// For the fields on a side of the grid, whose arrays lack that axis.
+  [[nodiscard]] InputReader on_side(int side) const;
+  /// For a velocity along the axis, whose array may also be on the faces, with one more value along it.
+  [[nodiscard]] InputReader or_on_faces(int axis) const;
+
   /// A field at the start of the run, where t is 0.
   [[nodiscard]] InputField initial(const v1::InputField& field, const std::string& path) const;
   /// A field that holds for the whole run, and so may not use t.
   [[nodiscard]] InputField steady(const v1::InputField& field, const std::string& path) const;
+  /// A field that may depend on t. Its parameters are bound.
+  [[nodiscard]] InputField timed(const v1::InputField& field, const std::string& path) const;
   /// A field that may also depend on t and on `more` names. Its formula keeps all its names, the parameters' too.
   [[nodiscard]] InputField changing(const v1::InputField& field, const std::string& path,
                                     const formula::Names& more) const;
@@ -34,6 +45,7 @@ class InputReader {
 
  private:
   Shape shape_;
+  std::optional<Shape> other_shape_;
   std::uint64_t seed_;
   formula::Names names_ = {"x", "y", "z", "t"};
   formula::Values values_ = {{"t", 0}};

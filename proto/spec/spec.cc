@@ -4,8 +4,11 @@
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
 #include "proto/spec/advection.h"
+#include "proto/spec/flow.h"
+#include "proto/spec/linear_solve.h"
 #include "proto/spec/messages.h"
 #include "proto/spec/phase_field.h"
+#include "proto/spec/poisson.h"
 
 namespace sim::spec {
 namespace {
@@ -14,9 +17,13 @@ Spec interpret_kind(const v1::Problem& problem) {
   switch (problem.kind_case()) {
     case v1::Problem::kAdvection: return interpret_advection(problem);
     case v1::Problem::kPhaseField: return interpret_phase_field(problem);
+    case v1::Problem::kPoisson: return interpret_poisson(problem);
+    case v1::Problem::kIncompressibleFlow: return interpret_flow(problem);
     case v1::Problem::KIND_NOT_SET: break;
   }
-  refuse("the problem has no kind; add advection {{...}} or phase_field {{...}}");
+  refuse(
+      "the problem has no kind; add advection {{...}}, phase_field {{...}}, poisson {{...}} or incompressible_flow "
+      "{{...}}");
 }
 
 }  // namespace
@@ -49,6 +56,16 @@ Spec interpret(const v1::Problem& problem) {
   }
   if (problem.check().tolerance() < 0) refuse("check.tolerance: {} is negative", problem.check().tolerance());
   return interpret_kind(problem);
+}
+
+v1::Problem with_choices(v1::Problem problem, const Spec& spec) {
+  problem.set_precision(spec.precision == Precision::kFloat32 ? v1::Problem::FLOAT32 : v1::Problem::FLOAT64);
+  if (problem.device() == v1::Problem::DEVICE_UNSPECIFIED) problem.set_device(v1::Problem::AUTO);
+  if (const auto* model = std::get_if<poisson::Problem>(&spec.model))
+    problem.mutable_poisson()->set_method(to_message(model->settings.method));
+  if (const auto* model = std::get_if<flow::Problem>(&spec.model))
+    problem.mutable_incompressible_flow()->set_pressure_method(to_message(model->pressure.method));
+  return problem;
 }
 
 void expect_room(std::int64_t needed, std::int64_t available, const std::string& device_name) {

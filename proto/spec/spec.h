@@ -6,7 +6,9 @@
 #include <variant>
 
 #include "kernels/advection/problem.h"
+#include "kernels/flow/problem.h"
 #include "kernels/phase_field/problem.h"
+#include "kernels/poisson/problem.h"
 #include "kernels/solver/output_plan.h"
 #include "sim/v1/problem.pb.h"
 
@@ -17,7 +19,7 @@ constexpr std::size_t kMaxNameBytes = 200;
 
 /// One alternative a problem kind. Each comes with make_solver, check_inputs_of, memory_bytes_of, result_shapes_of and
 /// hash.
-using Model = std::variant<advection::Problem, phase_field::Problem>;
+using Model = std::variant<advection::Problem, phase_field::Problem, poisson::Problem, flow::Problem>;
 
 /// What a problem means, with its defaults filled in.
 struct Spec {
@@ -35,6 +37,9 @@ struct Spec {
 
 /// Refuses an invalid problem, naming the field. It reads no array, and refuses any `file`.
 Spec interpret(const v1::Problem& problem);
+
+/// The problem with what it left open filled in: precision, device and method.
+v1::Problem with_choices(v1::Problem problem, const Spec& spec);
 
 /// Refuses a job that needs more than the `available` bytes of a device.
 void expect_room(std::int64_t needed, std::int64_t available, const std::string& device_name);

@@ -78,9 +78,7 @@ class JobService final : public v1::JobService::Service {
     job.set_owner(kLocalOwner);
     job.set_key(spec.key());
     job.set_memory_bytes(spec.memory_bytes());
-    v1::Problem& stored = *job.mutable_problem() = problem;
-    stored.set_precision(spec.precision == Precision::kFloat32 ? v1::Problem::FLOAT32 : v1::Problem::FLOAT64);
-    if (stored.device() == v1::Problem::DEVICE_UNSPECIFIED) stored.set_device(v1::Problem::AUTO);
+    *job.mutable_problem() = spec::with_choices(problem, spec);
     return job;
   }
 

@@ -16,7 +16,7 @@ class Attempt : public RunSink {
   }
 
   worker::v1::ReportOutcomeRequest run_to_outcome(const v1::Problem& problem, const DeviceInfo& device) {
-    even_pace_ = !problem.time().has_tolerance();
+    even_pace_ = problem.has_time() && !problem.time().has_tolerance();
     noting_failure([&] { solve(spec::interpret(problem), device); });
     if (!series_.empty() && !heartbeat_.told_to_stop()) noting_failure([&] { store_series(); });
     v1::Timings& timings = *outcome_.mutable_timings();
@@ -52,6 +52,7 @@ class Attempt : public RunSink {
       series_.push_back(value.value);
       (*outcome_.mutable_progress()->mutable_values())[value.name] = value.value;
     }
+    heartbeat_.set_progress(outcome_.progress());
   }
 
   void snapshot(Instant now, const FieldSet& fields) override {
@@ -87,6 +88,7 @@ class Attempt : public RunSink {
     for (const Scalar& metric : solver->metrics()) metrics[metric.name] = metric.value;
     metrics["compute_seconds"] = last.compute_seconds;
     metrics["updates_per_second"] = last.updates_per_second;
+    if (const std::optional<Error> failure = solver->failure()) throw Error(*failure);
   }
 
   void store(const FieldSet& fields, google::protobuf::Map<std::string, v1::Array>& stored) const {
@@ -108,7 +110,7 @@ class Attempt : public RunSink {
   std::vector<std::string> series_columns_ = {"step", "time"};
   std::vector<double> series_;
   int snapshot_count_ = 0;
-  bool even_pace_ = true;  // adaptive steps can grow a millionfold, so the time left is anyone's guess
+  bool even_pace_ = true;  // with adaptive steps or iterations, the time left is anyone's guess
 };
 
 }  // namespace

@@ -15,7 +15,8 @@ SIM_INLINE float residual_in(const Level& level, const float* f, const float* u,
   const Link* along_rows = level.links[1] + row;
   const Link* along_planes = level.links[2] + plane;
   const auto at = [&](int i, int j, int k) { return (i | j | k) < 0 ? 0 : u[index_in(level.cells, i, j, k)]; };
-  return residual<kAxes>(*along_x, *along_rows, *along_planes, level.absorption, f[index_in(level.cells, x, row, plane)],
+  return residual<kAxes>(*along_x, *along_rows, *along_planes, level.absorption,
+                         f[index_in(level.cells, x, row, plane)],
                          {at(x, row, plane), at(along_x[-1].cell, row, plane), at(along_x[1].cell, row, plane),
                           at(x, along_rows[-1].cell, plane), at(x, along_rows[1].cell, plane),
                           at(x, row, along_planes[-1].cell), at(x, row, along_planes[1].cell)});

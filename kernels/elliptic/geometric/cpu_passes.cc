@@ -10,9 +10,9 @@
 namespace sim::elliptic::geometric {
 namespace {
 
-constexpr int kVector = 16;              // floats
-constexpr int kRing = kHalfSweeps + 3;   // planes
-constexpr int kCellsAPlane = 16384;      // of a tile, halo included, so that the rings fit in a second-level cache
+constexpr int kVector = 16;             // floats
+constexpr int kRing = kHalfSweeps + 3;  // planes
+constexpr int kCellsAPlane = 16384;     // of a tile, halo included, so that the rings fit in a second-level cache
 constexpr int kLeastPlanes = 16;
 
 constexpr int round_up(int count, int multiple) { return divide_up(count, multiple) * multiple; }
@@ -184,8 +184,9 @@ class Pipeline {
             plane_before = u(row, plane - 1)[parity], plane_after = u(row, plane + 1)[parity],
             source = f(row, plane)[parity], along_rows = level_.links[1][row], along_planes = level_.links[2][plane],
             absorption = level_.absorption](int i, const Link& x) {
-      return residual<kAxes>(x, along_rows, along_planes, absorption, source[i],
-                             {own[i], left[i], left[i + 1], row_before[i], row_after[i], plane_before[i], plane_after[i]});
+      return residual<kAxes>(
+          x, along_rows, along_planes, absorption, source[i],
+          {own[i], left[i], left[i + 1], row_before[i], row_after[i], plane_before[i], plane_after[i]});
     };
   }
 
@@ -199,16 +200,20 @@ class Pipeline {
 
   void relax_from_zero(int row, int plane) const {
     const int parity = (row + plane) & 1;
-    compute(parity, u(row, plane)[parity], [gain = gains(row, plane), source = f(row, plane)[parity]](
-                                               int i, const Link& x) { return gain(x) * source[i]; });
+    compute(parity, u(row, plane)[parity],
+            [gain = gains(row, plane), source = f(row, plane)[parity]](int i, const Link& x) {
+              return gain(x) * source[i];
+            });
   }
 
   void relax(int row, int plane, int colour) const {
     if (!exists(row, plane)) return;
     const int parity = (colour + row + plane) & 1;
     float* own = u(row, plane)[parity];
-    compute(parity, own, [own, gain = gains(row, plane), residual = residuals(row, plane, parity)](
-                             int i, const Link& x) { return own[i] + gain(x) * residual(i, x); });
+    compute(parity, own,
+            [own, gain = gains(row, plane), residual = residuals(row, plane, parity)](int i, const Link& x) {
+              return own[i] + gain(x) * residual(i, x);
+            });
     set_ghosts(u(row, plane));
   }
 

@@ -125,7 +125,8 @@ class Pipeline {
   [[nodiscard]] __device__ float residual_at(int lag, int j, int i, const Link& plane) const {
     const float beside = u_[lag][j][1 - i];
     const float beyond = i == 0 ? __shfl_up_sync(~0U, beside, 1) : __shfl_down_sync(~0U, beside, 1);
-    Star u{u_[lag][j][i], i == 0 ? beyond : beside, i == 0 ? beside : beyond, 0, 0, u_[lag + 1][j][i], u_[lag - 1][j][i]};
+    Star u{u_[lag][j][i],     i == 0 ? beyond : beside, i == 0 ? beside : beyond, 0, 0,
+           u_[lag + 1][j][i], u_[lag - 1][j][i]};
     if constexpr (kAxes == 3) {
       const int slot = i == active(kParity, j) ? lag - 1 : lag;
       const int warp = (threadIdx.y + (j == 0 ? kWarps<3> - 1 : 1)) % kWarps<3>;
@@ -255,8 +256,9 @@ Passes<CudaBackend, kAxes>::Passes(CudaBackend& backend) : backend_(backend) {
   check_cuda(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device), "describe itself");
   for (const Way way : {Way::kDown, Way::kUp}) {
     int blocks = 0;
-    check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel_for<kAxes>(way), kLanes * kWarps<kAxes>, 0),
-               "load a kernel");
+    check_cuda(
+        cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel_for<kAxes>(way), kLanes * kWarps<kAxes>, 0),
+        "load a kernel");
     resident_tiles_[static_cast<int>(way)] = processors * blocks * kTilesABlock<kAxes>;
   }
 }

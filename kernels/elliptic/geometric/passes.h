@@ -3,8 +3,9 @@
 // The two passes of a V-cycle over a large level, each fused so that it moves its arrays through memory once.
 //
 // A pass is a pipeline over the planes of a tile. When plane p comes in, half-sweep h works on plane p - h, and the
-// residual is taken one plane behind the last. Tiles overlap by the reach of the pipeline, so the tiling changes no bit.
-// Colours follow the unwrapped index, so the two ends of an odd periodic axis are smoothed as if they were not joined.
+// residual is taken one plane behind the last. Tiles overlap by the reach of the pipeline, so the tiling changes no
+// bit. Colours follow the unwrapped index, so the two ends of an odd periodic axis are smoothed as if they were not
+// joined.
 //
 // Per cell, down: reads f, writes u and a share of the coarse f. Up: reads f, u and the coarse u, writes u.
 // That is 22 bytes in two dimensions.

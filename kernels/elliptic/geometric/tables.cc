@@ -52,7 +52,7 @@ Link link_of(const Axis& fine, const Axis& coarse, int index) {
 
 std::vector<Link> links_of(const Axis& fine, const Axis& coarse) {
   std::vector<Link> links(fine.count + 2 * kGhosts);
-  for (int index = -kGhosts; Link& link : links) link = link_of(fine, coarse, index++);
+  for (int index = -kGhosts; Link & link : links) link = link_of(fine, coarse, index++);
   return links;
 }
 
@@ -68,7 +68,10 @@ Tables make_tables(const Medium& medium) {
     if (along >= grid.dimensions) continue;
     const int count = grid.cells.at(along);
     const int side = 2 * along;
-    Axis& axis = axes.at(place) = {static_cast<double>(count), 1, count, grid.periodic.at(along),
+    Axis& axis = axes.at(place) = {static_cast<double>(count),
+                                   1,
+                                   count,
+                                   grid.periodic.at(along),
                                    {medium.fixed.at(side), medium.fixed.at(side + 1)}};
     if (count > 1 || axis.fixed[0] || axis.fixed[1])
       axis.strength = medium.conductivity.constant / (grid.spacing.at(along) * grid.spacing.at(along));

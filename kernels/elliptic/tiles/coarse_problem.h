@@ -67,7 +67,9 @@ struct Coarsen {
       const int cells_tile = index < tile * tiling.side ? -1 : static_cast<int>(index >= tiling.end_of(axis, tile));
       return tiling.blends[axis][wrapped(index, tiling.cells[axis])].weight(offset - cells_tile);
     };
-    const auto basis = [&](int x, int y) { return along(0, tile_x, point % 3 - 1, x) * along(1, tile_y, point / 3 - 1, y); };
+    const auto basis = [&](int x, int y) {
+      return along(0, tile_x, point % 3 - 1, x) * along(1, tile_y, point / 3 - 1, y);
+    };
     double sum = 0;
     for (int y = tile_y * tiling.side; y < tiling.end_of(1, tile_y); ++y) {
       for (int x = tile_x * tiling.side; x < tiling.end_of(0, tile_x); ++x) {
@@ -90,7 +92,8 @@ struct SumOverTile {
   SIM_INLINE void operator()(int tile_x, int tile_y, int /*z*/) const {
     double sum = 0;
     for (int y = tile_y * tiling.side; y < tiling.end_of(1, tile_y); ++y) {
-      for (int x = tile_x * tiling.side; x < tiling.end_of(0, tile_x); ++x) sum += fine[index_in(tiling.cells, x, y, 0)];
+      for (int x = tile_x * tiling.side; x < tiling.end_of(0, tile_x); ++x)
+        sum += fine[index_in(tiling.cells, x, y, 0)];
     }
     coarse[index_in(tiling.tiles(), tile_x, tile_y, 0)] = sum;
   }
@@ -108,7 +111,8 @@ struct Interpolate {
     const Blend& along_y = tiling.blends[1][y];
     const auto in_row = [&](int offset) {
       const double* row = coarse + index_in(tiles, 0, wrapped(y / tiling.side + offset, tiles[1]), 0);
-      return along_x.own * row[x / tiling.side] + along_x.other * row[wrapped(x / tiling.side + along_x.direction, tiles[0])];
+      return along_x.own * row[x / tiling.side] +
+             along_x.other * row[wrapped(x / tiling.side + along_x.direction, tiles[0])];
     };
     fine[index_in(tiling.cells, x, y, 0)] = along_y.own * in_row(0) + along_y.other * in_row(along_y.direction);
   }

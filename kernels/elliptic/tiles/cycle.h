@@ -35,7 +35,8 @@ struct SmoothTile {
     const int left = tile % across * side - halo;
     const int top = tile / across * side - halo;
     team.for_each(window * window, [&](int cell) {
-      u[cell] = from[index_in(a.cells, wrapped(left + cell % window, a.cells[0]), wrapped(top + cell / window, a.cells[1]), 0)];
+      u[cell] = from[index_in(a.cells, wrapped(left + cell % window, a.cells[0]),
+                              wrapped(top + cell / window, a.cells[1]), 0)];
     });
     for (int rim = 1; rim <= halo; ++rim) {
       const int pairs = side - rim;
@@ -48,7 +49,8 @@ struct SmoothTile {
     team.for_each(side * side, [&](int cell) {
       const int i = halo + cell % side;
       const int j = halo + cell / side;
-      if (left + i < a.cells[0] && top + j < a.cells[1]) to[index_in(a.cells, left + i, top + j, 0)] = u[j * window + i];
+      if (left + i < a.cells[0] && top + j < a.cells[1])
+        to[index_in(a.cells, left + i, top + j, 0)] = u[j * window + i];
     });
   }
 
@@ -91,14 +93,17 @@ class TileCycle : public Cycle<double> {
   [[nodiscard]] int sweeps() const override { return kLaunches * tiling_.side / 4; }
 
   /// R A P, by point and then tile.
-  [[nodiscard]] std::vector<double> stencils() { return to_host(backend_, stencils_.get(), kPoints * count_of(tiles_)); }
+  [[nodiscard]] std::vector<double> stencils() {
+    return to_host(backend_, stencils_.get(), kPoints * count_of(tiles_));
+  }
 
  private:
   static constexpr int kLaunches = 8;
 
   void solve_coarse() {
     if (host_stencils_.empty())
-      return backend_.for_each_team(1, {1024, 0}, SolveCoarse{tiles_, stencils_.get(), coarse_f_.get(), coarse_u_.get()});
+      return backend_.for_each_team(1, {1024, 0},
+                                    SolveCoarse{tiles_, stencils_.get(), coarse_f_.get(), coarse_u_.get()});
     const std::vector<double> f = to_host(backend_, coarse_f_.get(), count_of(tiles_));
     std::vector<double> u(f.size());
     SolveCoarse{tiles_, host_stencils_.data(), f.data(), u.data()}(Team{}, 0);

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "kernels/flow/layout.h"
+
+namespace sim::flow {
+
+/// Over Layout::faces(): a stage of Runge-Kutta, out = start + step (rate(guess) + force - pressure_share gradient).
+/// The rate is by central differences in conservative form, which neither make nor lose kinetic energy.
+/// What it writes on the sides is for ImposeSides to replace. Per cell: reads 8 values and writes 2.
+template <class Real>
+struct Stage {
+  Layout layout;
+  std::array<Real, 2> advection;  ///< 1 / (4 spacing)
+  std::array<Real, 2> diffusion;  ///< viscosity / spacing^2
+  Real step;
+  Real pressure_share;
+  Pair<Real> start;
+  Pair<Real> guess;
+  Pair<Real> force;
+  Pair<Real> gradient;
+  Pair<Real> out;
+
+  template <int kAxis>
+  [[nodiscard]] SIM_INLINE Real advanced(std::int64_t at) const {
+    constexpr int kOther = 1 - kAxis;
+    const std::int64_t along = layout.stride(kAxis);
+    const std::int64_t across = layout.stride(kOther);
+    const Real* w = guess[kAxis] + at;
+    const Real* other = guess[kOther] + at;
+    const Real ahead = w[0] + w[along];
+    const Real behind = w[0] + w[-along];
+    const Real carried = advection[kAxis] * (ahead * ahead - behind * behind) +
+                         advection[kOther] * ((w[0] + w[across]) * (other[across] + other[across - along]) -
+                                              (w[0] + w[-across]) * (other[0] + other[-along]));
+    const Real friction = diffusion[kAxis] * ((w[along] - w[0]) + (w[-along] - w[0])) +
+                          diffusion[kOther] * ((w[across] - w[0]) + (w[-across] - w[0]));
+    return start[kAxis][at] + step * (friction - carried + force[kAxis][at] - pressure_share * gradient[kAxis][at]);
+  }
+
+  SIM_INLINE void operator()(int i, int j, int /*z*/) const {
+    const std::int64_t at = layout.at(i, j);
+    const Real u = advanced<0>(at);
+    const Real v = advanced<1>(at);
+    out[0][at] = u;
+    out[1][at] = v;
+  }
+};
+
+}  // namespace sim::flow

@@ -1,0 +1,86 @@
+#include "kernels/flow/stability.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <complex>
+#include <numbers>
+
+#include "kernels/core/fail.h"
+
+namespace sim::flow {
+namespace {
+
+constexpr double kProfilePeak = 1.5;  // what an even inflow grows to between walls
+constexpr double kTurningShare = 0.7;
+
+// The eigenvalues of central differences fill an ellipse that touches zero, `damping` wide and 2 `turning` high.
+bool is_stable(double damping, double turning) {
+  constexpr int kAngles = 512;
+  for (int index = 0; index <= kAngles; ++index) {
+    const double angle = std::numbers::pi * index / kAngles;
+    const std::complex<double> z(-damping * (1 - std::cos(angle)) / 2, turning * std::sin(angle));
+    if (std::norm(1.0 + z * (1.0 + z * (0.5 + z / 6.0))) > 1 + 1e-12) return false;
+  }
+  return true;
+}
+
+double round_down(double value) {
+  const double unit = std::pow(10.0, std::floor(std::log10(value)) - 2);
+  // Through text, so that it is the very number that a user would type.
+  const std::string digits = fmt::format("{:.3g}", std::floor(value / unit) * unit);
+  std::from_chars(digits.data(), digits.data() + digits.size(), value);
+  return value;
+}
+
+double expected_cells_per_time(const Grid& grid, const Speeds& initial, const WallSurvey& walls) {
+  double sum = 0;
+  double driving = 0;
+  for (int axis = 0; axis < 2; ++axis) {
+    const double driven = std::max(kProfilePeak * walls.through.at(axis), walls.along.at(axis));
+    sum += std::max(initial.at(axis), driven) / grid.spacing.at(axis);
+    driving = std::max({driving, walls.through.at(axis), walls.along.at(axis)});
+  }
+  if (grid.periodic[0] || grid.periodic[1]) return sum;
+  // Corners turn some of the flow to the other axis, where cells may be thinner.
+  return std::max(sum, kTurningShare * driving / std::min(grid.spacing[0], grid.spacing[1]));
+}
+
+}  // namespace
+
+double largest_stable_step(const Problem& problem, double cells_per_time) {
+  const auto& spacing = problem.grid.spacing;
+  const double damping = 4 * problem.viscosity * (std::pow(spacing[0], -2) + std::pow(spacing[1], -2));
+  const double fastest = std::max(damping, cells_per_time);
+  if (!std::isnormal(fastest)) return std::isfinite(fastest) ? HUGE_VAL : 0;
+  double stable = 0;
+  double unstable = 3 / fastest;
+  for (int halving = 0; halving < 24; ++halving) {
+    const double step = (stable + unstable) / 2;
+    (is_stable(step * damping, step * cells_per_time) ? stable : unstable) = step;
+  }
+  return round_down(stable);
+}
+
+void check_step(const Problem& problem, const Speeds& initial, const WallSurvey& walls) {
+  const double largest = largest_stable_step(problem, expected_cells_per_time(problem.grid, initial, walls));
+  if (problem.time.longest_step() <= largest) return;
+  const auto speed = [&](int axis) {
+    return std::max({initial.at(axis), walls.through.at(axis), walls.along.at(axis)});
+  };
+  refuse(
+      "time.step: {} is too large to be stable on this grid, with a viscosity of {:g} and speeds up to |u| = {:.4g} "
+      "and |v| = {:.4g}; the largest valid step is {}",
+      problem.time.step, problem.viscosity, speed(0), speed(1), largest);
+}
+
+std::optional<std::string> warn_of_speed(const Problem& problem, double cells_per_time, Instant now) {
+  if (!std::isfinite(cells_per_time)) return std::nullopt;
+  const double largest = largest_stable_step(problem, cells_per_time);
+  if (problem.time.longest_step() <= largest) return std::nullopt;
+  return fmt::format(
+      "by t = {:g} the flow is so fast that time.step {} may be unstable; the largest valid step is then {}", now.time,
+      problem.time.step, largest);
+}
+
+}  // namespace sim::flow

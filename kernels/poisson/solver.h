@@ -1,0 +1,174 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include "kernels/core/stopwatch.h"
+#include "kernels/device/device_array.h"
+#include "kernels/elliptic/linear_solver.h"
+#include "kernels/poisson/projection.h"
+
+namespace sim::poisson {
+
+struct Negate {
+  double* values;
+
+  SIM_INLINE void operator()(std::int64_t cell) const { values[cell] = -values[cell]; }
+};
+
+/// A step is an iteration, and the time stays 0.
+template <class Backend>
+class PoissonSolver : public Solver {
+ public:
+  PoissonSolver(Problem problem, Precision precision, const ArrayOpener& open_array)
+      : problem_(std::move(problem)), precision_(precision) {
+    medium_.conductivity = load_coefficient(problem_.conductivity, open_array);
+    medium_.absorption = load_coefficient(problem_.absorption, open_array);
+    load_right_side(open_array);
+    Stopwatch watch;
+    linear_ = elliptic::make_linear_solver(backend_, medium_, problem_.settings);
+    backend_.synchronize();
+    setup_seconds_ = watch.lap();
+    incompatible_ = linear_->make_compatible(b_.get());
+    linear_->start(b_.get(), phi_.get(), elliptic::LinearSolver::Start::kFromZero);
+    solve_seconds_ = watch.lap();
+  }
+
+  void advance(Bound bound) override {
+    const Stopwatch watch;
+    const Traffic before = backend_.traffic();
+    while (!finished() && now().step < bound.step) {
+      linear_->iterate();
+      sweeps_ += linear_->sweeps();
+    }
+    solve_seconds_ += watch.seconds();
+    traffic_ += backend_.traffic() - before;
+  }
+
+  [[nodiscard]] Instant now() const override { return {linear_->convergence().iterations(), 0}; }
+  [[nodiscard]] bool reached(double /*time*/) const override { return false; }
+  [[nodiscard]] bool finished() const override { return linear_->convergence().ended(); }
+  [[nodiscard]] std::optional<Error> failure() const override { return linear_->convergence().failure(); }
+  [[nodiscard]] double fraction_done() const override { return linear_->convergence().fraction_done(); }
+  [[nodiscard]] int steps_per_pass() const override { return 1; }
+  [[nodiscard]] double updates_per_step() const override { return static_cast<double>(grid().cell_count()); }
+
+  /// It has no field to show: values that are not finite end the solve as a divergence.
+  Observation observe() override {
+    Observation observation{{}, {{"relative_residual", linear_->convergence().residual()}}, {}};
+    if (incompatible_ > kRoundingShare && !std::exchange(warned_, true))
+      observation.warnings.push_back(describe_incompatibility(incompatible_, has_insulators_));
+    return observation;
+  }
+
+  [[nodiscard]] std::vector<Scalar> metrics() const override {
+    std::vector<Scalar> all = {{"iterations", static_cast<double>(now().step)},
+                               {"setup_seconds", setup_seconds_},
+                               {"solve_seconds", solve_seconds_},
+                               {"sweeps", sweeps_},
+                               {"kernel_calls", static_cast<double>(traffic_.launches)},
+                               {"transfers", static_cast<double>(traffic_.transfers)},
+                               {"floating_parts", static_cast<double>(linear_->floating_parts())},
+                               {"incompatible_source", incompatible_}};
+    for (int side = 0; side < 2 * grid().dimensions; ++side)
+      all.push_back({std::string("flux_") + kSideNames.at(side), flux_through(side)});
+    if (const int axis = measured_axis(problem_); axis >= 0)
+      all.push_back({"effective_conductivity", effective_conductivity(axis)});
+    return all;
+  }
+
+  FieldSet fields() override {
+    FieldSet all;
+    all["phi"] = result(phi_.get(), grid());
+    for (int axis = 0; axis < std::ssize(velocity_); ++axis) {
+      const std::string name = {"uvw"[axis]};
+      velocity_[axis].project(phi_.get());
+      all[name] = result(velocity_[axis].centres(), grid());
+      all[name + "_faces"] = result(velocity_[axis].faces(), face_grid(grid(), axis));
+    }
+    return all;
+  }
+
+  [[nodiscard]] std::string blow_up_advice() const override { return "use MULTIGRID"; }
+
+ private:
+  static constexpr double kRoundingShare = 1e-12;
+
+  [[nodiscard]] const Grid& grid() const { return problem_.grid; }
+  [[nodiscard]] SideView view_of(int side) const { return {medium_, side, walls_.at(side).get()}; }
+
+  elliptic::Coefficient load_coefficient(const InputField& input, const ArrayOpener& open_array) {
+    if (const std::optional<double> value = constant_value(input, {})) return {*value};
+    auto buffer = backend_.template allocate<double>(grid().cell_count());
+    const Summary values = load_input(backend_, input, grid(), open_array, buffer.get());
+    check_coefficient(problem_, input, values);
+    if (values.min == values.max) return {values.min};
+    has_insulators_ |= values.min == 0 && input.name == problem_.conductivity.name;
+    return {0, coefficients_.emplace_back(std::move(buffer)).get()};
+  }
+
+  void load_right_side(const ArrayOpener& open_array) {
+    load_input(backend_, problem_.source, grid(), open_array, b_.get());
+    backend_.for_each(grid().cell_count(), Negate{b_.get()});
+    for (const Wall& wall : problem_.walls) {
+      const Grid faces = side_grid(grid(), wall.side);
+      walls_.at(wall.side) = backend_.template allocate<double>(faces.cell_count());
+      load_input(backend_, wall.given, faces, open_array, walls_.at(wall.side).get());
+      backend_.for_each(faces.cells, FeedIn{view_of(wall.side), b_.get()});
+    }
+    for (int side = 0; const InputField& component : problem_.velocity) {
+      velocity_.emplace_back(backend_, component, std::array{view_of(side), view_of(side + 1)}, open_array)
+          .subtract_derivative(b_.get());
+      side += 2;
+    }
+    check_size(backend_.reduce(grid().cell_count(), Summarise<double>{b_.get()}));
+  }
+
+  [[nodiscard]] double flux_through(int side) const {
+    const Grid faces = side_grid(grid(), side);
+    const double area = grid().cell_volume() / grid().spacing.at(side / 2);
+    return area * backend_.reduce(faces.cell_count(), Inflow{view_of(side), faces, phi_.get()}).first;
+  }
+
+  [[nodiscard]] double effective_conductivity(int axis) const {
+    const double drop = constant_value(problem_.walls[0].given, {}).value_or(0) -
+                        constant_value(problem_.walls[1].given, {}).value_or(0);
+    const double length = grid().cells.at(axis) * grid().spacing.at(axis);
+    const double volume = grid().cell_volume() * static_cast<double>(grid().cell_count());
+    return (flux_through(2 * axis) - flux_through(2 * axis + 1)) / 2 * length * length / (volume * drop);
+  }
+
+  std::unique_ptr<ArraySource> result(const double* values, const Grid& on) {
+    auto exact = std::make_unique<DeviceArray<Backend, double>>(backend_, values, on.shape());
+    if (precision_ == Precision::kFloat64) return exact;
+    return std::make_unique<RoundedArray>(std::move(exact));
+  }
+
+  Problem problem_;
+  Precision precision_;
+  mutable Backend backend_;  // metrics() sums on it
+  elliptic::Medium medium_{.grid = grid(), .fixed = outline_of(problem_).fixed};
+  std::vector<BufferOf<Backend, double>> coefficients_;
+  std::array<BufferOf<Backend, double>, 6> walls_;
+  std::vector<Projection<Backend>> velocity_;
+  BufferOf<Backend, double> b_ = backend_.template allocate<double>(grid().cell_count());
+  BufferOf<Backend, double> phi_ = backend_.template allocate<double>(grid().cell_count());
+  std::unique_ptr<elliptic::LinearSolver> linear_;
+
+  bool has_insulators_ = false;
+  double incompatible_ = 0;
+  bool warned_ = false;
+  double setup_seconds_ = 0;
+  double solve_seconds_ = 0;
+  double sweeps_ = 0;
+  Traffic traffic_;
+};
+
+template <class Backend>
+std::unique_ptr<Solver> make_solver_on(const Problem& problem, Precision precision, const ArrayOpener& open_array) {
+  return std::make_unique<PoissonSolver<Backend>>(problem, precision, open_array);
+}
+
+extern template std::unique_ptr<Solver> make_solver_on<CudaBackend>(const Problem&, Precision, const ArrayOpener&);
+
+}  // namespace sim::poisson

@@ -1,0 +1,63 @@
+#pragma once
+
+// What passes through the sides of the grid.
+
+#include "kernels/device/sums.h"
+#include "kernels/elliptic/medium.h"
+
+namespace sim::poisson {
+
+/// A side with what is given on it. Its faces are numbered as the cells of its side_grid().
+struct SideView {
+  elliptic::Medium medium;
+  int side;
+  const double* given;  ///< values if the side is fixed, and otherwise fluxes; null for none
+
+  [[nodiscard]] SIM_INLINE Extent extent() const {
+    Extent faces = medium.grid.cells;
+    faces[side / 2] = 1;
+    return faces;
+  }
+
+  /// a times the outward derivative of phi, on the face of the cell at `at` that lies on this side.
+  /// With a null phi, it is the part that does not depend on phi.
+  [[nodiscard]] SIM_INLINE double inflow(std::array<int, 3> at, const double* phi) const {
+    const Grid& grid = medium.grid;
+    const int axis = side / 2;
+    at[axis] = 0;
+    const double value = given != nullptr ? given[index_in(extent(), at[0], at[1], at[2])] : 0;
+    at[axis] = side % 2 == 0 ? 0 : grid.cells[axis] - 1;
+    const std::int64_t cell = index_in(grid.cells, at[0], at[1], at[2]);
+    if (grid.periodic[axis]) {
+      const std::int64_t other = medium.neighbour(at, axis, side % 2 == 0 ? -1 : 1);
+      return phi != nullptr ? medium.between(axis, cell, other) * grid.spacing[axis] * (phi[other] - phi[cell]) : 0;
+    }
+    if (!medium.fixed[side]) return medium.conductivity[cell] > 0 ? value : 0;
+    return medium.to_side(side, cell) * grid.spacing[axis] * (value - (phi != nullptr ? phi[cell] : 0));
+  }
+};
+
+/// Over a side's extent: adds its term to b.
+struct FeedIn {
+  SideView view;
+  double* b;
+
+  SIM_INLINE void operator()(int x, int y, int z) const {
+    const Grid& grid = view.medium.grid;
+    const int axis = view.side / 2;
+    std::array<int, 3> at{x, y, z};
+    at[axis] = view.side % 2 == 0 ? 0 : grid.cells[axis] - 1;
+    b[index_in(grid.cells, at[0], at[1], at[2])] += view.inflow(at, nullptr) / grid.spacing[axis];
+  }
+};
+
+/// For reduce, over the side_grid() `faces`.
+struct Inflow {
+  SideView view;
+  Grid faces;
+  const double* phi;
+
+  SIM_INLINE Sums operator()(std::int64_t face) const { return {view.inflow(faces.position(face), phi), 0}; }
+};
+
+}  // namespace sim::poisson

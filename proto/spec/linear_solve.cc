@@ -1,0 +1,49 @@
+#include "proto/spec/linear_solve.h"
+
+#include <algorithm>
+
+#include "kernels/core/fail.h"
+#include "kernels/elliptic/medium.h"
+
+namespace sim::spec {
+namespace {
+
+constexpr int kMaxIterations = 1'000'000;
+constexpr double kMostSpacing = 1e30;
+
+// In the order of elliptic::Method.
+constexpr std::array kMethods = {v1::Poisson::MULTIGRID, v1::Poisson::ADDITIVE_CORRECTION,
+                                 v1::Poisson::INTERPOLATED_STENCIL, v1::Poisson::TRANSFORM};
+
+}  // namespace
+
+void expect_solvable(const Grid& grid) {
+  if (grid.cell_count() > elliptic::kMaxCells)
+    refuse("grid.cells: {} cells are more than the limit of {}", grid.cell_count(), elliptic::kMaxCells);
+  for (int axis = 0; axis < grid.dimensions; ++axis) {
+    if (const double spacing = grid.spacing.at(axis); spacing < 1 / kMostSpacing || spacing > kMostSpacing) {
+      refuse("grid: a spacing of {:g} is outside the limits of {:g} to {:g}; choose other units", spacing,
+             1 / kMostSpacing, kMostSpacing);
+    }
+  }
+}
+
+krylov::Goal read_goal(std::optional<double> tolerance, std::optional<int> max_iterations, const std::string& prefix) {
+  krylov::Goal goal;
+  goal.tolerance = tolerance.value_or(goal.tolerance);
+  goal.max_iterations = max_iterations.value_or(goal.max_iterations);
+  if (!(goal.tolerance > 0 && goal.tolerance < 1))
+    refuse("{}tolerance: must be above 0 and below 1, not {}", prefix, goal.tolerance);
+  if (goal.max_iterations < 1 || goal.max_iterations > kMaxIterations)
+    refuse("{}max_iterations: must be from 1 to {}, not {}", prefix, kMaxIterations, goal.max_iterations);
+  return goal;
+}
+
+elliptic::Method read_method(v1::Poisson::Method method, elliptic::Method fallback) {
+  if (method == v1::Poisson::METHOD_UNSPECIFIED) return fallback;
+  return static_cast<elliptic::Method>(std::ranges::find(kMethods, method) - kMethods.begin());
+}
+
+v1::Poisson::Method to_message(elliptic::Method method) { return kMethods.at(static_cast<std::size_t>(method)); }
+
+}  // namespace sim::spec
