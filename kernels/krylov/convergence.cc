@@ -25,6 +25,7 @@ double round_up(double value) {
 void Convergence::record(double residual, const RoundingBound& bound) {
   history_.push_back(residual);
   if (residual < kLeastProgress * history_[best_]) best_ = iterations();
+  if (residual < history_[halved_] / 2) halved_ = iterations();
   state_ = judge(bound);
 }
 
@@ -37,7 +38,10 @@ void Convergence::amend(double residual) {
 Convergence::State Convergence::judge(const RoundingBound& bound) const {
   if (residual() <= goal_.tolerance) return State::kConverged;
   const int idle = iterations() - best_;
-  if (idle > 0 && idle % kPatienceAtFloor == 0 && residual() <= bound()) return State::kAtFloor;
+  // Near the floor the residual may also creep down for ever.
+  const bool creeps = iterations() - halved_ >= std::max(2 * kPatienceAtFloor, halved_ / 2);
+  const bool look = (idle > 0 && idle % kPatienceAtFloor == 0) || (creeps && iterations() % kPatienceAtFloor == 0);
+  if (look && residual() <= bound()) return State::kAtFloor;
   if (!std::isfinite(residual()) || residual() > kMostGrowth * std::max(history_.front(), 1.0)) return State::kDiverged;
   if (idle >= std::max(kPatience, best_)) return State::kStagnated;
   return iterations() < goal_.max_iterations ? State::kGoingOn : State::kOutOfIterations;

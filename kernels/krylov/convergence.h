@@ -47,7 +47,8 @@ class Convergence {
   Goal goal_;
   State state_ = State::kGoingOn;
   std::vector<double> history_;
-  int best_ = 0;  // the last iteration that made progress
+  int best_ = 0;    // the last iteration that made progress
+  int halved_ = 0;  // the last that had halved the residual of the one before it
 };
 
 }  // namespace sim::krylov

@@ -38,7 +38,7 @@ struct Restrict {
   float* coarse;
 
   SIM_INLINE void operator()(int x, int row, int plane) const {
-    const auto& [cells, links, shift, absorption] = level;
+    const auto& [cells, links, shift, absorption, over_relaxation] = level;
     float mean = 0;
     for (int k = plane << shift[2]; k < std::min((plane + 1) << shift[2], cells[2]); ++k) {
       for (int j = row << shift[1]; j < std::min((row + 1) << shift[1], cells[1]); ++j) {
@@ -119,7 +119,7 @@ struct SmallCycle {
       float* to = sweep % 2 == 0 ? spare : u;
       for_cells(team, level.cells, [&](int cell, int x, int row, int plane) {
         const bool rests = (x + row + plane + sweep) % 2 != 0;
-        to[cell] = from[cell] + (rests ? 0 : kOverRelaxation<kAxes> * change(level, f, from, x, row, plane));
+        to[cell] = from[cell] + (rests ? 0 : level.over_relaxation * change(level, f, from, x, row, plane));
       });
     }
   }

@@ -143,7 +143,7 @@ class Pipeline {
     for (int j = 0; j < kRows; ++j) {
       const int i = active(kParity, j);
       const float sum = diagonal<kAxes>(along_x_[i], along_rows_[j], plane, pass_.level.absorption + kLeastDiagonal);
-      u_[lag][j][i] += __fdividef(kOverRelaxation<kAxes>, sum) * residual_at<kParity>(lag, j, i, plane);
+      u_[lag][j][i] += __fdividef(pass_.level.over_relaxation, sum) * residual_at<kParity>(lag, j, i, plane);
     }
   }
 

@@ -16,10 +16,9 @@ constexpr int kGhosts = 16;
 /// Levels of up to so many cells are solved by one team.
 constexpr int kSmallCells = 1024;
 
-/// Over-relaxation makes red-black sweeps smooth better: a cycle gains 1.55 digits in place of 1.2 in two dimensions,
-/// and 1.75 in place of 1.15 in three.
-template <int kAxes>
-constexpr float kOverRelaxation = kAxes == 2 ? 1.2F : 1.25F;
+/// By how many axes a level halves. Over-relaxation makes red-black sweeps smooth better: a cycle gains 1.55 digits in
+/// place of 1.2 with two axes, and 1.75 in place of 1.15 with three. Along a single axis it only does harm.
+constexpr std::array<float, 4> kOverRelaxation = {1, 1, 1.2F, 1.25F};
 
 /// One index along an axis. Beyond a wall all is zero but `cell`; on a periodic axis the table wraps around.
 struct alignas(16) Link {
@@ -40,6 +39,7 @@ struct Level {
   std::array<const Link*, 3> links;  ///< from -kGhosts to cells + kGhosts
   std::array<int, 3> shift;          ///< 1 if the next level halves the axis, else 0
   float absorption;
+  float over_relaxation;
 
   [[nodiscard]] SIM_INLINE Extent coarse_cells() const {
     return {(cells[0] + shift[0]) >> shift[0], (cells[1] + shift[1]) >> shift[1], (cells[2] + shift[2]) >> shift[2]};

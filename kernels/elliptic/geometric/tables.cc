@@ -92,6 +92,7 @@ Tables make_tables(const Medium& medium) {
       links.at(place) = links_of(axis, coarse);
       axis = coarse;
     }
+    level.over_relaxation = kOverRelaxation.at(level.shift[0] + level.shift[1] + level.shift[2]);
     if (count_of(level.cells) == 1) return tables;
   }
 }

@@ -63,12 +63,34 @@ struct SmoothTile {
   }
 };
 
+/// For sum_rows: e A e and e r, whose ratio is the best multiple of a correction e.
+template <class Operator>
+struct WeighCorrection {
+  Operator a;
+  const double* e;
+  const double* r;
+
+  SIM_INLINE auto operator()(int y, int z) const {
+    return [row = a.row(y, z), e = e, r = r](int x, int left, int right) {
+      const std::int64_t cell = row.starts.own + x;
+      return Sums{e[cell] * multiply(row, e, x, left, right), e[cell] * r[cell]};
+    };
+  }
+};
+
+struct ScaleOrClear {
+  double factor;
+  double* values;
+
+  SIM_INLINE void operator()(std::int64_t cell) const { values[cell] = factor != 0 ? factor * values[cell] : 0; }
+};
+
 /// A coarse correction, and then 2 m sweeps for tiles of m cells a side. It borrows the operator.
 template <class Backend, class Operator>
 class TileCycle : public Cycle<double> {
  public:
   TileCycle(Backend& backend, const Medium& medium, const Operator& a, int side, bool coarse_on_host)
-      : backend_(backend), a_(a), tiling_{a.cells, side, {}} {
+      : backend_(backend), a_(a), tiling_{a.cells, side, {}}, uniform_(medium.uniform()) {
     for (int axis = 0; axis < 2; ++axis) {
       blends_.at(axis) =
           tabulate<Blend>(backend, a.cells.at(axis), [&](int index) { return blend_at(medium, side, axis, index); });
@@ -82,6 +104,7 @@ class TileCycle : public Cycle<double> {
     backend_.for_each(tiles_, SumOverTile{tiling_, residual, coarse_f_.get()});
     solve_coarse();
     backend_.for_each(a_.cells, Interpolate{tiling_, coarse_u_.get(), error});
+    if (!uniform_) weigh(residual, error);
     const double over_relaxation = 2 / (1 + std::sin(std::numbers::pi / tiling_.side));
     for (int launch = 0; launch < kLaunches; ++launch) {
       const auto [from, to] = launch % 2 == 0 ? std::pair{error, spare_.get()} : std::pair{spare_.get(), error};
@@ -110,11 +133,19 @@ class TileCycle : public Cycle<double> {
     backend_.upload(std::span<const double>(u), coarse_u_.get());
   }
 
+  // Where coefficients jump, R A P can be indefinite. The best multiple of its correction never does harm.
+  void weigh(const double* residual, double* error) {
+    const auto [curvature, slope] = backend_.sum_rows(a_.cells, WeighCorrection<Operator>{a_, error, residual});
+    const double factor = slope / curvature;
+    backend_.for_each(count_of(a_.cells), ScaleOrClear{std::isfinite(factor) ? factor : 0, error});
+  }
+
   BufferOf<Backend, double> allocate(std::int64_t count) { return backend_.template allocate<double>(count); }
 
   Backend& backend_;
   Operator a_;
   Tiling tiling_;
+  bool uniform_;
   Extent tiles_ = tiling_.tiles();
   std::array<BufferOf<Backend, Blend>, 2> blends_;
   BufferOf<Backend, double> stencils_ = allocate(kPoints * count_of(tiles_));
