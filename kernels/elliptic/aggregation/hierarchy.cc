@@ -96,11 +96,15 @@ class Coarsener {
   void list_children() {
     std::vector<int>& first_child = family_.first_child;
     first_child.resize(coarse_.first_nodes.back() + 1);
+    halves_taken_.resize(coarse_.first_nodes.back());
     for_each_task([&](std::int64_t task) {
       for_each_block(task, [&](std::int64_t block, const std::vector<Node>& nodes) {
         for (const Node& node : nodes) {
-          if (int& parent = family_.parents[node.index]; parent >= 0)
-            ++first_child[1 + (parent += coarse_.first_nodes[block])];
+          int& parent = family_.parents[node.index];
+          if (parent < 0) continue;
+          parent += coarse_.first_nodes[block];
+          ++first_child[1 + parent];
+          for (int axis = 0; axis < 3; ++axis) halves_taken_[parent] |= 1U << (2 * axis + node.place[axis] % 2);
         }
       });
     });
@@ -149,12 +153,20 @@ class Coarsener {
       add_edges(node, block, edges, first_edge);
     }
     for (int axis = 0; axis < 3; ++axis) {
-      if (end_place(axis, position[axis]) - first_place(axis, position[axis]) == 2) grounds[axis] *= recipe_.softening;
+      if (grew(parent, axis)) grounds[axis] *= recipe_.softening;
     }
     coarse_.graph.ground[parent] = std::reduce(grounds.begin(), grounds.end());
     coarse_.graph.first_edge[parent + 1] = std::ssize(edges) - first_edge;
     coarse_.parity[parent] = (position[0] + position[1] + position[2]) % 2;
   }
+
+  [[nodiscard]] bool grew(int parent, int axis) const {
+    if (axis == kWithinPlace) return grew(parent, 0) || grew(parent, 1) || grew(parent, 2);
+    return (halves_taken_[parent] >> (2 * axis) & 3U) == 3;
+  }
+
+  // A grain or a gap stops growing once one aggregate spans it. Softening it further would correct far too much.
+  [[nodiscard]] double stretch_of(int parent, int axis) const { return grew(parent, axis) ? 1 / recipe_.softening : 1; }
 
   // A weak edge is a thin barrier. Its resistance does not grow with the aggregates, so it is not softened.
   void add_edges(const Node& node, std::int64_t block, std::vector<Edge>& edges, std::ptrdiff_t first_edge) const {
@@ -162,7 +174,7 @@ class Coarsener {
       const int other = family_.parents[neighbour];
       if (other == family_.parents[node.index]) return;
       const bool strong = coupling >= std::min(thresholds_[node.index], thresholds_[neighbour]);
-      if (strong && (axis == kWithinPlace || halves_[axis])) coupling *= recipe_.softening;
+      if (strong) coupling /= (stretch_of(family_.parents[node.index], axis) + stretch_of(other, axis)) / 2;
       const auto known = std::ranges::find(edges.begin() + first_edge, edges.end(), other, &Edge::neighbour);
       if (known != edges.end()) {
         known->coupling += coupling;
@@ -180,6 +192,7 @@ class Coarsener {
   int dimensions_;
   Recipe recipe_;
   std::vector<double> thresholds_;  // by fine node
+  std::vector<std::uint8_t> halves_taken_;  // by coarse node: a bit for each half of the block along each axis
   Family family_;
   GraphNetwork coarse_;
 };
