@@ -160,13 +160,11 @@ class Coarsener {
     coarse_.parity[parent] = (position[0] + position[1] + position[2]) % 2;
   }
 
+  // A grain or a gap stops growing once one aggregate spans it. Softening it further would correct far too much.
   [[nodiscard]] bool grew(int parent, int axis) const {
     if (axis == kWithinPlace) return grew(parent, 0) || grew(parent, 1) || grew(parent, 2);
     return (halves_taken_[parent] >> (2 * axis) & 3U) == 3;
   }
-
-  // A grain or a gap stops growing once one aggregate spans it. Softening it further would correct far too much.
-  [[nodiscard]] double stretch_of(int parent, int axis) const { return grew(parent, axis) ? 1 / recipe_.softening : 1; }
 
   // A weak edge is a thin barrier. Its resistance does not grow with the aggregates, so it is not softened.
   void add_edges(const Node& node, std::int64_t block, std::vector<Edge>& edges, std::ptrdiff_t first_edge) const {
@@ -174,7 +172,7 @@ class Coarsener {
       const int other = family_.parents[neighbour];
       if (other == family_.parents[node.index]) return;
       const bool strong = coupling >= std::min(thresholds_[node.index], thresholds_[neighbour]);
-      if (strong) coupling /= (stretch_of(family_.parents[node.index], axis) + stretch_of(other, axis)) / 2;
+      if (strong && (grew(family_.parents[node.index], axis) || grew(other, axis))) coupling *= recipe_.softening;
       const auto known = std::ranges::find(edges.begin() + first_edge, edges.end(), other, &Edge::neighbour);
       if (known != edges.end()) {
         known->coupling += coupling;

@@ -3,8 +3,8 @@
 namespace sim::elliptic::aggregation {
 namespace {
 
-// A level is visited twice only if it has shrunk by this factor since the last that was, so the work stays linear.
-constexpr double kLeastShrinkage = 2.5;
+// A level is visited twice only if it has shrunk by this factor since the last that was, which bounds the work.
+constexpr double kLeastShrinkage = 1.9;
 
 struct Scheduler {
   const std::vector<std::vector<int>>& levels;
