@@ -21,13 +21,18 @@ if(SIM_WITH_CUDA)
   target_link_libraries(phase_field_benchmark PRIVATE CUDA::cufft)
 endif()
 
+add_executable(poisson_benchmark bench/poisson_benchmark.cc)
+target_link_libraries(poisson_benchmark PRIVATE sim_test_support sim_client CLI11::CLI11)
+
 find_package(GTest REQUIRED)
 
 add_executable(unit_tests
   client/problem_file_test.cc
   kernels/advection_test.cc
+  kernels/convergence_test.cc
   kernels/fft_test.cc
   kernels/fixed_steps_test.cc
+  kernels/flow_test.cc
   kernels/formula_test.cc
   kernels/npy_test.cc
   kernels/phase_field_accuracy_test.cc
@@ -35,8 +40,12 @@ add_executable(unit_tests
   kernels/phase_field_run_test.cc
   kernels/picture_test.cc
   kernels/pointwise_test.cc
+  kernels/poisson_accuracy_test.cc
+  kernels/poisson_methods_test.cc
   kernels/text_test.cc
+  proto/flow_spec_test.cc
   proto/phase_field_spec_test.cc
+  proto/poisson_spec_test.cc
   proto/spec_test.cc
   proto/verdict_test.cc
   server/job_queue_test.cc

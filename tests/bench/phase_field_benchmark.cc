@@ -7,7 +7,8 @@
 #include "kernels/core/fail.h"
 #include "kernels/device/devices.h"
 #include "tests/bench/bare_pair.h"
-#include "tests/support/phase_field_case.h"
+#include "tests/support/job_case.h"
+#include "tests/support/spinodal.h"
 #include "tests/support/timing.h"
 
 namespace sim::testing {
@@ -29,7 +30,7 @@ Changes changes_for(const Size& size, const Changes& more) {
 
 void measure(const Size& size, Target target, const Changes& more) {
   const Changes changes = changes_for(size, more);
-  const Grid grid = PhaseFieldCase(target, kSpinodal, changes).grid();  // which also loads the libraries
+  const Grid grid = JobCase(target, kSpinodal, changes).grid();  // which also loads the libraries
   const bool gpu = target.device == DeviceKind::kGpu;
   BarePair pair;
   if (!gpu) pair = bare_fftw_pair(grid, target.precision);
@@ -43,7 +44,7 @@ void measure(const Size& size, Target target, const Changes& more) {
   for (int repeat = 0; repeat < kRepeats; ++repeat) {
     pair_seconds.push_back(pair(pairs) / pairs);
     const std::int64_t free_before = gpu ? free_gpu_bytes() : 0;
-    PhaseFieldCase job(target, kSpinodal, changes);
+    JobCase job(target, kSpinodal, changes);
     step_seconds.push_back(job.run().progress.compute_seconds / size.steps);
     if (gpu) bytes = free_before - free_gpu_bytes();
     const std::vector<double>& energy = job.sink.series.at("free_energy");

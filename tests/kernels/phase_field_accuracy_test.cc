@@ -6,7 +6,8 @@
 #include <numbers>
 
 #include "tests/support/devices.h"
-#include "tests/support/phase_field_case.h"
+#include "tests/support/job_case.h"
+#include "tests/support/spinodal.h"
 
 namespace sim::testing {
 namespace {
@@ -18,9 +19,7 @@ constexpr std::array kSchemes = {"SEMI_IMPLICIT", "ETDRK2", "ETDRK4"};
 
 class PhaseFieldAccuracy : public OnTarget {
  protected:
-  static PhaseFieldCase load(const std::string& text, const Changes& changes = {}) {
-    return {GetParam(), text, changes};
-  }
+  static JobCase load(const std::string& text, const Changes& changes = {}) { return {GetParam(), text, changes}; }
 
   // From the errors at `steps` and twice as many. In float32 only the first scheme's errors are above rounding.
   static void expect_orders(const std::string& text, const std::string& exact, int steps, const Changes& changes = {}) {

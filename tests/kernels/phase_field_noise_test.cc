@@ -4,7 +4,8 @@
 #include <omp.h>
 
 #include "tests/support/devices.h"
-#include "tests/support/phase_field_case.h"
+#include "tests/support/job_case.h"
+#include "tests/support/spinodal.h"
 
 namespace sim::testing {
 namespace {
@@ -24,7 +25,7 @@ class PhaseFieldNoise : public OnTarget {
   static double variance(const Changes& changes, int gap, const std::function<bool(std::size_t)>& counts = {}) {
     constexpr int kSettling = 8;
     constexpr int kLooks = 24;
-    const PhaseFieldCase run(GetParam(), kWell, changes);
+    const JobCase run(GetParam(), kWell, changes);
     double sum = 0;
     int count = 0;
     for (int look = kSettling; look < kSettling + kLooks; ++look) {
@@ -70,8 +71,8 @@ TEST_P(PhaseFieldNoise, GivesEquipartitionWhateverTheMobility) {
 
 TEST_P(PhaseFieldNoise, KeepsAConservedMean) {
   for (const char* noise : {"1e-4", "1e-4 * (1 + x)"}) {
-    PhaseFieldCase run(GetParam(), kSpinodal,
-                       {fmt::format("phase_field.field.c.noise.formula={}", noise), "grid.periodic=[true,false]"});
+    JobCase run(GetParam(), kSpinodal,
+                {fmt::format("phase_field.field.c.noise.formula={}", noise), "grid.periodic=[true,false]"});
     run.run();
     EXPECT_NEAR(run.last("mean_c"), run.sink.series.at("mean_c").front(), by_precision(1e-7, 1e-15));
     EXPECT_TRUE(run.sink.warnings.empty());
@@ -80,9 +81,9 @@ TEST_P(PhaseFieldNoise, KeepsAConservedMean) {
 
 TEST_P(PhaseFieldNoise, IsFixedByTheSeedAlone) {
   const auto answer = [](const char* seed, DeviceKind device = GetParam().device) {
-    return PhaseFieldCase({device, GetParam().precision}, kSpinodal,
-                          {"phase_field.field.c.noise.constant=1e-4", "phase_field.field.c.initial.constant=0.5",
-                           "grid.cells=[131,90]", seed})
+    return JobCase({device, GetParam().precision}, kSpinodal,
+                   {"phase_field.field.c.noise.constant=1e-4", "phase_field.field.c.initial.constant=0.5",
+                    "grid.cells=[131,90]", seed})
         .run()
         .field("c");
   };

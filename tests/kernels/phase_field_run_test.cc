@@ -7,7 +7,8 @@
 
 #include "tests/support/devices.h"
 #include "tests/support/failures.h"
-#include "tests/support/phase_field_case.h"
+#include "tests/support/job_case.h"
+#include "tests/support/spinodal.h"
 
 namespace sim::testing {
 namespace {
@@ -19,7 +20,7 @@ constexpr const char* kVariableMobility = "phase_field.field.c.mobility.formula=
 
 class PhaseFieldRun : public OnTarget {
  protected:
-  static PhaseFieldCase spinodal(const Changes& changes) { return {GetParam(), kSpinodal, changes}; }
+  static JobCase spinodal(const Changes& changes) { return {GetParam(), kSpinodal, changes}; }
 };
 
 TEST_P(PhaseFieldRun, KeepsTheMeanToRoundingAndLowersTheEnergy) {
@@ -85,7 +86,7 @@ TEST_P(PhaseFieldRun, AdaptiveStepsLandOnTheTimesAskedFor) {
 }
 
 TEST_P(PhaseFieldRun, ACrystalOutlastsTheRoundingInItsRedundantModes) {
-  PhaseFieldCase run(GetParam(), R"txt(
+  JobCase run(GetParam(), R"txt(
       grid { cells: [37, 32] spacing: [0.785398, 0.785398] periodic: [true, true] } time { step: 0.5 end: 2000 }
       phase_field { free_energy: "psi^4 / 4" field { name: "psi" conserved: true linear_term: "-0.25 + (1-k2)^2"
                                                      initial { formula: "-0.25 + 0.05*normal()" } } })txt");
@@ -103,7 +104,7 @@ TEST_P(PhaseFieldRun, WarnsWhenTheEnergyRisesAndFailsAtABlowUp) {
 }
 
 TEST_P(PhaseFieldRun, SeesAnUnstableStepWithoutAnyOutput) {
-  PhaseFieldCase run(GetParam(), R"txt(grid { cells: [4] length: [1] } time { step: 1.1 steps: 1000 }
+  JobCase run(GetParam(), R"txt(grid { cells: [4] length: [1] } time { step: 1.1 steps: 1000 }
       phase_field { free_energy: "(1 - u^2)^2 / 4" field { name: "u" initial { constant: 0.999 } } })txt");
   EXPECT_THAT(run.run().sink.warnings, ElementsAre(mentions("to step 4,")));
 }
@@ -118,7 +119,7 @@ TEST_P(PhaseFieldRun, DoesNotWarnOfRoundingInEquilibrium) {
 
 TEST_P(PhaseFieldRun, DoesNotWarnOfErrorsWithinTheTolerance) {
   for (const char* scheme : {"SEMI_IMPLICIT", "ETDRK2", "ETDRK4"}) {
-    PhaseFieldCase run(
+    JobCase run(
         GetParam(),
         R"txt(grid { cells: [64] length: [32] } time { step: 0.01 end: 300 tolerance: 1e-4 } output { series_every: 1 }
         phase_field { free_energy: "(1 - u^2)^2 / 4" field { name: "u" kappa { constant: 1 } initial { formula: "tanh((x - 16) / sqrt(2))" } } })txt",
@@ -151,10 +152,10 @@ TEST_P(PhaseFieldRun, RefusesWhatItsPrecisionCannotHold) {
 }
 
 TEST_P(PhaseFieldRun, AdaptiveStepsGiveUpWhereTheSolutionEnds) {
-  PhaseFieldCase run(GetParam(), R"txt(grid { cells: [4] length: [1] } time { step: 0.1 end: 2 tolerance: 1e-3 }
+  JobCase run(GetParam(), R"txt(grid { cells: [4] length: [1] } time { step: 0.1 end: 2 tolerance: 1e-3 }
       phase_field { field { name: "u" source { formula: "sqrt(1 - t)" } initial { constant: 0 } } })txt");
   EXPECT_THAT(failure_of([&] { run.run(); }), mentions("BLOW_UP: u cannot be stepped", "time 1,"));
-  PhaseFieldCase runaway(GetParam(), R"txt(grid { cells: [4] length: [1] } time { step: 0.1 end: 2 tolerance: 0.1 }
+  JobCase runaway(GetParam(), R"txt(grid { cells: [4] length: [1] } time { step: 0.1 end: 2 tolerance: 0.1 }
       phase_field { scheme: ETDRK2 field { name: "u" source { formula: "u^2" } initial { constant: 1 } } })txt");
   EXPECT_THAT(failure_of([&] { runaway.run(); }), mentions("BLOW_UP: u cannot be stepped", "time 1.0"));
 }
@@ -202,9 +203,9 @@ TEST_P(PhaseFieldRun, CouplesManyFields) {
                           std::cos(2 * std::numbers::pi * i / kFields));
     energy += fmt::format(" + (u{} - u{})^2 / 2", i, (i + 1) % kFields);
   }
-  PhaseFieldCase run(GetParam(), fmt::format(R"(grid {{ cells: [3] length: [1] }} time {{ step: 0.1 end: 5 }}
+  JobCase run(GetParam(), fmt::format(R"(grid {{ cells: [3] length: [1] }} time {{ step: 0.1 end: 5 }}
       phase_field {{ scheme: ETDRK4 free_energy: "{}" {} }})",
-                                             energy, fields));
+                                      energy, fields));
   EXPECT_NEAR(run.run().last("mean_u0"), std::exp(-5 * (2 - 2 * std::cos(2 * std::numbers::pi / kFields))),
               by_precision(1e-6, 1e-12));
 }

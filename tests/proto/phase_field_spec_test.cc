@@ -1,7 +1,8 @@
 #include <set>
 
 #include "tests/support/failures.h"
-#include "tests/support/phase_field_case.h"
+#include "tests/support/job_case.h"
+#include "tests/support/spinodal.h"
 
 namespace sim::testing {
 namespace {

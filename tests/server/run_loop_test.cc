@@ -2,7 +2,7 @@
 
 #include "tests/support/advection_case.h"
 #include "tests/support/failures.h"
-#include "tests/support/phase_field_case.h"
+#include "tests/support/job_case.h"
 #include "tests/support/recording_sink.h"
 
 namespace sim::testing {
@@ -45,7 +45,7 @@ TEST(RunLoop, ReportsARunOfNoSteps) {
 }
 
 TEST(RunLoop, StopsAdaptiveOutputAtItsLimitAndSaysSo) {
-  PhaseFieldCase job({}, R"(grid { cells: [1] length: [1] } time { step: 1 end: 100005 tolerance: 1 longest_step: 1 }
+  JobCase job({}, R"(grid { cells: [1] length: [1] } time { step: 1 end: 100005 tolerance: 1 longest_step: 1 }
       phase_field { field { name: "u" initial { constant: 0 } } } output { snapshot_every: 1 })");
   EXPECT_EQ(job.run().sink.snapshot_steps.back(), kMaxSnapshots);
   EXPECT_THAT(job.sink.warnings, ElementsAre(mentions("snapshot_every has reached its limit", "from step 100001")));

@@ -40,6 +40,11 @@ class OnTarget : public ::testing::TestWithParam<Target> {
   }
 };
 
+inline auto float64_targets() {
+  return ::testing::Values(Target{DeviceKind::kCpu, Precision::kFloat64},
+                           Target{DeviceKind::kGpu, Precision::kFloat64});
+}
+
 inline auto all_targets() {
   return ::testing::Values(Target{DeviceKind::kCpu, Precision::kFloat32}, Target{DeviceKind::kCpu, Precision::kFloat64},
                            Target{DeviceKind::kGpu, Precision::kFloat32},

@@ -2,15 +2,28 @@
 
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "server/runner/run_loop.h"
 
 namespace sim::testing {
 
-/// Notes when a run reported what.
-class RecordingSink : public RunSink {
+/// When a run reported what.
+struct Recording {
+  bool cancel = false;
+  std::vector<double> fractions;
+  std::vector<std::string> warnings;
+  std::vector<std::int64_t> series_steps;
+  std::map<std::string, std::vector<double>> series;
+  std::vector<std::int64_t> snapshot_steps;
+};
+
+class RecordingSink : public RunSink, public Recording {
  public:
+  RecordingSink() = default;
+  RecordingSink(RecordingSink&& other) noexcept : RunSink(), Recording(std::move(other)) {}
+
   bool cancelled() override { return cancel; }
   void progress(const RunProgress& progress) override { fractions.push_back(progress.fraction_done); }
   void warning(const std::string& text) override { warnings.push_back(text); }
@@ -20,13 +33,6 @@ class RecordingSink : public RunSink {
     for (const auto& [name, value] : values) series[name].push_back(value);
   }
   void snapshot(Instant now, const FieldSet& /*fields*/) override { snapshot_steps.push_back(now.step); }
-
-  bool cancel = false;
-  std::vector<double> fractions;
-  std::vector<std::string> warnings;
-  std::vector<std::int64_t> series_steps;
-  std::map<std::string, std::vector<double>> series;
-  std::vector<std::int64_t> snapshot_steps;
 };
 
 }  // namespace sim::testing

@@ -189,7 +189,7 @@ class Coarsener {
   std::array<bool, 3> halves_;
   int dimensions_;
   Recipe recipe_;
-  std::vector<double> thresholds_;  // by fine node
+  std::vector<double> thresholds_;          // by fine node
   std::vector<std::uint8_t> halves_taken_;  // by coarse node: a bit for each half of the block along each axis
   Family family_;
   GraphNetwork coarse_;

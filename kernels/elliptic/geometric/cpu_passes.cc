@@ -192,8 +192,8 @@ class Pipeline {
 
   // Returns a function of the link along x.
   [[nodiscard]] auto gains(int row, int plane) const {
-    return [along_rows = level_.links[1][row], along_planes = level_.links[2][plane],
-            over = level_.over_relaxation, least = level_.absorption + kLeastDiagonal](const Link& x) {
+    return [along_rows = level_.links[1][row], along_planes = level_.links[2][plane], over = level_.over_relaxation,
+            least = level_.absorption + kLeastDiagonal](const Link& x) {
       return over / diagonal<kAxes>(x, along_rows, along_planes, least);
     };
   }

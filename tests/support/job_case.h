@@ -12,31 +12,22 @@
 
 namespace sim::testing {
 
-/// The Cahn-Hilliard equation with PFHub's constants, on a small and awkward grid.
-constexpr const char* kSpinodal = R"txt(
-  grid { cells: [30, 21] spacing: [1.5, 1.25] periodic: [true, true] }
-  time { step: 0.1 steps: 40 }
-  parameters { key: "rho" value: 5 }
-  phase_field {
-    free_energy: "rho * (c-0.3)^2 * (0.7-c)^2"
-    field { name: "c" conserved: true mobility { constant: 5 } kappa { constant: 2 }
-            initial { formula: "0.45 + 0.1*uniform()" } }
-  })txt";
-
-/// A phase-field problem, loaded as a worker loads it.
-class PhaseFieldCase {
+/// A problem of any kind, loaded as a worker loads it.
+class JobCase {
  public:
-  PhaseFieldCase(Target target, const std::string& text, const Changes& changes = {})
+  JobCase(Target target, const std::string& text, const Changes& changes = {})
       : spec_(spec::interpret(problem_from(text, changes))),
-        solver(make_solver(std::get<phase_field::Problem>(spec_.model), target, {})) {}
+        solver(std::visit([&](const auto& model) { return make_solver(model, target, {}); }, spec_.model)) {}
 
   /// Through the run loop, to the end.
-  PhaseFieldCase& run() {
+  JobCase& run() {
     progress = sim::run(*solver, spec_.output, sink);
     return *this;
   }
 
-  [[nodiscard]] const Grid& grid() const { return std::get<phase_field::Problem>(spec_.model).grid; }
+  [[nodiscard]] const Grid& grid() const {
+    return std::visit([](const auto& model) -> const Grid& { return model.grid; }, spec_.model);
+  }
   [[nodiscard]] std::vector<double> field(const std::string& name) const {
     return all_values(*solver->fields().at(name));
   }
@@ -45,6 +36,12 @@ class PhaseFieldCase {
   [[nodiscard]] double metric(const std::string& name) const {
     const std::vector<Scalar> all = solver->metrics();
     return all.at(std::ranges::find(all, name, &Scalar::name) - all.begin()).value;
+  }
+
+  /// "REASON: message" if it finished without its answer, and otherwise "no error".
+  [[nodiscard]] std::string failure() const {
+    const std::optional<Error> error = solver->failure();
+    return error ? std::string(reason_name(error->reason())) + ": " + error->what() : "no error";
   }
 
   /// The field's relative_error from a formula of position.
