@@ -5,7 +5,8 @@
 namespace sim::flow {
 
 /// Over Layout::faces(): a stage of Runge-Kutta, out = start + step (rate(guess) + force - pressure_share gradient).
-/// The rate is by central differences in conservative form, which neither make nor lose kinetic energy.
+/// The rate is by central differences that neither make nor lose kinetic energy. They are in advective form, as in the
+/// conservative one a guess's slight divergence would travel at twice the speed, and halve the stable step.
 /// What it writes on the sides is for ImposeSides to replace. Per cell: reads 8 values and writes 2.
 template <class Real>
 struct Stage {
@@ -27,13 +28,15 @@ struct Stage {
     const std::int64_t across = layout.stride(kOther);
     const Real* w = guess[kAxis] + at;
     const Real* other = guess[kOther] + at;
-    const Real ahead = w[0] + w[along];
-    const Real behind = w[0] + w[-along];
-    const Real carried = advection[kAxis] * (ahead * ahead - behind * behind) +
-                         advection[kOther] * ((w[0] + w[across]) * (other[across] + other[across - along]) -
-                                              (w[0] + w[-across]) * (other[0] + other[-along]));
-    const Real friction = diffusion[kAxis] * ((w[along] - w[0]) + (w[-along] - w[0])) +
-                          diffusion[kOther] * ((w[across] - w[0]) + (w[-across] - w[0]));
+    // The rise of w across each side of its control volume.
+    const Real ahead = w[along] - w[0];
+    const Real behind = w[0] - w[-along];
+    const Real above = w[across] - w[0];
+    const Real below = w[0] - w[-across];
+    const Real carried =
+        advection[kAxis] * (ahead * (w[along] + w[0]) + behind * (w[0] + w[-along])) +
+        advection[kOther] * (above * (other[across] + other[across - along]) + below * (other[0] + other[-along]));
+    const Real friction = diffusion[kAxis] * (ahead - behind) + diffusion[kOther] * (above - below);
     return start[kAxis][at] + step * (friction - carried + force[kAxis][at] - pressure_share * gradient[kAxis][at]);
   }
 

@@ -20,7 +20,9 @@ bool is_stable(double damping, double turning) {
   for (int index = 0; index <= kAngles; ++index) {
     const double angle = std::numbers::pi * index / kAngles;
     const std::complex<double> z(-damping * (1 - std::cos(angle)) / 2, turning * std::sin(angle));
-    if (std::norm(1.0 + z * (1.0 + z * (0.5 + z / 6.0))) > 1 + 1e-12) return false;
+    const std::complex<double> of_pressure = z * (0.5 + z / 6.0);  // which the first two stages take from the last step
+    const std::complex<double> of_velocity = 1.0 + z * (1.0 + of_pressure);
+    if (std::max(std::norm(of_velocity), std::norm(of_pressure)) > 1 + 1e-12) return false;
   }
   return true;
 }

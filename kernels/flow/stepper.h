@@ -96,15 +96,17 @@ class Stepper {
     return summary.largest_magnitude();
   }
 
-  // Projects the initial velocity, and finds the first pressure by a step that is then thrown away.
+  // Projects the initial velocity, and finds the first pressure by an Euler step that is then thrown away.
   void start() {
     impose_sides(guess_);
     project(1, velocity_);
-    for (Real* component : gradient_) backend_.for_each(layout_.size(), Fill<Real>{0, component});
     backend_.for_each(grid().cell_count(), Fill<double>{0, pressure_});
     if (problem_.time.count > 0) {
-      predict({}, problem_.time.longest_step());
-      project(problem_.time.longest_step(), second_guess_);
+      const double length = problem_.time.longest_step();
+      stage(velocity_, {}, length, 0, guess_);
+      move_walls({0, length});
+      impose_sides(guess_);
+      project(length, second_guess_);
     }
     backend_.for_each(grid().cell_count(), Copy<double>{pressure_, earlier_});
   }

@@ -14,7 +14,7 @@ constexpr int kPatienceAtFloor = 4;
 constexpr int kPatience = 200;
 constexpr double kMostGrowth = 1e10;
 
-// Up to one digit, with room for the noise from run to run.
+// With room for the noise from run to run.
 double round_up(double value) {
   const double unit = std::pow(10.0, std::floor(std::log10(value)));
   return std::ceil(1.2 * value / unit) * unit;

@@ -31,7 +31,7 @@ TEST(Convergence, SlowProgressIsNotStagnationEvenNearTheFloor) {
 
 TEST(Convergence, TheFloorIsNoticedSoon) {
   const Convergence flat = follow([](int n) { return std::max(std::pow(0.03, n), 9e-10); }, 1e-8);
-  EXPECT_THAT(outcome(flat), mentions("STAGNATED", "floor", "near 9e-10", "2e-09 or more"));
+  EXPECT_THAT(outcome(flat), mentions("STAGNATED", "floor", "near 9e-10", "1.1e-09 or more"));
   EXPECT_EQ(flat.iterations(), 10);
   EXPECT_LE(follow([](int n) { return std::max(std::pow(0.03, n), 9e-10 * std::pow(0.99, n)); }, 1e-8).iterations(),
             20);

@@ -121,7 +121,7 @@ TEST_P(PoissonAccuracy, TheFluxesBalanceTheSource) {
   EXPECT_NEAR(job.metric("flux_y_high"), 4.5, 1e-12);
   EXPECT_NEAR(job.metric("flux_x_low"), 0, 1e-7);  // as the source's integral is also 4.5
   EXPECT_EQ(job.metric("flux_x_high"), 0);
-  EXPECT_GT(job.metric("flux_z_high"), 0.1);
+  EXPECT_LT(job.metric("flux_z_high"), -0.1);  // phi goes as -sin(pi z)
   EXPECT_NEAR(job.metric("flux_z_low"), -job.metric("flux_z_high"), 1e-12);
 }
 
