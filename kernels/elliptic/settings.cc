@@ -38,7 +38,7 @@ std::int64_t transform_bytes(const Outline& outline) {
 Method fastest_when_repeated(const Outline& outline) {
   if (!outline.uniform) return Method::kMultigrid;
   const Grid grid = mirrored_grid(outline.grid, outline.fixed);
-  const bool quick = fft::work_arrays(grid) == 1 && grid.cell_count() <= 2 * outline.grid.cell_count();
+  const bool quick = fft::work_arrays(grid) < 16 && grid.cell_count() <= 2 * outline.grid.cell_count();
   return quick ? Method::kTransform : Method::kMultigrid;
 }
 

@@ -48,8 +48,10 @@ struct ImposeSides {
     const int face = side % 2 == 0 ? 0 : count;
     const int outwards = side % 2 == 0 ? -1 : 1;
     if (conditions[side] == Condition::kOutflow) {
-      stored(component, face + outwards, row) =
-          2 * stored(component, face, row) - stored(component, face - outwards, row);
+      // A straight line, but for fluid that comes back in: that is braked, or it would feed on its own energy.
+      const Real here = stored(component, face, row);
+      const bool leaves = (here > 0) == (outwards > 0);
+      stored(component, face + outwards, row) = (leaves ? 2 * here : 0) - stored(component, face - outwards, row);
     } else if (conditions[side] == Condition::kPeriodic && face == 0) {
       stored(component, -1, row) = stored(component, count - 1, row);
     } else {

@@ -11,7 +11,7 @@
 namespace sim::flow {
 namespace {
 
-constexpr double kProfilePeak = 1.5;  // what an even inflow grows to between walls
+constexpr double kInflowGrowth = 2;  // an even inflow grows by half between walls, and more at a corner
 constexpr double kTurningShare = 0.7;
 
 // The eigenvalues of central differences fill an ellipse that touches zero, `damping` wide and 2 `turning` high.
@@ -35,11 +35,21 @@ double round_down(double value) {
   return value;
 }
 
-double expected_cells_per_time(const Grid& grid, const Speeds& initial, const WallSurvey& walls) {
+bool has_outflow(const Problem& problem, int axis) {
+  const int low = 2 * axis;
+  return problem.sides.at(low).condition == Condition::kOutflow ||
+         problem.sides.at(low + 1).condition == Condition::kOutflow;
+}
+
+double expected_cells_per_time(const Problem& problem, const Speeds& initial, const WallSurvey& walls) {
+  const Grid& grid = problem.grid;
+  const auto length = [&](int axis) { return grid.cells.at(axis) * grid.spacing.at(axis); };
   double sum = 0;
   double driving = 0;
   for (int axis = 0; axis < 2; ++axis) {
-    const double driven = std::max(kProfilePeak * walls.through.at(axis), walls.along.at(axis));
+    const int other = 1 - axis;
+    const double round_a_bend = has_outflow(problem, axis) ? walls.through.at(other) * length(axis) / length(other) : 0;
+    const double driven = std::max(kInflowGrowth * std::max(walls.through.at(axis), round_a_bend), walls.along.at(axis));
     sum += std::max(initial.at(axis), driven) / grid.spacing.at(axis);
     driving = std::max({driving, walls.through.at(axis), walls.along.at(axis)});
   }
@@ -51,8 +61,12 @@ double expected_cells_per_time(const Grid& grid, const Speeds& initial, const Wa
 }  // namespace
 
 double largest_stable_step(const Problem& problem, double cells_per_time) {
-  const auto& spacing = problem.grid.spacing;
-  const double damping = 4 * problem.viscosity * (std::pow(spacing[0], -2) + std::pow(spacing[1], -2));
+  double damping = 0;
+  for (int axis = 0; axis < 2; ++axis) {
+    const double viscous = 4 * problem.viscosity / std::pow(problem.grid.spacing.at(axis), 2);
+    // An outflow's differences are one-sided, so they damp where the others turn.
+    damping += has_outflow(problem, axis) ? std::max(viscous, cells_per_time) : viscous;
+  }
   const double fastest = std::max(damping, cells_per_time);
   if (!std::isnormal(fastest)) return std::isfinite(fastest) ? HUGE_VAL : 0;
   double stable = 0;
@@ -65,7 +79,7 @@ double largest_stable_step(const Problem& problem, double cells_per_time) {
 }
 
 void check_step(const Problem& problem, const Speeds& initial, const WallSurvey& walls) {
-  const double largest = largest_stable_step(problem, expected_cells_per_time(problem.grid, initial, walls));
+  const double largest = largest_stable_step(problem, expected_cells_per_time(problem, initial, walls));
   if (problem.time.longest_step() <= largest) return;
   const auto speed = [&](int axis) {
     return std::max({initial.at(axis), walls.through.at(axis), walls.along.at(axis)});

@@ -171,15 +171,17 @@ TEST_P(Flow, TheLargestValidStepIsStable) {
            {kCavity, {".viscosity=0.1"}},
            {kCavity, {".viscosity=0.002"}},
            {kCavity, {".viscosity=0.001", cells(12, 64)}},
+           {kChannel, {plug, ".viscosity=0.02"}},
            {kChannel, {plug, ".viscosity=0.01"}},
+           {kChannel, {".boundary.x_low.u.formula=abs(y-0.5) < 0.15", ".viscosity=0.001"}},  // eddies leave
            {kChannel, {plug, ".viscosity=0.003", cells(96, 16)}},
            {kTaylorGreen, {".viscosity=0.001", ".initial.u.formula=2+0.01*normal()", ".initial.v.constant=1"}}}) {
     Changes all = changes;
-    all.emplace_back("time={step:10 steps:600}");
+    all.insert(all.begin(), {"time={step:10 steps:600}", ".initial.v.formula=0.001*normal()"});  // to break symmetry
     const std::string refusal = failure_of([&, text = text] { load(GetParam(), text, all); });
     ASSERT_THAT(refusal, mentions("INVALID_INPUT", "the largest valid step is"));
     all.push_back("time.step=" + refusal.substr(refusal.rfind(' ')));
-    EXPECT_LT(run(text, all).last("max_speed"), 2.3) << refusal;
+    EXPECT_LT(run(text, all).last("max_speed"), text == kTaylorGreen ? 2.3 : 1.5) << refusal;
   }
 }
 
