@@ -1,4 +1,4 @@
-"""Runs the phase-field examples on the CPU, and stores their references and the pictures in docs/.
+"""Runs the examples of docs/examples.md on the CPU, and stores their references and the pictures in docs/.
 
 /usr/bin/python3 examples/refresh.py [NAME]...
 """
@@ -17,7 +17,7 @@ PICTURES = EXAMPLES.parent / "docs/pictures"
 PICTURE_WIDTH = 320
 
 # The field to show, where an example has several.
-SHOWN = {"binary-crystal": "c", "brusselator": "u", "gray-scott": "v", "pfhub-2a": "c"}
+SHOWN = {"binary-crystal": "c", "brusselator": "u", "cavity": "u", "jet": "u", "gray-scott": "v", "pfhub-2a": "c"}
 
 
 def draw_grains(results: Path, colours: Image.Image) -> Image.Image:
@@ -47,6 +47,6 @@ def refresh(example: Path, results: Path) -> None:
 
 if __name__ == "__main__":
     for example in [EXAMPLES / f"{name}.txtpb" for name in sys.argv[1:]] or sorted(EXAMPLES.glob("*.txtpb")):
-        if "phase_field" in example.read_text():
+        if "advection {" not in example.read_text():
             with tempfile.TemporaryDirectory() as folder:
                 refresh(example, Path(folder))

@@ -49,7 +49,8 @@ double expected_cells_per_time(const Problem& problem, const Speeds& initial, co
   for (int axis = 0; axis < 2; ++axis) {
     const int other = 1 - axis;
     const double round_a_bend = has_outflow(problem, axis) ? walls.through.at(other) * length(axis) / length(other) : 0;
-    const double driven = std::max(kInflowGrowth * std::max(walls.through.at(axis), round_a_bend), walls.along.at(axis));
+    const double driven =
+        std::max(kInflowGrowth * std::max(walls.through.at(axis), round_a_bend), walls.along.at(axis));
     sum += std::max(initial.at(axis), driven) / grid.spacing.at(axis);
     driving = std::max({driving, walls.through.at(axis), walls.along.at(axis)});
   }

@@ -11,6 +11,7 @@ namespace {
 
 constexpr double kMostCoefficient = 1e40;
 constexpr double kMostRightSide = 1e100;
+constexpr double kRoundingShare = 1e-12;
 
 bool is_constant(const InputField& input) { return constant_value(input, {}).has_value(); }
 
@@ -66,6 +67,12 @@ int measured_axis(const Problem& problem) {
   const bool driven = low.fixed && high.fixed && is_constant(low.given) && is_constant(high.given) &&
                       constant_value(low.given, {}) != constant_value(high.given, {});
   return driven && low.side / 2 == high.side / 2 ? low.side / 2 : -1;
+}
+
+bool is_worth_a_warning(const Problem& problem, double share) {
+  // A divergence sums to zero by itself, even where it is all rounding.
+  if (!problem.velocity.empty() && std::ranges::all_of(problem.walls, &Wall::fixed)) return false;
+  return share > std::max(problem.settings.goal.tolerance, kRoundingShare);
 }
 
 std::string describe_incompatibility(double share, bool with_insulators) {

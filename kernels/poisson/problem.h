@@ -44,6 +44,8 @@ void check_size(const Summary& right_side);
 /// the ends of one axis, and nothing else that drives phi.
 int measured_axis(const Problem& problem);
 
+/// Of an incompatible source that has this share of the right-hand side.
+bool is_worth_a_warning(const Problem& problem, double share);
 std::string describe_incompatibility(double share, bool with_insulators);
 
 // As in advection/problem.h.

@@ -56,7 +56,7 @@ class PoissonSolver : public Solver {
   /// It has no field to show: values that are not finite end the solve as a divergence.
   Observation observe() override {
     Observation observation{{}, {{"relative_residual", linear_->convergence().residual()}}, {}};
-    if (incompatible_ > kRoundingShare && !std::exchange(warned_, true))
+    if (is_worth_a_warning(problem_, incompatible_) && !std::exchange(warned_, true))
       observation.warnings.push_back(describe_incompatibility(incompatible_, has_insulators_));
     return observation;
   }
@@ -92,8 +92,6 @@ class PoissonSolver : public Solver {
   [[nodiscard]] std::string blow_up_advice() const override { return "use MULTIGRID"; }
 
  private:
-  static constexpr double kRoundingShare = 1e-12;
-
   [[nodiscard]] const Grid& grid() const { return problem_.grid; }
   [[nodiscard]] SideView view_of(int side) const { return {medium_, side, walls_.at(side).get()}; }
 

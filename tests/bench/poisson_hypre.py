@@ -63,7 +63,9 @@ class System:
         self.matrix = create("Matrix", WORLD, self.grid, stencil)
         call("MatrixSetSymmetric", self.matrix, 1)
         call("MatrixInitialize", self.matrix)
-        call("MatrixSetBoxValues", self.matrix, *self.box, 1 + axes, ints(range(1 + axes)), c_void_p(values.ctypes.data))
+        call(
+            "MatrixSetBoxValues", self.matrix, *self.box, 1 + axes, ints(range(1 + axes)), c_void_p(values.ctypes.data)
+        )
         call("MatrixAssemble", self.matrix)
         self.b = self.vector(np.random.default_rng(rank).normal(size=centre.shape))
         self.x = self.vector(np.zeros(centre.shape))
