@@ -12,8 +12,8 @@ template <class Backend, class T>
 using BufferOf = typename Backend::template Buffer<T>;
 
 /// Returns a buffer of the back end that holds the values.
-template <class Backend, class T>
-BufferOf<Backend, T> to_device(Backend& backend, const std::vector<T>& values) {
+template <class Backend, class T, class Allocator>
+BufferOf<Backend, T> to_device(Backend& backend, const std::vector<T, Allocator>& values) {
   auto buffer = backend.template allocate<T>(std::max<std::int64_t>(std::ssize(values), 1));
   backend.upload(std::span(values), buffer.get());
   return buffer;

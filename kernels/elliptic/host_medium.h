@@ -1,8 +1,8 @@
 #pragma once
 
-#include <vector>
+#include <span>
 
-#include "kernels/device/tabulate.h"
+#include "kernels/device/bulk.h"
 #include "kernels/elliptic/medium.h"
 
 namespace sim::elliptic {
@@ -15,7 +15,8 @@ class HostMedium {
     for (const auto& [coefficient, copy] :
          {std::pair{&medium_.conductivity, &conductivity_}, std::pair{&medium_.absorption, &absorption_}}) {
       if (coefficient->values == nullptr) continue;
-      *copy = to_host(backend, coefficient->values, medium.grid.cell_count());
+      copy->resize(medium.grid.cell_count());
+      backend.download(coefficient->values, std::span(*copy));
       coefficient->values = copy->data();
     }
   }
@@ -26,8 +27,8 @@ class HostMedium {
 
  private:
   Medium medium_;
-  std::vector<double> conductivity_;
-  std::vector<double> absorption_;
+  Bulk<double> conductivity_;
+  Bulk<double> absorption_;
 };
 
 }  // namespace sim::elliptic

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "kernels/device/sums.h"
+#include "kernels/device/tabulate.h"
 #include "kernels/elliptic/host_medium.h"
 #include "kernels/elliptic/pockets.h"
 #include "kernels/field/summary.h"

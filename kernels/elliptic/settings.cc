@@ -11,6 +11,7 @@ namespace sim::elliptic {
 namespace {
 
 constexpr std::int64_t kDouble = sizeof(double);
+constexpr std::int64_t kFewCells = 1 << 21;  // where launches and waits cost more than any transform
 constexpr std::int64_t kBytesPerNode = 136;  // of an aggregate with six edges
 
 // How many cells all the coarser levels have together.
@@ -35,10 +36,13 @@ std::int64_t transform_bytes(const Outline& outline) {
 
 }  // namespace
 
-Method fastest_when_repeated(const Outline& outline) {
+// docs/performance.md has the times behind this.
+Method fastest_method(const Outline& outline, Use use) {
   if (!outline.uniform) return Method::kMultigrid;
+  if (use == Use::kEveryStep && outline.grid.cell_count() <= kFewCells) return Method::kTransform;
   const Grid grid = mirrored_grid(outline.grid, outline.fixed);
-  const bool quick = fft::work_arrays(grid) < 16 && grid.cell_count() <= 2 * outline.grid.cell_count();
+  const int most_growth = grid.dimensions == 3 ? 2 : 1;
+  const bool quick = !fft::has_large_factor(grid) && grid.cell_count() <= most_growth * outline.grid.cell_count();
   return quick ? Method::kTransform : Method::kMultigrid;
 }
 

@@ -30,8 +30,10 @@ struct Outline {
   bool uniform = true;          ///< whether the coefficients are known to be constant
 };
 
-/// For many solves with one medium, where setting up does not count.
-Method fastest_when_repeated(const Outline& outline);
+/// Whether the time to set up counts.
+enum class Use : std::uint8_t { kOnce, kEveryStep };
+
+Method fastest_method(const Outline& outline, Use use);
 
 /// The tile of kInterpolatedStencil that keeps its coarse problem small.
 int usual_tile(const Grid& grid);

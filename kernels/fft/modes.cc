@@ -51,15 +51,18 @@ double Modes::weight(Wave wave, int axis, int index) const {
   return half_waves(wave, axis, index) % grid_.cells.at(axis) == 0 ? 1 : 2;
 }
 
-int work_arrays(const Grid& grid) {
-  // cuFFT has kernels for factors up to 127. A larger one makes the transform a padded convolution.
-  const auto has_large_factor = [](int side) {
+bool has_large_factor(const Grid& grid) {
+  // cuFFT has kernels for factors up to 127.
+  return std::ranges::any_of(grid.cells, [](int side) {
     for (int factor = 2; factor <= 127; ++factor) {
       while (side % factor == 0) side /= factor;
     }
     return side > 1;
-  };
-  if (std::ranges::any_of(grid.cells, has_large_factor)) return 16;
+  });
+}
+
+int work_arrays(const Grid& grid) {
+  if (has_large_factor(grid)) return 16;
   return count_of(grid.cells) / std::ranges::max(grid.cells) <= 16 ? 8 : 1;  // a few long lines are copied whole
 }
 

@@ -58,4 +58,7 @@ class Modes {
 /// About how many arrays of the grid's size the libraries use as work space.
 int work_arrays(const Grid& grid);
 
+/// Whether a side has a prime factor that makes its transform a padded convolution, which is several times as slow.
+bool has_large_factor(const Grid& grid);
+
 }  // namespace sim::fft

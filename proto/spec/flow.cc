@@ -51,7 +51,8 @@ std::array<flow::Side, 4> read_sides(const Given& given, const Grid& grid, const
 }
 
 elliptic::Settings read_pressure(const Given& given, const elliptic::Outline& outline) {
-  const elliptic::Method method = read_method(given.pressure_method(), elliptic::fastest_when_repeated(outline));
+  const elliptic::Method method =
+      read_method(given.pressure_method(), elliptic::fastest_method(outline, elliptic::Use::kEveryStep));
   return {.method = method,
           .goal = read_goal(if_given(given.has_pressure_tolerance(), given.pressure_tolerance()),
                             if_given(given.has_pressure_max_iterations(), given.pressure_max_iterations()),

@@ -42,7 +42,9 @@ std::vector<InputField> read_velocity(const v1::Poisson& given, const Grid& grid
 // Options of other methods are ignored, so that one file can be run with each.
 elliptic::Settings read_settings(const v1::Poisson& given, const elliptic::Outline& outline) {
   elliptic::Settings settings{
-      .method = read_method(given.method(), Method::kMultigrid),
+      .method = read_method(given.method(), given.cycle() != v1::Poisson::CYCLE_UNSPECIFIED
+                                                ? Method::kMultigrid
+                                                : elliptic::fastest_method(outline, elliptic::Use::kOnce)),
       .goal = read_goal(if_given(given.has_tolerance(), given.tolerance()),
                         if_given(given.has_max_iterations(), given.max_iterations()), "poisson.")};
   if (given.has_tile() && given.tile() != 8 && given.tile() != 16 && given.tile() != 32)

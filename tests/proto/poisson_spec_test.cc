@@ -11,13 +11,24 @@ spec::Spec box(const Changes& changes = {}) {
 }
 
 TEST(PoissonSpec, FillsInTheDefaults) {
-  const v1::Problem problem = problem_from(poisson_box({8192, 8192}, "p"));
-  const spec::Spec spec = spec::interpret(problem);
+  const spec::Spec spec = box({"grid.cells=[8192,8192]"});
   EXPECT_EQ(spec.precision, Precision::kFloat64);
   EXPECT_EQ(std::get<poisson::Problem>(spec.model).settings.goal.tolerance, 1e-8);
   EXPECT_EQ(spec.output.series_every, 1);
-  EXPECT_EQ(spec::with_choices(problem, spec).poisson().method(), v1::Poisson::MULTIGRID);
   EXPECT_NEAR(static_cast<double>(spec.memory_bytes()) / (8 << 26), 4, 0.01);
+}
+
+TEST(PoissonSpec, ChoosesTheFastestMethodAndNamesIt) {
+  const auto choice = [](const std::vector<int>& cells, const char* sides, const char* change = "seed=0") {
+    const v1::Problem problem = problem_from(poisson_box(cells, sides), {"poisson.method=METHOD_UNSPECIFIED", change});
+    return spec::with_choices(problem, spec::interpret(problem)).poisson().method();
+  };
+  EXPECT_EQ(choice({600, 400}, "vvf"), v1::Poisson::TRANSFORM);
+  EXPECT_EQ(choice({64, 64, 64}, "vf"), v1::Poisson::TRANSFORM);
+  EXPECT_EQ(choice({600, 400}, "vf"), v1::Poisson::MULTIGRID);
+  EXPECT_EQ(choice({8191, 8191}, "p"), v1::Poisson::MULTIGRID);
+  EXPECT_EQ(choice({600, 400}, "v", kInclusion), v1::Poisson::MULTIGRID);
+  EXPECT_EQ(choice({600, 400}, "v", "poisson.cycle=V"), v1::Poisson::MULTIGRID);
 }
 
 TEST(PoissonSpec, RefusalsNameTheFieldAndTheCause) {
@@ -64,7 +75,8 @@ TEST(PoissonSpec, TheKeyFollowsWhatDecidesTheAnswer) {
         R"(poisson.boundary=[{on:"y_low" value{constant:0}}])", "poisson={divergence_of{}}"}) {
     EXPECT_TRUE(keys.insert(box({change}).key()).second) << change;
   }
-  for (const char* change : {"poisson.method=MULTIGRID", "poisson.coefficient.constant=1", "poisson.max_iterations=50"})
+  for (const char* change :
+       {"poisson.method=METHOD_UNSPECIFIED", "poisson.coefficient.constant=1", "poisson.max_iterations=50"})
     EXPECT_EQ(box({change}).key(), box().key()) << change;
 }
 

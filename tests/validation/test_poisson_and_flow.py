@@ -28,9 +28,7 @@ def test_an_electrode_with_insulating_solids(daemon_on_device, outside_data, met
     expected = plain_poisson.solve(a, [1, 1], {f"{axis}_low": 1, f"{axis}_high": 0})
     conductivity = plain_poisson.side_of(2 * a * expected, f"{axis}_high").sum()
     error, metrics = np.abs(np.load("out/phi.npy") - expected).max(), job["metrics"]
-    print(
-        f"{method} along {axis}: {metrics['iterations']} iterations, off by {error:.2g}; direct conductivity {conductivity:.10g}"
-    )
+    print(f"{method}, {axis}: {metrics['iterations']} iterations, off by {error:.2g}; conductivity {conductivity:.8g}")
     assert error < 1e-8
     assert metrics["effective_conductivity"] == pytest.approx(conductivity, abs=1e-9)
     assert (conductivity > 1e-3) == (axis == "x")  # the pores connect along x only

@@ -5,8 +5,8 @@
 
 namespace sim::elliptic::aggregation {
 
-Colouring colour(const Graph& graph, const std::vector<std::uint8_t>& parity) {
-  std::vector<int> colours(graph.size());
+Colouring colour(const Graph& graph, const Bulk<std::uint8_t>& parity) {
+  Bulk<int> colours(graph.size());
   std::vector<int> barred_for(2, -1);  // by colour: the last node that had a neighbour of it
   for (int node = 0; node < graph.size(); ++node) {
     for (std::int64_t edge = graph.first_edge[node]; edge < graph.first_edge[node + 1]; ++edge) {
@@ -20,7 +20,7 @@ Colouring colour(const Graph& graph, const std::vector<std::uint8_t>& parity) {
     if (free == barred_for.end()) barred_for.push_back(-1);
   }
 
-  Colouring colouring{std::vector<int>(graph.size()), std::vector<int>(barred_for.size() + 1)};
+  Colouring colouring{Bulk<int>(graph.size()), std::vector<int>(barred_for.size() + 1)};
   for (const int colour : colours) ++colouring.first[colour + 1];
   std::partial_sum(colouring.first.begin(), colouring.first.end(), colouring.first.begin());
   std::vector<int> next = colouring.first;

@@ -81,7 +81,7 @@ class Coarsener {
   void split_blocks() {
     family_.parents.resize(fine_.size());
     thresholds_.resize(fine_.size());
-    std::vector<int>& first_nodes = coarse_.first_nodes;
+    Bulk<int>& first_nodes = coarse_.first_nodes;
     first_nodes.resize(count_of(blocks_) + 1);
     for_each_task([&](std::int64_t task) {
       BlockSplitter splitter(dimensions_, recipe_.strength);
@@ -94,7 +94,7 @@ class Coarsener {
 
   // Also turns the aggregates' numbers within their blocks into those of the coarse nodes.
   void list_children() {
-    std::vector<int>& first_child = family_.first_child;
+    Bulk<int>& first_child = family_.first_child;
     first_child.resize(coarse_.first_nodes.back() + 1);
     halves_taken_.resize(coarse_.first_nodes.back());
     for_each_task([&](std::int64_t task) {
@@ -189,8 +189,8 @@ class Coarsener {
   std::array<bool, 3> halves_;
   int dimensions_;
   Recipe recipe_;
-  std::vector<double> thresholds_;          // by fine node
-  std::vector<std::uint8_t> halves_taken_;  // by coarse node: a bit for each half of the block along each axis
+  Bulk<double> thresholds_;          // by fine node
+  Bulk<std::uint8_t> halves_taken_;  // by coarse node: a bit for each half of the block along each axis
   Family family_;
   GraphNetwork coarse_;
 };

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "kernels/device/bulk.h"
 #include "kernels/elliptic/coarsening.h"
 #include "kernels/elliptic/medium.h"
 
@@ -30,24 +31,24 @@ constexpr Recipe kClassicRecipe{Stretch::kIgnore, 0, 1};
 
 /// (A u)_i = ground_i u_i + the sum over the edges of i of coupling (u_i - u_neighbour).
 struct Graph {
-  std::vector<std::int64_t> first_edge;  ///< by node, and one more
-  std::vector<int> neighbours;
-  std::vector<double> couplings;
-  std::vector<double> ground;
+  Bulk<std::int64_t> first_edge;  ///< by node, and one more
+  Bulk<int> neighbours;
+  Bulk<double> couplings;
+  Bulk<double> ground;
 
   [[nodiscard]] int size() const { return static_cast<int>(ground.size()); }
 };
 
 /// How the nodes of a finer level make up those of a coarser one.
 struct Family {
-  std::vector<int> parents;      ///< by fine node; -1 if it has no edges, as smoothing then solves for it
-  std::vector<int> first_child;  ///< by coarse node, and one more
-  std::vector<int> children;
+  Bulk<int> parents;      ///< by fine node; -1 if it has no edges, as smoothing then solves for it
+  Bulk<int> first_child;  ///< by coarse node, and one more
+  Bulk<int> children;
 };
 
 /// The nodes in groups, with no edge inside a group.
 struct Colouring {
-  std::vector<int> nodes;
+  Bulk<int> nodes;
   std::vector<int> first;  ///< by colour, and one more
 };
 
@@ -61,7 +62,7 @@ struct CoarseLevel {
 std::vector<CoarseLevel> make_hierarchy(const Medium& medium, const Recipe& recipe);
 
 /// Red and black as `parity` has them, and further colours only where that fails.
-Colouring colour(const Graph& graph, const std::vector<std::uint8_t>& parity);
+Colouring colour(const Graph& graph, const Bulk<std::uint8_t>& parity);
 
 /// A^-1 as a dense symmetric matrix. In each part of the graph that has no ground, one node is held at zero.
 std::vector<double> invert(const Graph& graph);

@@ -35,7 +35,7 @@ std::vector<double> invert(const Graph& graph) {
     for (std::int64_t edge = graph.first_edge[node]; edge < graph.first_edge[node + 1]; ++edge)
       shares[node][graph.neighbours[edge]] = graph.couplings[edge];
   }
-  const std::vector<double> resistances = eliminate(shares, graph.ground);
+  const std::vector<double> resistances = eliminate(shares, {graph.ground.begin(), graph.ground.end()});
 
   std::vector<double> inverse;
   for (int column = 0; column < size; ++column) {

@@ -47,10 +47,10 @@ struct GridNetwork {
 /// A graph, with what is needed to coarsen it further.
 struct GraphNetwork {
   Graph graph;
-  std::vector<int> first_nodes;    ///< by place, and one more
-  std::vector<std::uint8_t> axes;  ///< by edge
-  std::vector<Grounds> node_grounds;
-  std::vector<std::uint8_t> parity;  ///< of each node's place
+  Bulk<int> first_nodes;    ///< by place, and one more
+  Bulk<std::uint8_t> axes;  ///< by edge
+  Bulk<Grounds> node_grounds;
+  Bulk<std::uint8_t> parity;  ///< of each node's place
 
   [[nodiscard]] int size() const { return graph.size(); }
   [[nodiscard]] int first_node(std::int64_t place) const { return first_nodes[place]; }

@@ -5,7 +5,7 @@
 // A pass is a pipeline over the planes of a tile. When plane p comes in, half-sweep h works on plane p - h, and the
 // residual is taken one plane behind the last. Tiles overlap by the reach of the pipeline, so the tiling changes no
 // bit. Colours follow the unwrapped index, so the two ends of an odd periodic axis are smoothed as if they were not
-// joined.
+// joined; only along x on the CPU, where a tile has whole rows, do they see each other's new values.
 //
 // Per cell, down: reads f, writes u and a share of the coarse f. Up: reads f, u and the coarse u, writes u.
 // That is 22 bytes in two dimensions.
