@@ -20,8 +20,7 @@ class VCycle : public Cycle<float> {
     const Tables tables = make_tables(medium);
     unit_ = tables.unit;
     std::vector<Level> small;
-    for (const LevelTables& table : tables.levels) {
-      const Level level = upload(table);
+    for (const Level& level : upload(tables)) {
       const std::int64_t size = count_of(level.cells);
       if (small.empty() && !large_.empty()) {
         large_.back().coarse_f = backend.template allocate<float>(size);
@@ -53,11 +52,22 @@ class VCycle : public Cycle<float> {
     BufferOf<Backend, float> coarse_u;
   };
 
-  Level upload(const LevelTables& table) {
-    Level level = table.level;
-    for (int axis = 0; axis < 3; ++axis)
-      level.links.at(axis) = links_.emplace_back(to_device(backend_, table.links.at(axis))).get() + kGhosts;
-    return level;
+  // In one piece, as each allocation takes a GPU as long as a small level does.
+  std::vector<Level> upload(const Tables& tables) {
+    std::vector<Link> all;
+    for (const LevelTables& table : tables.levels) {
+      for (const std::vector<Link>& links : table.links) all.insert(all.end(), links.begin(), links.end());
+    }
+    links_ = to_device(backend_, all);
+    std::vector<Level> levels;
+    for (const Link* next = links_.get(); const LevelTables& table : tables.levels) {
+      Level& level = levels.emplace_back(table.level);
+      for (int axis = 0; axis < 3; ++axis) {
+        level.links.at(axis) = next + kGhosts;
+        next += table.links.at(axis).size();
+      }
+    }
+    return levels;
   }
 
   // `guess` may be `u`, or null for zero.
@@ -83,7 +93,7 @@ class VCycle : public Cycle<float> {
   Passes<Backend, kAxes> passes_;
   bool full_multigrid_;
   double unit_ = 1;
-  std::vector<BufferOf<Backend, Link>> links_;
+  BufferOf<Backend, Link> links_;
   std::vector<LargeLevel> large_;
   BufferOf<Backend, Level> small_;
   int small_count_ = 0;
