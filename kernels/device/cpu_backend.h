@@ -104,7 +104,7 @@ class CpuBackend {
   [[nodiscard]] Sums sum_rows(const std::array<int, 3>& sides, const Rows& rows) {
     count_reduction();
     const std::int64_t row_count = std::int64_t{sides[1]} * sides[2];
-    const std::int64_t run = divide_up<std::int64_t>(kRun / 4, sides[0]);
+    const auto run = divide_up<std::int64_t>(kRun / 4, sides[0]);
     std::vector<Sums> parts(divide_up(row_count, run));
 #pragma omp parallel for if (row_count * sides[0] > kRun)
     for (std::int64_t first = 0; first < row_count; first += run)

@@ -10,9 +10,12 @@ class Replay {
   /// `work` must be the same in each call, and fit for the back end's record().
   template <class Backend>
   void run(Backend& backend, const std::function<void()>& work) {
-    if (recorded_) return recorded_();
-    work();
-    recorded_ = backend.record(work);
+    if (recorded_) {
+      recorded_();
+    } else {
+      work();
+      recorded_ = backend.record(work);
+    }
   }
 
  private:

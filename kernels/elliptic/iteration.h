@@ -166,6 +166,7 @@ class Iteration : public LinearSolver {
 
   void correct() {
     if constexpr (std::is_same_v<Real, double>) {
+      // NOLINTNEXTLINE(readability-non-const-parameter): the back end writes through it
       const auto multiply = [&](const double* p, double* q) {
         return backend_.sum_rows(a_.view.cells, Product<Operator>{a_.view, p, residual_.get(), q});
       };

@@ -19,7 +19,7 @@ class Pockets {
   [[nodiscard]] int count() const { return conducting_; }
 
   /// Gives each pocket a mean of zero. Returns the sum of the squares of what it took away.
-  double remove_means(std::span<double> values) const;
+  [[nodiscard]] double remove_means(std::span<double> values) const;
 
  private:
   std::vector<int> labels_;  // by cell; -1 outside the pockets

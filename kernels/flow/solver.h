@@ -57,8 +57,8 @@ class FlowSolver : public Solver {
                              {"max_speed", std::sqrt(measures.speed_squared)},
                              {"max_divergence", measures.divergence}},
                             {}};
-    if (stepper_.warning() && !std::exchange(warned_of_walls_, true))
-      observation.warnings.push_back(*stepper_.warning());
+    if (const auto& warning = stepper_.warning(); warning && !std::exchange(warned_of_walls_, true))
+      observation.warnings.push_back(*warning);
     if (warned_of_speed_ || !std::isfinite(measures.squares)) return observation;
     if (const auto warning = warn_of_speed(problem_, measures.cells_per_time, now())) {
       observation.warnings.push_back(*warning);

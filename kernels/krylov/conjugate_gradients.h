@@ -48,6 +48,7 @@ class ConjugateGradients {
   /// Improves x, given the preconditioner's `guess` at its error. `multiply(p, q)` must set q = A p, and return the
   /// Sums of p q and of p (b - A x).
   template <class Multiply>
+  // NOLINTNEXTLINE(readability-non-const-parameter): the back end writes through it
   void step(const double* guess, const Multiply& multiply, double* x) {
     if (curvature_ > 0) {
       const double overlap = backend_.reduce(size_, Dot{guess, image_.get()}).first;

@@ -32,7 +32,7 @@ krylov::Goal read_goal(std::optional<double> tolerance, std::optional<int> max_i
   krylov::Goal goal;
   goal.tolerance = tolerance.value_or(goal.tolerance);
   goal.max_iterations = max_iterations.value_or(goal.max_iterations);
-  if (!(goal.tolerance > 0 && goal.tolerance < 1))
+  if (goal.tolerance <= 0 || goal.tolerance >= 1)
     refuse("{}tolerance: must be above 0 and below 1, not {}", prefix, goal.tolerance);
   if (goal.max_iterations < 1 || goal.max_iterations > kMaxIterations)
     refuse("{}max_iterations: must be from 1 to {}, not {}", prefix, kMaxIterations, goal.max_iterations);

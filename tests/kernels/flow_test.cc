@@ -178,7 +178,7 @@ TEST_P(Flow, TheLargestValidStepIsStable) {
            {kTaylorGreen, {".viscosity=0.001", ".initial.u.formula=2+0.01*normal()", ".initial.v.constant=1"}}}) {
     Changes all = changes;
     all.insert(all.begin(), {"time={step:10 steps:600}", ".initial.v.formula=0.001*normal()"});  // to break symmetry
-    const std::string refusal = failure_of([&, text = text] { load(GetParam(), text, all); });
+    const std::string refusal = failure_of([&] { load(GetParam(), text, all); });
     ASSERT_THAT(refusal, mentions("INVALID_INPUT", "the largest valid step is"));
     all.push_back("time.step=" + refusal.substr(refusal.rfind(' ')));
     EXPECT_LT(run(text, all).last("max_speed"), text == kTaylorGreen ? 2.3 : 1.5) << refusal;

@@ -56,8 +56,7 @@ TEST(PoissonSpec, RefusalsNameTheFieldAndTheCause) {
            {{velocity, "poisson.source.constant=1"}, "only one of source and divergence_of"},
            {{velocity, "poisson.divergence_of.w.constant=1"}, "no z axis"},
            {{velocity, "poisson.absorption.constant=1"}, "must be 0 with divergence_of"}}) {
-    EXPECT_THAT(failure_of([&, &changes = changes] { box(changes).check_inputs({}); }),
-                mentions("INVALID_INPUT", part));
+    EXPECT_THAT(failure_of([&] { box(changes).check_inputs({}); }), mentions("INVALID_INPUT", part));
   }
 }
 

@@ -71,6 +71,7 @@ class AggregateCycle : public Cycle<double> {
     smooth(f, u, true);
   }
 
+  // NOLINTNEXTLINE(readability-non-const-parameter): the back end writes through it
   void smooth(const double* f, double* u, bool reversed) {
     const Extent pairs{divide_up(a_.cells[0], 2), a_.cells[1], a_.cells[2]};
     for (int turn = 0; turn < kSweeps * colours_.count; ++turn) {

@@ -23,7 +23,10 @@ struct Scheduler {
   }
 
   void solve(int level, double size_when_doubled) {
-    if (level + 1 == std::ssize(levels)) return steps.push_back({Step::Kind::kSolve, level, size(level)});
+    if (level + 1 == std::ssize(levels)) {
+      steps.push_back({Step::Kind::kSolve, level, size(level)});
+      return;
+    }
     const bool twice = shape == CycleShape::kW && kLeastShrinkage * size(level) <= size_when_doubled;
     for (int visit = 0; visit < (twice ? 2 : 1); ++visit) {
       smooth(level, false);

@@ -19,8 +19,9 @@ struct Axis {
   [[nodiscard]] Axis halved() const { return {length, 2 * width, divide_up(count, 2), periodic, fixed, strength}; }
   [[nodiscard]] double width_of(int index) const { return std::min(width, length - index * width); }
   [[nodiscard]] double centre(int index) const { return index * width + width_of(index) / 2; }
-  [[nodiscard]] int wrap(int index) const { return (index % count + count) % count; }
-  [[nodiscard]] bool beyond_wall(int index) const { return !periodic && wrap(index) != index; }
+  [[nodiscard]] bool contains(int index) const { return index >= 0 && index < count; }
+  [[nodiscard]] int wrap(int index) const { return contains(index) ? index : (index % count + count) % count; }
+  [[nodiscard]] bool beyond_wall(int index) const { return !periodic && !contains(index); }
 
   // From a cell's centre to the next value that is known, down (-1) or up (1). Infinite if there is none.
   [[nodiscard]] double reach(int index, int direction) const {

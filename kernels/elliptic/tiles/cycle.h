@@ -43,7 +43,7 @@ struct SmoothTile {
       team.for_each(2 * pairs * pairs, [&](int member) {
         const int j = rim + member / pairs;
         const int i = rim + 2 * (member % pairs) + (j + 1) % 2;
-        relax(u + j * window + i, wrapped(left + i, a.cells[0]), wrapped(top + j, a.cells[1]));
+        relax(&u[j * window + i], wrapped(left + i, a.cells[0]), wrapped(top + j, a.cells[1]));
       });
     }
     team.for_each(side * side, [&](int cell) {
