@@ -5,6 +5,7 @@
 #include <google/protobuf/util/json_util.h>
 #include <nlohmann/json.hpp>
 
+#include <array>
 #include <set>
 
 #include "client/formats/text_format.h"
@@ -28,10 +29,11 @@ void refuse_repeated_keys(pb::Message& message) {
   });
 }
 
-// Protobuf's JSON errors have no line, and it merges repeated keys.
+// Protobuf's JSON errors have no line, it merges repeated keys, and it reads a null in a map as 0.
 void check_json_syntax(const std::string& text) {
   using Json = nlohmann::json;
   std::vector<std::set<std::string>> keys;
+  std::array<std::string, kMaxDepth + 1> path;
   const auto watch_keys = [&](int depth, Json::parse_event_t event, const Json& parsed) {
     if (depth > kMaxDepth) refuse("nested deeper than the limit of {}", kMaxDepth);
     if (event == Json::parse_event_t::object_start) keys.emplace_back();
@@ -39,6 +41,10 @@ void check_json_syntax(const std::string& text) {
     if (event == Json::parse_event_t::key && !keys.back().insert(parsed.get<std::string>()).second) {
       refuse("{} is given twice", quote(parsed.get<std::string>()));
     }
+    if (event == Json::parse_event_t::key) path.at(depth) = parsed.get<std::string>();
+    const bool in_map = depth > 1 && (path.at(depth - 1) == "map" || path.at(depth - 1) == "parameters");
+    if (in_map && event == Json::parse_event_t::value && parsed.is_null())
+      refuse("{} {} is null; give a number", path.at(depth - 1), quote(path.at(depth)));
     return true;
   };
   try {

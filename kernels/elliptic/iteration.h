@@ -95,6 +95,7 @@ class Iteration : public LinearSolver {
         null_space_(backend, medium),
         goal_(goal),
         convergence_(goal) {
+    if (std::is_same_v<Real, float> && medium.nearly_floats()) weak_absorption_ = medium.absorption.constant;
     if (!medium.uniform()) gradients_.emplace(backend, size_);
   }
 
@@ -112,7 +113,9 @@ class Iteration : public LinearSolver {
   void start(const double* b, double* x, Start start) override {
     b_ = b;
     x_ = x;
-    b_norm_ = std::sqrt(moments(b).first);
+    const Sums of_b = moments(b);
+    b_norm_ = std::sqrt(of_b.first);
+    b_sum_ = of_b.second;
     from_nothing_ = start == Start::kFromZero || b_norm_ == 0;
     convergence_ = krylov::Convergence(goal_);
     if (gradients_) gradients_->restart();
@@ -173,6 +176,9 @@ class Iteration : public LinearSolver {
       if (gradients_) return gradients_->step(error_.get(), multiply, x_);
     }
     backend_.for_each(size_, krylov::AddMultiple<Real>{1 / (scale_ * cycle_->unit()), error_.get(), x_});
+    if (weak_absorption_ > 0)
+      backend_.for_each(size_,
+                        Shift{(b_sum_ / weak_absorption_ - moments(x_).second) / static_cast<double>(size_), x_});
   }
 
   Backend& backend_;
@@ -183,12 +189,14 @@ class Iteration : public LinearSolver {
   std::optional<krylov::ConjugateGradients<Backend>> gradients_;
   BufferOf<Backend, Real> residual_ = backend_.template allocate<Real>(size_);
   BufferOf<Backend, Real> error_ = backend_.template allocate<Real>(size_);
+  double weak_absorption_ = 0;  // if the cycle leaves it out, so that the mean of x is set here
   krylov::Goal goal_;
   krylov::Convergence convergence_;
 
   const double* b_ = nullptr;
   double* x_ = nullptr;
   double b_norm_ = 0;
+  double b_sum_ = 0;
   double x_sum_ = 0;
   double scale_ = 1;  // of residual_
   bool from_nothing_ = false;

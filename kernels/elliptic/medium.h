@@ -33,6 +33,15 @@ struct Medium {
 
   [[nodiscard]] bool uniform() const { return conductivity.values == nullptr && absorption.values == nullptr; }
 
+  /// Whether it is uniform, and only a very weak absorption holds its level. Float32 could not resolve the mean then.
+  [[nodiscard]] bool nearly_floats() const {
+    if (!uniform() || absorption.constant == 0 || fixed != std::array<bool, 6>{}) return false;
+    double longest = 0;
+    for (int axis = 0; axis < grid.dimensions; ++axis)
+      longest = greater(longest, grid.cells[axis] * grid.spacing[axis]);
+    return absorption.constant * longest * longest < 1e-2 * conductivity.constant;
+  }
+
   /// The coupling of two cells that are neighbours along the axis.
   [[nodiscard]] SIM_INLINE double between(int axis, std::int64_t cell, std::int64_t other) const {
     const double least = lesser(conductivity[cell], conductivity[other]);

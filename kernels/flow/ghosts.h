@@ -48,10 +48,11 @@ struct ImposeSides {
     const int face = side % 2 == 0 ? 0 : count;
     const int outwards = side % 2 == 0 ? -1 : 1;
     if (conditions[side] == Condition::kOutflow) {
-      // A straight line, but for fluid that comes back in: that is braked, or it would feed on its own energy.
+      // Upwind: a straight line where the fluid leaves, and a mirror where it comes in.
       const Real here = stored(component, face, row);
       const bool leaves = (here > 0) == (outwards > 0);
-      stored(component, face + outwards, row) = (leaves ? 2 * here : 0) - stored(component, face - outwards, row);
+      const Real inner = stored(component, face - outwards, row);
+      stored(component, face + outwards, row) = leaves ? 2 * here - inner : inner;
     } else if (conditions[side] == Condition::kPeriodic && face == 0) {
       stored(component, -1, row) = stored(component, count - 1, row);
     } else {

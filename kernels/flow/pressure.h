@@ -99,7 +99,8 @@ class PressureSolver {
     while (!iterative_->convergence().ended()) iterative_->iterate();
     const krylov::Convergence& convergence = iterative_->convergence();
     iterations_ += convergence.iterations();
-    return convergence.state() == krylov::Convergence::State::kAtFloor ? std::nullopt : convergence.failure();
+    return convergence.state() == krylov::Convergence::State::kAtFloor ? std::nullopt
+                                                                       : convergence.failure("pressure_");
   }
 
   [[nodiscard]] std::int64_t iterations() const { return iterations_; }

@@ -83,7 +83,7 @@ class FlowSolver : public Solver {
   [[nodiscard]] std::string blow_up_advice() const override { return kBlowUpAdvice; }
 
  private:
-  static constexpr std::int64_t kStepsBetweenLooks = 128;
+  static constexpr std::int64_t kStepsBetweenLooks = 16;  // fewer than an instability needs to overflow
 
   [[nodiscard]] const Grid& grid() const { return problem_.grid; }
   [[nodiscard]] const FixedSteps& time() const { return problem_.time; }

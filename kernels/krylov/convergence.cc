@@ -24,7 +24,9 @@ double round_up(double value) {
 
 void Convergence::record(double residual, const RoundingBound& bound) {
   history_.push_back(residual);
-  if (residual < kLeastProgress * history_[best_]) best_ = iterations();
+  // A cycle may raise the residual at first, and then take hundreds more to win that back.
+  if (residual > peak_ || residual < kLeastProgress * history_[best_]) best_ = iterations();
+  peak_ = std::max(peak_, residual);
   if (residual < history_[halved_] / 2) halved_ = iterations();
   state_ = judge(bound);
 }
@@ -58,31 +60,35 @@ double Convergence::fraction_done() const {
                     1.0);
 }
 
-std::optional<Error> Convergence::failure() const {
+std::optional<Error> Convergence::failure(std::string_view prefix) const {
   const double best = history_[best_];
+  const double floor = std::max(best, residual());
   switch (state_) {
     case State::kGoingOn:
     case State::kConverged: break;
     case State::kAtFloor:
       return Error(Reason::kStagnated,
                    fmt::format("stagnation at the rounding floor: after {} iterations the relative residual stays near "
-                               "{:.2g}, which is all that float64 allows for this problem; use a tolerance of {:g} "
-                               "or more, not {:g}",
-                               iterations(), best, round_up(best), goal_.tolerance));
+                               "{:.2g}, which is all that float64 allows for this problem; {}",
+                               iterations(), floor,
+                               round_up(floor) < 1 ? fmt::format("use a {}tolerance of {:g} or more, not {:g}", prefix,
+                                                                 round_up(floor), goal_.tolerance)
+                                                   : "lower its contrast, or give a side a value"));
     case State::kStagnated:
       return Error(Reason::kStagnated,
                    fmt::format("stagnation: the relative residual has not fallen below {:.2g} in the last {} of {} "
                                "iterations, and the tolerance is {:g}",
                                best, iterations() - best_, iterations(), goal_.tolerance));
     case State::kDiverged:
-      return Error(Reason::kDiverged, fmt::format("divergence: the relative residual has grown from {:.2g} to {:.2g} "
-                                                  "by iteration {}",
-                                                  best, residual(), iterations()));
+      return Error(Reason::kDiverged,
+                   fmt::format("divergence: the relative residual has {} by iteration {}",
+                               std::isfinite(residual()) ? fmt::format("grown to {:.2g}", residual()) : "overflowed",
+                               iterations()));
     case State::kOutOfIterations:
       return Error(Reason::kIterationLimit,
                    fmt::format("the iteration limit of {} is reached with a relative residual of {:.2g}, above the "
-                               "tolerance of {:g}; raise max_iterations",
-                               goal_.max_iterations, residual(), goal_.tolerance));
+                               "tolerance of {:g}; raise {}max_iterations",
+                               goal_.max_iterations, residual(), goal_.tolerance, prefix));
   }
   return std::nullopt;
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "kernels/core/error.h"
@@ -38,8 +39,8 @@ class Convergence {
   [[nodiscard]] double factor_over(int count) const;
   /// The share of the digits that are won.
   [[nodiscard]] double fraction_done() const;
-  /// Why it ended without converging, if it did.
-  [[nodiscard]] std::optional<Error> failure() const;
+  /// Why it ended without converging, if it did. The message puts `prefix` before the names of settings.
+  [[nodiscard]] std::optional<Error> failure(std::string_view prefix) const;
 
  private:
   [[nodiscard]] State judge(const RoundingBound& bound) const;
@@ -47,7 +48,8 @@ class Convergence {
   Goal goal_;
   State state_ = State::kGoingOn;
   std::vector<double> history_;
-  int best_ = 0;    // the last iteration that made progress
+  double peak_ = 0;
+  int best_ = 0;    // the last iteration that made progress since the peak
   int halved_ = 0;  // the last that had halved the residual of the one before it
 };
 

@@ -69,6 +69,18 @@ int measured_axis(const Problem& problem) {
   return driven && low.side / 2 == high.side / 2 ? low.side / 2 : -1;
 }
 
+std::optional<std::string> warn_of_inaccuracy(const Conductivity& conductivity) {
+  const auto& [value, by_flux] = conductivity;
+  const double doubt = std::max(std::abs(by_flux[0] - value), std::abs(by_flux[1] - value));
+  // Where nothing connects the ends, the dissipation vanishes far sooner than the fluxes do.
+  if (doubt <= 1e-3 * value || value <= 1e-4 * doubt) return std::nullopt;
+  return fmt::format(
+      "the tolerance is too loose for this problem: the effective conductivity is at most {:.6g}, but the fluxes at "
+      "the "
+      "two ends give {:.6g} and {:.6g}; lower poisson.tolerance",
+      value, by_flux[0], by_flux[1]);
+}
+
 bool is_worth_a_warning(const Problem& problem, double share) {
   // A divergence sums to zero by itself, even where it is all rounding.
   if (!problem.velocity.empty() && std::ranges::all_of(problem.walls, &Wall::fixed)) return false;

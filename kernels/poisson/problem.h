@@ -5,6 +5,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -43,6 +44,15 @@ void check_size(const Summary& right_side);
 /// The axis across which the problem measures an effective conductivity, or -1: it has different constant values at
 /// the ends of one axis, and nothing else that drives phi.
 int measured_axis(const Problem& problem);
+
+/// An effective conductivity, measured in ways that agree once phi is exact.
+struct Conductivity {
+  double by_dissipation;          ///< never too low, and its error is of second order in that of phi
+  std::array<double, 2> by_flux;  ///< at each end
+};
+
+/// A warning if they do not agree.
+std::optional<std::string> warn_of_inaccuracy(const Conductivity& conductivity);
 
 /// Of an incompatible source that has this share of the right-hand side.
 bool is_worth_a_warning(const Problem& problem, double share);

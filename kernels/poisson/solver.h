@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <memory>
 #include <utility>
 
@@ -48,16 +49,26 @@ class PoissonSolver : public Solver {
   [[nodiscard]] Instant now() const override { return {linear_->convergence().iterations(), 0}; }
   [[nodiscard]] bool reached(double /*time*/) const override { return false; }
   [[nodiscard]] bool finished() const override { return linear_->convergence().ended(); }
-  [[nodiscard]] std::optional<Error> failure() const override { return linear_->convergence().failure(); }
   [[nodiscard]] double fraction_done() const override { return linear_->convergence().fraction_done(); }
   [[nodiscard]] int steps_per_pass() const override { return 1; }
   [[nodiscard]] double updates_per_step() const override { return static_cast<double>(grid().cell_count()); }
+
+  [[nodiscard]] std::optional<Error> failure() const override {
+    if (std::optional<Error> error = linear_->convergence().failure(""); error || precision_ == Precision::kFloat64)
+      return error;
+    const Summary phi = backend_.reduce(grid().cell_count(), Summarise<double>{phi_.get()});
+    if (phi.largest_magnitude() <= std::numeric_limits<float>::max()) return std::nullopt;
+    return Error(Reason::kBlowUp, "phi passes 3.4e38, where float32 ends; use precision: FLOAT64");
+  }
 
   /// It has no field to show: values that are not finite end the solve as a divergence.
   Observation observe() override {
     Observation observation{{}, {{"relative_residual", linear_->convergence().residual()}}, {}};
     if (is_worth_a_warning(problem_, incompatible_) && !std::exchange(warned_, true))
       observation.warnings.push_back(describe_incompatibility(incompatible_, has_insulators_));
+    if (const int axis = measured_axis(problem_); axis >= 0 && finished() && !failure()) {
+      if (const auto warning = warn_of_inaccuracy(conductivity(axis))) observation.warnings.push_back(*warning);
+    }
     return observation;
   }
 
@@ -73,7 +84,7 @@ class PoissonSolver : public Solver {
     for (int side = 0; side < 2 * grid().dimensions; ++side)
       all.push_back({std::string("flux_") + kSideNames.at(side), flux_through(side)});
     if (const int axis = measured_axis(problem_); axis >= 0)
-      all.push_back({"effective_conductivity", effective_conductivity(axis)});
+      all.push_back({"effective_conductivity", conductivity(axis).by_dissipation});
     return all;
   }
 
@@ -128,12 +139,16 @@ class PoissonSolver : public Solver {
     return area * backend_.reduce(faces.cell_count(), Inflow{view_of(side), faces, phi_.get()}).first;
   }
 
-  [[nodiscard]] double effective_conductivity(int axis) const {
-    const double drop = constant_value(problem_.walls[0].given, {}).value_or(0) -
-                        constant_value(problem_.walls[1].given, {}).value_or(0);
-    const double length = grid().cells.at(axis) * grid().spacing.at(axis);
-    const double volume = grid().cell_volume() * static_cast<double>(grid().cell_count());
-    return (flux_through(2 * axis) - flux_through(2 * axis + 1)) / 2 * length * length / (volume * drop);
+  [[nodiscard]] Conductivity conductivity(int axis) const {
+    const std::array values = {constant_value(problem_.walls[0].given, {}).value_or(0),
+                               constant_value(problem_.walls[1].given, {}).value_or(0)};
+    const auto cells = static_cast<double>(grid().cell_count());
+    const double slope = (values[0] - values[1]) / (grid().cells.at(axis) * grid().spacing.at(axis));
+    const double area = grid().cell_volume() * cells / (grid().cells.at(axis) * grid().spacing.at(axis));
+    const double dissipation =
+        backend_.reduce(grid().cell_count(), Dissipation{medium_, axis, values, phi_.get()}).first;
+    return {dissipation / cells / (slope * slope),
+            {flux_through(2 * axis) / (area * slope), -flux_through(2 * axis + 1) / (area * slope)}};
   }
 
   std::unique_ptr<ArraySource> result(const double* values, const Grid& on) {

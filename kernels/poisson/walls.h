@@ -60,4 +60,28 @@ struct Inflow {
   SIM_INLINE Sums operator()(std::int64_t face) const { return {view.inflow(faces.position(face), phi), 0}; }
 };
 
+/// For reduce, over the cells: a |grad phi|^2, where the only values are constants at the ends of one axis.
+struct Dissipation {
+  elliptic::Medium medium;
+  int driven_axis;
+  std::array<double, 2> values;
+  const double* phi;
+
+  SIM_INLINE Sums operator()(std::int64_t cell) const {
+    const std::array<int, 3> at = medium.grid.position(cell);
+    const auto through = [&](double coupling, double other) {
+      return coupling * (phi[cell] - other) * (phi[cell] - other);
+    };
+    double sum = 0;
+    for (int axis = 0; axis < medium.grid.dimensions; ++axis) {
+      const std::int64_t before = medium.neighbour(at, axis, -1);
+      if (before >= 0) sum += through(medium.between(axis, cell, before), phi[before]);
+    }
+    if (at[driven_axis] == 0) sum += through(medium.to_side(2 * driven_axis, cell), values[0]);
+    if (at[driven_axis] == medium.grid.cells[driven_axis] - 1)
+      sum += through(medium.to_side(2 * driven_axis + 1, cell), values[1]);
+    return {sum, 0};
+  }
+};
+
 }  // namespace sim::poisson

@@ -73,6 +73,8 @@ def test_float32_only_rounds_the_result(simctl):
     job = simctl.json("submit", EXAMPLES / "conduction.txtpb", "--out", "out", "--set", "precision=FLOAT32")
     assert np.load("out/phi.npy").dtype == np.float32
     assert job["check"]["max_rel_error"] < 1e-6
+    too_large = settings("precision=FLOAT32", "poisson.boundary.x_low.value.constant=1e60")
+    assert "use precision: FLOAT64" in simctl("submit", *CONDUCTION, "--force", *too_large, status=3).stderr
 
 
 def test_a_map_turns_labels_into_values_in_every_format(simctl):
@@ -97,6 +99,9 @@ def test_a_map_must_have_each_label_once(simctl):
     message = simctl.refusal("submit", "problem.txtpb")
     assert "poisson.coefficient (labels.npy): the map has no value for the label 170 at index (1, 1)" in message
     assert "whole number" in simctl.refusal("validate", "problem.txtpb", "--set", "poisson.coefficient.map.pore=1")
+    simctl("convert", "problem.txtpb", "copy.json")
+    Path("copy.json").write_text(Path("copy.json").read_text().replace('"85": 8', '"85": null'))
+    assert "is null" in simctl.refusal("validate", "copy.json")
     Path("problem.txtpb").write_text(LABELLED.replace("key: -1", "key: 85"))
     assert "poisson.coefficient.map.85 is given twice" in simctl.refusal("validate", "problem.txtpb")
 

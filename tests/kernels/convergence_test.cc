@@ -19,7 +19,7 @@ Convergence follow(const std::function<double(int)>& residual, double bound = 1e
 
 std::string outcome(const Convergence& convergence) {
   return failure_of([&] {
-    if (const std::optional<Error> error = convergence.failure()) throw Error(*error);
+    if (const std::optional<Error> error = convergence.failure("")) throw Error(*error);
   });
 }
 
@@ -40,6 +40,10 @@ TEST(Convergence, TheFloorIsNoticedSoon) {
 TEST(Convergence, APlateauFarAboveTheFloorIsGivenTime) {
   EXPECT_EQ(outcome(follow([](int n) { return n < 150 ? 1.0 : 1e-13; })), "no error");
   EXPECT_THAT(outcome(follow([](int n) { return n == 0 ? 1 : 0.5; })), mentions("STAGNATED", "not fallen below 0.5"));
+}
+
+TEST(Convergence, ASlowFallFromAnEarlyPeakIsProgress) {
+  EXPECT_EQ(outcome(follow([](int n) { return n == 0 ? 1 : 30 * std::pow(0.99, n); })), "no error");
 }
 
 TEST(Convergence, GrowthAndNaNAreDivergence) {

@@ -137,6 +137,12 @@ TEST_P(Flow, PoiseuilleFlowLeavesThroughAnySide) {
   }
 }
 
+TEST_P(Flow, PoiseuilleFlowAlsoComesInThroughAnOpenSide) {
+  const JobCase job = run(kChannel, {R"(.boundary=[{on:["x_low","x_high"] outflow:true}])", ".force.u.constant=3.2"});
+  EXPECT_LT(job.error("u", "4*y*(1-y)"), 4e-3);
+  EXPECT_LT(job.error("pressure", "0"), 1e-4);
+}
+
 TEST_P(Flow, AForceThatPressureCanBalanceMovesNothing) {
   const JobCase job = run(kCavity, {".boundary=[]", ".force.v.constant=-9.81"});
   EXPECT_LT(job.last("max_speed"), by_precision(1e-7, 1e-14));

@@ -113,6 +113,25 @@ TEST_P(PoissonAccuracy, LayersConductInSeriesAndInParallel) {
   EXPECT_NEAR(conductivity("y"), 0.75 * 100 + 0.25, 1e-7);
 }
 
+TEST_P(PoissonAccuracy, AConductivityIsRightLongBeforeItsFluxesAreAndSaysSo) {
+  const JobCase job =
+      solve(poisson_box({128, 128}, "f"),
+            {kAcrossX, "poisson.source.constant=0", "poisson.coefficient.formula=1+x", "poisson.tolerance=1e-8",
+             "poisson.boundary.x_low.value.constant=300.001", "poisson.boundary.x_high.value.constant=300"});
+  EXPECT_NEAR(job.metric("effective_conductivity"), 1 / std::log(2), 1e-3);
+  EXPECT_THAT(job.sink.warnings, ElementsAre(mentions("too loose", "lower poisson.tolerance")));
+}
+
+TEST_P(PoissonAccuracy, AWeakAbsorptionSetsTheLevel) {
+  for (const double c : {1.0, 1e-3, 1e-12}) {
+    const JobCase job =
+        solve(poisson_box({100, 77}, "f"), {fmt::format("poisson.absorption.constant={}", c),
+                                            fmt::format("poisson.source.formula=-{0} - (pi^2+{0})*cos(pi*x)", c)});
+    EXPECT_LT(job.error("phi", "1 + cos(pi*x)"), 1e-3) << c;
+    EXPECT_LE(job.metric("iterations"), 8) << c;
+  }
+}
+
 TEST_P(PoissonAccuracy, TheFluxesBalanceTheSource) {
   const JobCase job =
       solve(poisson_box({30, 20, 10}, "ffffpp"),

@@ -63,7 +63,8 @@ Tables make_tables(const Medium& medium) {
   const Grid& grid = medium.grid;
   const std::array<int, 3> grid_axes = grid.dimensions == 3 ? std::array{0, 1, 2} : std::array{0, 2, 1};
   std::array<Axis, 3> axes;
-  double unit = medium.absorption.constant;
+  const double absorption = medium.nearly_floats() ? 0 : medium.absorption.constant;  // Iteration finds the mean
+  double unit = absorption;
   for (int place = 0; place < 3; ++place) {
     const int along = grid_axes.at(place);
     if (along >= grid.dimensions) continue;
@@ -83,7 +84,7 @@ Tables make_tables(const Medium& medium) {
   for (Axis& axis : axes) axis.strength /= tables.unit;
   for (Coarsening coarsening(grid, Stretch::kEvenOut);; coarsening = coarsening.next()) {
     auto& [level, links] = tables.levels.emplace_back();
-    level.absorption = static_cast<float>(medium.absorption.constant / tables.unit);
+    level.absorption = static_cast<float>(absorption / tables.unit);
     for (int place = 0; place < 3; ++place) {
       Axis& axis = axes.at(place);
       const bool halves = coarsening.halves(grid_axes.at(place));
