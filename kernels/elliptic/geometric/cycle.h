@@ -20,7 +20,9 @@ class VCycle : public Cycle<float> {
     const Tables tables = make_tables(medium);
     unit_ = tables.unit;
     std::vector<Level> small;
-    for (const Level& level : upload(tables)) {
+    links_ = to_device(backend, tables.links);
+    for (auto [level, first_links] : tables.levels) {
+      for (int axis = 0; axis < 3; ++axis) level.links.at(axis) = links_.get() + first_links.at(axis);
       const std::int64_t size = count_of(level.cells);
       if (small.empty() && !large_.empty()) {
         large_.back().coarse_f = backend.template allocate<float>(size);
@@ -51,24 +53,6 @@ class VCycle : public Cycle<float> {
     BufferOf<Backend, float> coarse_f;
     BufferOf<Backend, float> coarse_u;
   };
-
-  // In one piece, as each allocation takes a GPU as long as a small level does.
-  std::vector<Level> upload(const Tables& tables) {
-    std::vector<Link> all;
-    for (const LevelTables& table : tables.levels) {
-      for (const std::vector<Link>& links : table.links) all.insert(all.end(), links.begin(), links.end());
-    }
-    links_ = to_device(backend_, all);
-    std::vector<Level> levels;
-    for (const Link* next = links_.get(); const LevelTables& table : tables.levels) {
-      Level& level = levels.emplace_back(table.level);
-      for (int axis = 0; axis < 3; ++axis) {
-        level.links.at(axis) = next + kGhosts;
-        next += table.links.at(axis).size();
-      }
-    }
-    return levels;
-  }
 
   // `guess` may be `u`, or null for zero.
   void v_cycle(std::size_t index, const float* f, const float* guess, float* u) {

@@ -51,10 +51,10 @@ Link link_of(const Axis& fine, const Axis& coarse, int index) {
           .other = at_wall ? parent : coarse.wrap(parent + direction)};
 }
 
-std::vector<Link> links_of(const Axis& fine, const Axis& coarse) {
-  std::vector<Link> links(fine.count + 2 * kGhosts);
-  for (int index = -kGhosts; Link & link : links) link = link_of(fine, coarse, index++);
-  return links;
+// Returns the place of index 0.
+std::size_t append_links(const Axis& fine, const Axis& coarse, std::vector<Link>& links) {
+  for (int index = -kGhosts; index < fine.count + kGhosts; ++index) links.push_back(link_of(fine, coarse, index));
+  return links.size() - fine.count - kGhosts;
 }
 
 }  // namespace
@@ -80,10 +80,11 @@ Tables make_tables(const Medium& medium) {
     unit = std::max(unit, axis.strength);
   }
 
-  Tables tables{.unit = unit > 0 ? unit : 1, .levels = {}};
+  Tables tables{.unit = unit > 0 ? unit : 1, .levels = {}, .links = {}};
+  tables.links.reserve(3 * (std::size_t{1024} + grid.cells[0] + grid.cells[1] + grid.cells[2]));
   for (Axis& axis : axes) axis.strength /= tables.unit;
   for (Coarsening coarsening(grid, Stretch::kEvenOut);; coarsening = coarsening.next()) {
-    auto& [level, links] = tables.levels.emplace_back();
+    auto& [level, first_links] = tables.levels.emplace_back();
     level.absorption = static_cast<float>(absorption / tables.unit);
     for (int place = 0; place < 3; ++place) {
       Axis& axis = axes.at(place);
@@ -91,7 +92,7 @@ Tables make_tables(const Medium& medium) {
       const Axis coarse = halves ? axis.halved() : axis;
       level.cells.at(place) = axis.count;
       level.shift.at(place) = halves ? 1 : 0;
-      links.at(place) = links_of(axis, coarse);
+      first_links.at(place) = append_links(axis, coarse, tables.links);
       axis = coarse;
     }
     level.over_relaxation = kOverRelaxation.at(level.shift[0] + level.shift[1] + level.shift[2]);
