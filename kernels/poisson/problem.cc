@@ -76,8 +76,7 @@ std::optional<std::string> warn_of_inaccuracy(const Conductivity& conductivity) 
   if (doubt <= 1e-3 * value || value <= 1e-4 * doubt) return std::nullopt;
   return fmt::format(
       "the tolerance is too loose for this problem: the effective conductivity is at most {:.6g}, but the fluxes at "
-      "the "
-      "two ends give {:.6g} and {:.6g}; lower poisson.tolerance",
+      "the two ends give {:.6g} and {:.6g}; lower poisson.tolerance",
       value, by_flux[0], by_flux[1]);
 }
 

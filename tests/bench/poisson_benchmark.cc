@@ -43,8 +43,7 @@ struct Bench {
     const Figures f = measure(device, poisson_box(cells, sides), changes, repeats);
     fmt::print(
         "{:<16} {:<2} {:<22} {:4} iterations {:5} sweeps {:6} calls {:4} transfers  set-up {:8.2f} ms  solve {:8.2f} "
-        "ms "
-        "(spread {:4.1f}%){}\n",
+        "ms (spread {:4.1f}%){}\n",
         fmt::to_string(fmt::join(cells, " x ")), sides, label, f.iterations, f.sweeps, f.calls, f.transfers,
         1e3 * median(f.setup), 1e3 * median(f.solve), 100 * spread(f.solve),
         f.arrays > 0 ? fmt::format("  {:.2f} arrays", f.arrays) : "");
