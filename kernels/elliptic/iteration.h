@@ -47,25 +47,6 @@ struct FirstResidual {
   }
 };
 
-/// For sum_rows: stores q = A p, and sums p q and p r.
-template <class Operator>
-struct Product {
-  Operator a;
-  const double* p;
-  const double* r;
-  double* q;
-
-  SIM_INLINE auto operator()(int y, int z) const {
-    return [row = a.row(y, z), p = p, r = r, q = q](int i, int left, int right) {
-      const std::int64_t cell = row.starts.own + i;
-      const double image = multiply(row, p, i, left, right);
-      const Sums sums{p[cell] * image, p[cell] * r[cell]};
-      q[cell] = image;
-      return sums;
-    };
-  }
-};
-
 /// For sum_rows: the squared size of the terms that cancel in the residual.
 template <class Operator>
 struct TermSize {

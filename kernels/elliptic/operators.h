@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "kernels/device/sums.h"
 #include "kernels/device/tabulate.h"
 #include "kernels/elliptic/medium.h"
 
@@ -106,6 +107,25 @@ SIM_INLINE double relaxation(const Row& row, const double* f, const double* u, i
   const double diagonal = row.stencil(x, right).diagonal();
   return diagonal > 0 ? (f[row.starts.own + x] - multiply(row, u, x, wrapped_before(x, count), right)) / diagonal : 0;
 }
+
+/// For sum_rows: stores q = A p, and sums p q and p r.
+template <class Operator>
+struct Product {
+  Operator a;
+  const double* p;
+  const double* r;
+  double* q;
+
+  SIM_INLINE auto operator()(int y, int z) const {
+    return [row = a.row(y, z), p = p, r = r, q = q](int i, int left, int right) {
+      const std::int64_t cell = row.starts.own + i;
+      const double image = multiply(row, p, i, left, right);
+      const Sums sums{p[cell] * image, p[cell] * r[cell]};
+      q[cell] = image;
+      return sums;
+    };
+  }
+};
 
 /// An operator with the memory that it reads.
 template <class Backend, class Operator>

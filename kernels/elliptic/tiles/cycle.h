@@ -63,21 +63,6 @@ struct SmoothTile {
   }
 };
 
-/// For sum_rows: e A e and e r, whose ratio is the best multiple of a correction e.
-template <class Operator>
-struct WeighCorrection {
-  Operator a;
-  const double* e;
-  const double* r;
-
-  SIM_INLINE auto operator()(int y, int z) const {
-    return [row = a.row(y, z), e = e, r = r](int x, int left, int right) {
-      const std::int64_t cell = row.starts.own + x;
-      return Sums{e[cell] * multiply(row, e, x, left, right), e[cell] * r[cell]};
-    };
-  }
-};
-
 struct ScaleOrClear {
   double factor;
   double* values;
@@ -135,7 +120,7 @@ class TileCycle : public Cycle<double> {
 
   // Where coefficients jump, R A P can be indefinite. The best multiple of its correction never does harm.
   void weigh(const double* residual, double* error) {
-    const auto [curvature, slope] = backend_.sum_rows(a_.cells, WeighCorrection<Operator>{a_, error, residual});
+    const auto [curvature, slope] = backend_.sum_rows(a_.cells, Product<Operator>{a_, error, residual, spare_.get()});
     const double factor = slope / curvature;
     backend_.for_each(count_of(a_.cells), ScaleOrClear{std::isfinite(factor) ? factor : 0, error});
   }
