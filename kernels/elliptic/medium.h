@@ -37,8 +37,7 @@ struct Medium {
   [[nodiscard]] bool nearly_floats() const {
     if (!uniform() || absorption.constant == 0 || fixed != std::array<bool, 6>{}) return false;
     double longest = 0;
-    for (int axis = 0; axis < grid.dimensions; ++axis)
-      longest = greater(longest, grid.cells[axis] * grid.spacing[axis]);
+    for (int axis = 0; axis < grid.dimensions; ++axis) longest = greater(longest, grid.length(axis));
     return absorption.constant * longest * longest < 1e-2 * conductivity.constant;
   }
 

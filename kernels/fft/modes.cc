@@ -35,7 +35,7 @@ std::int64_t Modes::half_waves(Wave wave, int axis, int index) const {
 
 double Modes::wavenumber(Wave wave, int axis, int index) const {
   const auto count = static_cast<double>(half_waves(wave, axis, index));
-  return count == 0 ? 0 : std::numbers::pi * count / (grid_.cells.at(axis) * grid_.spacing.at(axis));
+  return count == 0 ? 0 : std::numbers::pi * count / grid_.length(axis);
 }
 
 double Modes::odd_wavenumber(Wave wave, int axis, int index) const {

@@ -16,7 +16,7 @@ inline Grid face_grid(Grid grid, int axis) {
 /// The faces that make up a side.
 inline Grid side_grid(Grid grid, int side) {
   const int axis = side / 2;
-  if (side % 2 == 1) grid.origin.at(axis) += grid.cells.at(axis) * grid.spacing.at(axis);
+  if (side % 2 == 1) grid.origin.at(axis) += grid.length(axis);
   grid.cells.at(axis) = 1;
   grid.spacing.at(axis) = 0;
   return grid;

@@ -43,6 +43,8 @@ struct Grid {
     return origin[axis] + (index + 0.5) * spacing[axis];
   }
 
+  [[nodiscard]] double length(int axis) const { return cells.at(axis) * spacing.at(axis); }
+
   [[nodiscard]] double cell_volume() const {
     return std::reduce(spacing.begin(), spacing.begin() + dimensions, 1.0, std::multiplies());
   }

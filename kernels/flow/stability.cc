@@ -43,12 +43,12 @@ bool has_outflow(const Problem& problem, int axis) {
 
 double expected_cells_per_time(const Problem& problem, const Speeds& initial, const WallSurvey& walls) {
   const Grid& grid = problem.grid;
-  const auto length = [&](int axis) { return grid.cells.at(axis) * grid.spacing.at(axis); };
   double sum = 0;
   double driving = 0;
   for (int axis = 0; axis < 2; ++axis) {
     const int other = 1 - axis;
-    const double round_a_bend = has_outflow(problem, axis) ? walls.through.at(other) * length(axis) / length(other) : 0;
+    const double round_a_bend =
+        has_outflow(problem, axis) ? walls.through.at(other) * grid.length(axis) / grid.length(other) : 0;
     const double driven =
         std::max(kInflowGrowth * std::max(walls.through.at(axis), round_a_bend), walls.along.at(axis));
     sum += std::max(initial.at(axis), driven) / grid.spacing.at(axis);

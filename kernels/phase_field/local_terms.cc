@@ -43,9 +43,8 @@ class Translator {
 void add_wall(int side, const Problem& problem, pointwise::Graph& graph, const Leaves& leaves, LocalTerms& terms) {
   const int axis = side / 2;
   const Grid& grid = problem.grid;
-  const double length = grid.cells.at(axis) * grid.spacing.at(axis);
   const Expr place =
-      graph.argument(std::string("side ") + kSideNames.at(side), grid.origin.at(axis) + side % 2 * length);
+      graph.argument(std::string("side ") + kSideNames.at(side), grid.origin.at(axis) + side % 2 * grid.length(axis));
   Translator on_wall(problem, graph, leaves);
   on_wall.define({"xyz"[axis]}, place);
 

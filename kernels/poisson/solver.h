@@ -143,8 +143,8 @@ class PoissonSolver : public Solver {
     const std::array values = {constant_value(problem_.walls[0].given, {}).value_or(0),
                                constant_value(problem_.walls[1].given, {}).value_or(0)};
     const auto cells = static_cast<double>(grid().cell_count());
-    const double slope = (values[0] - values[1]) / (grid().cells.at(axis) * grid().spacing.at(axis));
-    const double area = grid().cell_volume() * cells / (grid().cells.at(axis) * grid().spacing.at(axis));
+    const double slope = (values[0] - values[1]) / grid().length(axis);
+    const double area = grid().cell_volume() * cells / grid().length(axis);
     const double dissipation =
         backend_.reduce(grid().cell_count(), Dissipation{medium_, axis, values, phi_.get()}).first;
     return {dissipation / cells / (slope * slope),
