@@ -11,8 +11,10 @@ add_library(sim_host STATIC
   elliptic/settings.cc
   fft/modes.cc
   field/array.cc
+  field/box.cc
   field/colour_map.cc
   field/difference.cc
+  field/digests.cc
   field/fortran_order.cc
   field/npy.cc
   field/npy_header.cc
@@ -39,6 +41,7 @@ add_library(sim_host STATIC
   pointwise/kernel.cc
   pointwise/simplify.cc
   poisson/problem.cc
+  solver/archive.cc
   solver/fixed_steps.cc
   solver/input_field.cc
   spectral/plan.cc)

@@ -35,7 +35,7 @@ class AdvectionSolver : public Solver {
   }
 
   void advance(Bound bound) override {
-    const std::int64_t target = std::min({bound.step, time_.first_reaching(bound.time), time_.count});
+    const std::int64_t target = time_.pause_for(bound, step_);
     const std::int64_t whole = std::min(target, time_.whole_steps());
     while (step_ < whole)
       take_pass(static_cast<int>(std::min<std::int64_t>(steps_per_pass(), whole - step_)), time_.step);
@@ -46,6 +46,7 @@ class AdvectionSolver : public Solver {
   [[nodiscard]] Instant now() const override { return {step_, time_.time_at(step_)}; }
   [[nodiscard]] bool reached(double time) const override { return step_ >= time_.first_reaching(time); }
   [[nodiscard]] bool finished() const override { return step_ == time_.count; }
+  [[nodiscard]] bool at_fork() const override { return step_ == time_.whole_steps(); }
   [[nodiscard]] double fraction_done() const override { return time_.fraction_at(step_); }
 
   [[nodiscard]] int steps_per_pass() const override { return stepper_.steps_per_pass(); }
@@ -75,6 +76,12 @@ class AdvectionSolver : public Solver {
     if (first_ink_.largest_magnitude() > std::numeric_limits<Real>::max() / 2)
       return "the ink started too near the largest number of its precision, so scale it down";
     return kRoughFlowAdvice;
+  }
+
+  void keep(Archive& archive) override {
+    archive.keep("step", step_);
+    archive.keep("warned_of_growth", warned_);
+    archive.keep("ink", backend_, ink_.get(), grid_.shape());
   }
 
  private:

@@ -41,12 +41,18 @@ std::string Hasher::hex() const {
 
 std::string Hasher::digest() const { return std::string(kPrefix) + hex(); }
 
+std::uint64_t checksum(std::span<const std::byte> bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
+
 std::string_view digest_hex(std::string_view digest) {
-  if (!digest.starts_with(kPrefix) || digest.size() != kPrefix.size() + kDigits ||
-      digest.find_first_not_of("0123456789abcdef", kPrefix.size()) != std::string_view::npos) {
+  if (!digest.starts_with(kPrefix) || !digest_from_hex(digest.substr(kPrefix.size()))) {
     refuse("{} is not a digest: expected \"{}\" and {} hexadecimal digits", quote(digest), kPrefix, kDigits);
   }
   return digest.substr(kPrefix.size());
+}
+
+std::optional<std::string> digest_from_hex(std::string_view hex) {
+  if (hex.size() != kDigits || hex.find_first_not_of("0123456789abcdef") != std::string_view::npos) return std::nullopt;
+  return std::string(kPrefix).append(hex);
 }
 
 }  // namespace sim

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -29,7 +31,13 @@ class Hasher {
   std::unique_ptr<XXH3_state_s, void (*)(XXH3_state_s*)> state_;
 };
 
+/// XXH3-64.
+std::uint64_t checksum(std::span<const std::byte> bytes);
+
 /// The hexadecimal digits of a digest, safe to use as a file name. Refuses anything that is not a digest.
 std::string_view digest_hex(std::string_view digest);
+
+/// The inverse of digest_hex, or nothing if these are not such digits.
+std::optional<std::string> digest_from_hex(std::string_view hex);
 
 }  // namespace sim

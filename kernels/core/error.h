@@ -15,15 +15,18 @@ enum class Reason : std::uint8_t {
   kWrongState,
   kNoSuchDevice,
   kOutOfMemory,
+  kServerFull,
   kFileError,
   kBlowUp,
   kStagnated,
   kDiverged,
   kIterationLimit,
+  kTimeLimit,
   kCancelled,
   kWorkerLost,
   kDeviceFault,
   kStorageFault,
+  kDiskFull,
   kCorruptData,
   kUnreachable,
   kInternal,
@@ -44,6 +47,12 @@ class Error : public std::runtime_error {
 
  private:
   Reason reason_;
+};
+
+/// A kFileError that more room on the disk would mend.
+class NoSpaceError : public Error {
+ public:
+  explicit NoSpaceError(const std::string& message) : Error(Reason::kFileError, message) {}
 };
 
 /// Any exception as an Error.

@@ -1,6 +1,7 @@
 #include "kernels/core/file.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,7 +20,9 @@ constexpr std::int64_t kWriteBehindBytes = 16 << 20;
 
 void fail_with_errno(const fs::path& path) {
   const int number = errno;
-  fail(Reason::kFileError, "{}: {}", path.string(), std::generic_category().message(number));
+  const std::string message = fmt::format("{}: {}", path.string(), std::generic_category().message(number));
+  if (number == ENOSPC || number == EDQUOT) throw NoSpaceError(message);
+  throw Error(Reason::kFileError, message);
 }
 
 Descriptor::Descriptor(const fs::path& path, int open_flags)
@@ -58,8 +61,22 @@ std::string InputFile::read_text(std::int64_t offset, std::int64_t count) const 
 OutputFile::OutputFile(fs::path draft)
     : draft_(std::move(draft)), descriptor_(draft_, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW) {}
 
+OutputFile::OutputFile(fs::path draft, std::int64_t kept_bytes)
+    : draft_(std::move(draft)),
+      descriptor_(draft_, O_WRONLY | O_CREAT | O_NOFOLLOW),
+      written_(kept_bytes),
+      resumable_(true) {
+  if (::flock(descriptor_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    fail(Reason::kWrongState, "{}: another program is writing it", draft_.string());
+  if (::ftruncate(descriptor_.get(), kept_bytes) != 0) fail_with_errno(draft_);
+}
+
 OutputFile::~OutputFile() {
-  if (!draft_.empty()) ::unlink(draft_.c_str());
+  if (!resumable_) discard();
+}
+
+void OutputFile::discard() {
+  if (!draft_.empty()) ::unlink(std::exchange(draft_, {}).c_str());
 }
 
 fs::path OutputFile::draft_beside(const fs::path& path) {
@@ -70,7 +87,7 @@ fs::path OutputFile::draft_beside(const fs::path& path) {
 
 void OutputFile::write(std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
-    const ssize_t count = TEMP_FAILURE_RETRY(::write(descriptor_.get(), bytes.data(), bytes.size()));
+    const ssize_t count = TEMP_FAILURE_RETRY(::pwrite(descriptor_.get(), bytes.data(), bytes.size(), written_));
     if (count < 0) fail_with_errno(draft_);
     written_ += count;
     bytes = bytes.subspan(count);
@@ -86,6 +103,19 @@ void OutputFile::publish(const fs::path& path) {
   if (::fsync(descriptor_.get()) != 0 || ::rename(draft_.c_str(), path.c_str()) != 0) fail_with_errno(path);
   draft_.clear();
   sync_folder(fs::absolute(path).parent_path());
+}
+
+std::int64_t size_or_zero(const fs::path& path) {
+  std::error_code missing;
+  const std::uintmax_t size = fs::file_size(path, missing);
+  return missing ? 0 : static_cast<std::int64_t>(size);
+}
+
+std::string read_file(const fs::path& path, std::int64_t most_bytes) {
+  const InputFile file(path);
+  if (file.size() > most_bytes)
+    refuse("{}: {} bytes are more than the limit of {}", path.string(), file.size(), most_bytes);
+  return file.read_text(0, file.size());
 }
 
 void write_file(const fs::path& path, std::string_view contents) {

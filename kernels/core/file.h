@@ -56,6 +56,8 @@ class OutputFile {
  public:
   /// Writes to `draft`, which is removed unless published. It must be on the file system of the final path.
   explicit OutputFile(fs::path draft);
+  /// Goes on after the first `kept_bytes` of a draft, and leaves it for another try unless published or discarded.
+  OutputFile(fs::path draft, std::int64_t kept_bytes);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
@@ -66,13 +68,21 @@ class OutputFile {
   void write(std::span<const std::byte> bytes);
   void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
   void publish(const fs::path& path);
+  void discard();
 
  private:
   fs::path draft_;
   Descriptor descriptor_;
   std::int64_t written_ = 0;
   std::int64_t flushing_ = 0;
+  bool resumable_ = false;
 };
+
+/// 0 if there is no such file.
+std::int64_t size_or_zero(const fs::path& path);
+
+/// The whole file. Refuses one of more than `most_bytes`.
+std::string read_file(const fs::path& path, std::int64_t most_bytes);
 
 /// Replaces the file at `path` in one step.
 void write_file(const fs::path& path, std::string_view contents);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -9,8 +10,10 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <thread>
 
 #include "kernels/core/fail.h"
+#include "kernels/core/stopwatch.h"
 
 namespace sim {
 
@@ -20,6 +23,13 @@ std::optional<std::string> environment_variable(const char* name) {
   const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets one once threads run
   if (value == nullptr || *value == '\0') return std::nullopt;
   return value;
+}
+
+void allow_many_open_files() {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 pid_t spawn(const std::vector<std::string>& command, const std::map<int, int>& descriptors) {
@@ -56,6 +66,13 @@ pid_t spawn(const std::vector<std::string>& command, const std::map<int, int>& d
     fail_with_errno(command.front());
   }
   return child;
+}
+
+std::optional<int> await_exit(pid_t child, double seconds) {
+  for (const Stopwatch waiting; true; std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
+    if (int status = 0; ::waitpid(child, &status, WNOHANG) == child) return status;
+    if (waiting.seconds() >= seconds) return std::nullopt;
+  }
 }
 
 std::string describe_exit(int wait_status) {

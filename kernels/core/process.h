@@ -17,10 +17,16 @@ fs::path program_folder();
 /// The variable's value, unless it is unset or empty.
 std::optional<std::string> environment_variable(const char* name);
 
+/// Raises the limit, which is often 1024, as far as it may.
+void allow_many_open_files();
+
 /// Starts `command` in a session of its own and in the root folder, so that it pins no mount, with default signal
 /// handling and no input. `descriptors` maps the child's numbers to ours; beside them it inherits only standard output
 /// and error.
 pid_t spawn(const std::vector<std::string>& command, const std::map<int, int>& descriptors);
+
+/// A child's status from waitpid, if it ends within that time.
+std::optional<int> await_exit(pid_t child, double seconds);
 
 /// "exited with status 1" or "was killed by signal 9", from waitpid's status.
 std::string describe_exit(int wait_status);

@@ -34,14 +34,14 @@ class CpuBackend {
   /// Copies from the host, after earlier work. The source may be reused on return.
   template <class T>
   void upload(std::span<const T> from, T* to) {
-    ++traffic_.transfers;
+    traffic_ += {.transfers = 1};
     std::ranges::copy(from, to);
   }
 
   /// Waits for earlier work and copies to the host.
   template <class T>
   void download(const T* from, std::span<T> to) {
-    ++traffic_.transfers;
+    traffic_ += {.transfers = 1};
     std::copy_n(from, to.size(), to.begin());
   }
 
@@ -123,17 +123,14 @@ class CpuBackend {
 
   [[nodiscard]] Traffic traffic() const { return traffic_; }
   /// For work that is queued by other means than the above.
-  void count_launch() { ++traffic_.launches; }
+  void count_launch() { traffic_ += {.launches = 1}; }
 
  private:
   static constexpr std::int64_t kRun = 16384;
 
   static void* allocate_bytes(std::size_t bytes);
 
-  void count_reduction() {
-    ++traffic_.launches;
-    ++traffic_.transfers;
-  }
+  void count_reduction() { traffic_ += {.launches = 1, .transfers = 1}; }
 
   template <class Rows>
   SIM_SIMD_CLONES static Sums sum_run(const std::array<int, 3>& sides, const Rows& rows, std::int64_t begin,

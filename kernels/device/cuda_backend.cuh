@@ -128,14 +128,14 @@ class CudaBackend {
 
   template <class T>
   void upload(std::span<const T> from, T* to) {
-    ++traffic_.transfers;
+    traffic_ += {.transfers = 1};
     // From pageable memory, the call returns once the source has been staged.
     check_cuda(cudaMemcpyAsync(to, from.data(), from.size_bytes(), cudaMemcpyHostToDevice, stream_), "copy to the GPU");
   }
 
   template <class T>
   void download(const T* from, std::span<T> to) {
-    ++traffic_.transfers;
+    traffic_ += {.transfers = 1};
     check_cuda(cudaMemcpyAsync(to.data(), from, to.size_bytes(), cudaMemcpyDeviceToHost, stream_), "copy from the GPU");
     synchronize();
   }
@@ -200,7 +200,7 @@ class CudaBackend {
 
   /// Call it right after a launch, which it also checks.
   void count_launch() {
-    ++traffic_.launches;
+    traffic_ += {.launches = 1};
     check_cuda(cudaGetLastError(), "launch a kernel");
   }
 

@@ -18,12 +18,17 @@ struct DeviceInfo {
 struct GpuSurvey {
   std::vector<DeviceInfo> gpus;
   std::string why_none;
+  bool broken = false;   ///< the host has a GPU, and it is none of `gpus`
+  std::string driver{};  ///< "CUDA 13.0", the newest that it supports; empty without one
 };
 
 DeviceInfo describe_cpu();
 
 /// The GPUs within CUDA_VISIBLE_DEVICES that this build can run on. Creates no CUDA context.
 GpuSurvey survey_gpus();
+
+/// The CUDA toolkit's libraries that some jobs need and that cannot be opened.
+std::vector<std::string> missing_gpu_libraries();
 
 /// Creates the context of the GPU with this id, and makes it the calling thread's.
 DeviceInfo use_gpu(const std::string& id);

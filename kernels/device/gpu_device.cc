@@ -1,9 +1,15 @@
+#include <cufft.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
 #include <span>
 
 #include "kernels/core/fail.h"
+#include "kernels/core/file.h"
 #include "kernels/device/cuda_check.h"
+#include "kernels/device/cuda_library.h"
 #include "kernels/device/devices.h"
 
 namespace sim {
@@ -29,13 +35,37 @@ DeviceInfo describe(const cudaDeviceProp& card) {
   return {DeviceKind::kGpu, id_of(card), &card.name[0], static_cast<std::int64_t>(card.totalGlobalMem)};
 }
 
-std::string explain(cudaError_t status) {
-  int driver = 0;
-  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) return "no NVIDIA driver is installed";
-  if (status == cudaErrorInsufficientDriver) {
-    return fmt::format("the NVIDIA driver supports CUDA {}.{}, and this build needs {}", driver / 1000,
-                       driver % 1000 / 10, CUDART_VERSION / 1000);
-  }
+std::string describe_driver() {
+  int version = 0;
+  if (cudaDriverGetVersion(&version) != cudaSuccess || version == 0) return "";
+  return fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10);
+}
+
+// On the PCI bus, which needs no driver.
+bool has_nvidia_card() {
+  const auto word_in = [](const fs::path& file) {
+    std::string word;
+    std::ifstream(file) >> word;
+    return word;
+  };
+  std::error_code no_bus;
+  return std::ranges::any_of(fs::directory_iterator("/sys/bus/pci/devices", no_bus), [&](const fs::path& device) {
+    return word_in(device / "vendor") == "0x10de" && word_in(device / "class").starts_with("0x03");
+  });
+}
+
+// A container may be shown cards and no driver, and an operator may hide them, so neither counts.
+bool is_broken(cudaError_t status, const std::string& driver) {
+  if (status == cudaErrorNoDevice) return has_nvidia_card() && ::secure_getenv("CUDA_VISIBLE_DEVICES") == nullptr;
+  return !driver.empty();
+}
+
+std::string explain(cudaError_t status, const std::string& driver) {
+  if (driver.empty())
+    return has_nvidia_card() ? "the host has an NVIDIA card, but no driver is installed"
+                             : "no NVIDIA driver is installed";
+  if (status == cudaErrorInsufficientDriver)
+    return fmt::format("the NVIDIA driver supports {}, and this build needs {}", driver, CUDART_VERSION / 1000);
   if (status == cudaErrorNoDevice) return "the NVIDIA driver shows no GPU (see nvidia-smi and CUDA_VISIBLE_DEVICES)";
   return fmt::format("CUDA cannot start: {}", cudaGetErrorString(status));
 }
@@ -44,8 +74,10 @@ std::string explain(cudaError_t status) {
 
 GpuSurvey survey_gpus() {
   int count = 0;
-  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) return {{}, explain(status)};
-  GpuSurvey survey;
+  const std::string driver = describe_driver();
+  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess)
+    return {{}, explain(status, driver), is_broken(status, driver), driver};
+  GpuSurvey survey{{}, "", false, driver};
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     const cudaDeviceProp card = properties_of(ordinal);
     if (10 * card.major + card.minor >= kOldestArchitecture) {
@@ -56,7 +88,20 @@ GpuSurvey survey_gpus() {
     }
   }
   if (!survey.gpus.empty()) survey.why_none.clear();
+  survey.broken = survey.gpus.empty();
   return survey;
+}
+
+std::vector<std::string> missing_gpu_libraries() {
+  std::vector<std::string> missing;
+  for (const auto& [stem, version] : {std::pair{"cufft", CUFFT_VER_MAJOR}, {"nvrtc", CUDART_VERSION / 1000}}) {
+    try {
+      const CudaLibrary library(stem, version);
+    } catch (const Error&) {
+      missing.push_back(fmt::format("lib{}.so.{}", stem, version));
+    }
+  }
+  return missing;
 }
 
 DeviceInfo use_gpu(const std::string& id) {

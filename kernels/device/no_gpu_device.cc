@@ -11,6 +11,8 @@ constexpr const char* kWhy = "this build has no CUDA, because nvcc was not found
 
 GpuSurvey survey_gpus() { return {{}, kWhy}; }
 
+std::vector<std::string> missing_gpu_libraries() { return {}; }
+
 DeviceInfo use_gpu(const std::string& /*id*/) { throw Error(Reason::kNoSuchDevice, kWhy); }
 
 std::int64_t kernels_compiled() { return 0; }

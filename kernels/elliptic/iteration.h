@@ -111,7 +111,19 @@ class Iteration : public LinearSolver {
     cycle_->apply(residual_.get(), error_.get(), std::exchange(from_nothing_, false));
     correct();
     record(measure(convergence_.residual()));
-    if (gradients_ && convergence_.factor_over(4) > kSlowFactor) cycle_->strengthen();
+    strong_ = strong_ || (gradients_ && convergence_.factor_over(4) > kSlowFactor);
+    if (strong_) cycle_->strengthen();
+  }
+
+  void keep(Archive& archive, const Shape& shape) override {
+    convergence_.keep(archive);
+    if (gradients_) gradients_->keep(archive, shape);
+    archive.keep("iteration.scale", scale_);
+    archive.keep("iteration.from_nothing", from_nothing_);
+    archive.keep("iteration.strong", strong_);
+    if (!archive.restoring()) return;
+    if (strong_) cycle_->strengthen();
+    update_residual();
   }
 
   [[nodiscard]] const krylov::Convergence& convergence() const override { return convergence_; }
@@ -132,6 +144,10 @@ class Iteration : public LinearSolver {
   // Returns the relative residual.
   double measure(double expected) {
     set_scale(expected);
+    return update_residual();
+  }
+
+  double update_residual() {
     const Sums sums =
         backend_.sum_rows(a_.view.cells, Residual<Operator, Real>{a_.view, b_, x_, scale_, residual_.get()});
     x_sum_ = sums.second;
@@ -181,6 +197,7 @@ class Iteration : public LinearSolver {
   double x_sum_ = 0;
   double scale_ = 1;  // of residual_
   bool from_nothing_ = false;
+  bool strong_ = false;  // whether the cycle has been strengthened
 };
 
 }  // namespace sim::elliptic

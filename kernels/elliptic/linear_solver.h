@@ -27,6 +27,8 @@ class LinearSolver {
   virtual void start(const double* b, double* x, Start start) = 0;
   /// Until convergence().ended().
   virtual void iterate() = 0;
+  /// Saves or restores a solve that has started and not ended. The caller keeps x, of this shape, first.
+  virtual void keep(Archive& archive, const Shape& shape) = 0;
 
   /// Of the residual |b - A x| / |b|, which is computed from x every time.
   [[nodiscard]] virtual const krylov::Convergence& convergence() const = 0;

@@ -11,6 +11,27 @@ namespace sim {
 
 static_assert(std::endian::native == std::endian::little, "arrays are stored and sent as they lie in memory");
 
+namespace {
+
+template <class Real>
+class ConvertedArray : public ArraySource {
+ public:
+  explicit ConvertedArray(std::unique_ptr<ArraySource> source)
+      : ArraySource({kPrecisionOf<Real>, source->info().shape}), source_(std::move(source)) {}
+
+  void read(std::int64_t offset, std::span<std::byte> out) override {
+    values_.resize(out.size() / sizeof(Real));
+    read_values(*source_, offset / std::int64_t{sizeof(Real)}, std::span(values_));
+    std::ranges::copy(std::as_bytes(std::span(values_)), out.begin());
+  }
+
+ private:
+  std::unique_ptr<ArraySource> source_;
+  std::vector<Real> values_;
+};
+
+}  // namespace
+
 std::int64_t value_count(const Shape& shape) {
   if (shape.size() > kMaxAxes) refuse("{} axes are more than the limit of {}", shape.size(), kMaxAxes);
   std::int64_t count = 1;
@@ -72,12 +93,22 @@ void expect_finite(std::span<const Real> values, std::int64_t first, const Shape
 template void expect_finite(std::span<const float>, std::int64_t, const Shape&);
 template void expect_finite(std::span<const double>, std::int64_t, const Shape&);
 
-void for_each_chunk(ArraySource& source, const std::function<void(std::int64_t, std::span<const std::byte>)>& visit) {
-  with_real(source.info().precision, [&]<class Real>(Real) {
-    for_each_run<Real>(source, [&](std::int64_t first, std::span<const Real> run) {
-      visit(first * std::int64_t{sizeof(Real)}, std::as_bytes(run));
-    });
+std::unique_ptr<ArraySource> in_precision(Precision precision, std::unique_ptr<ArraySource> source) {
+  if (source->info().precision == precision) return source;
+  return with_real(precision, [&]<class Real>(Real) -> std::unique_ptr<ArraySource> {
+    return std::make_unique<ConvertedArray<Real>>(std::move(source));
   });
+}
+
+void for_each_chunk(ArraySource& source, const std::function<void(std::int64_t, std::span<const std::byte>)>& visit,
+                    std::int64_t first) {
+  const std::int64_t bytes = source.info().bytes();
+  std::vector<std::byte> chunk;
+  for (std::int64_t offset = first; offset < bytes; offset += kChunkBytes) {
+    chunk.resize(std::min(kChunkBytes, bytes - offset));
+    source.read(offset, chunk);
+    visit(offset, chunk);
+  }
 }
 
 }  // namespace sim

@@ -54,6 +54,7 @@ struct ArrayInfo {
 
   [[nodiscard]] std::int64_t count() const { return value_count(shape); }
   [[nodiscard]] std::int64_t bytes() const { return count() * value_bytes(precision); }
+  bool operator==(const ArrayInfo&) const = default;
 };
 
 /// Arrays pass through memory this many bytes at a time.
@@ -84,8 +85,9 @@ void read_values(ArraySource& source, std::int64_t first, std::span<Real> out);
 template <class Real>
 void expect_finite(std::span<const Real> values, std::int64_t first, const Shape& shape);
 
-/// Calls `visit(offset, bytes)` on each piece of the array in turn.
-void for_each_chunk(ArraySource& source, const std::function<void(std::int64_t, std::span<const std::byte>)>& visit);
+/// Calls `visit(offset, bytes)` on each piece of the array in turn, from byte `first` on.
+void for_each_chunk(ArraySource& source, const std::function<void(std::int64_t, std::span<const std::byte>)>& visit,
+                    std::int64_t first = 0);
 
 /// Calls `visit(first, values)` on each piece of the array in turn, converted to Real.
 template <class Real, class Visit>
@@ -114,22 +116,8 @@ class HostArray : public ArraySource {
   std::vector<Real> values_;
 };
 
-/// Another array, rounded to float32 as it is read.
-class RoundedArray : public ArraySource {
- public:
-  explicit RoundedArray(std::unique_ptr<ArraySource> exact)
-      : ArraySource({Precision::kFloat32, exact->info().shape}), exact_(std::move(exact)) {}
-
-  void read(std::int64_t offset, std::span<std::byte> out) override {
-    values_.resize(out.size() / sizeof(float));
-    read_values(*exact_, offset / std::int64_t{sizeof(float)}, std::span(values_));
-    std::ranges::copy(std::as_bytes(std::span(values_)), out.begin());
-  }
-
- private:
-  std::unique_ptr<ArraySource> exact_;
-  std::vector<float> values_;
-};
+/// The array in that precision, converted as it is read.
+std::unique_ptr<ArraySource> in_precision(Precision precision, std::unique_ptr<ArraySource> source);
 
 /// An array known by the digest of its bytes.
 struct StoredArray {

@@ -18,6 +18,7 @@ struct Layout {
   [[nodiscard]] SIM_INLINE std::int64_t at(int i, int j) const { return (j + 1) * pitch() + i + 1; }
   /// Every face of both components, and a few ghosts.
   [[nodiscard]] Extent faces() const { return {cells[0] + 1, cells[1] + 1, 1}; }
+  [[nodiscard]] Shape shape() const { return {cells[1] + 3, pitch()}; }
 };
 
 /// The arrays of u and v.

@@ -105,6 +105,9 @@ class PressureSolver {
 
   [[nodiscard]] std::int64_t iterations() const { return iterations_; }
 
+  /// In a uniform medium, one solve passes nothing to the next but the pressure.
+  void keep(Archive& archive) { archive.keep("pressure_iterations", iterations_); }
+
  private:
   std::unique_ptr<elliptic::Cycle<double>> direct_;
   std::unique_ptr<elliptic::LinearSolver> iterative_;

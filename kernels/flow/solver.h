@@ -19,7 +19,7 @@ class FlowSolver : public Solver {
   }
 
   void advance(Bound bound) override {
-    const std::int64_t target = std::min({bound.step, time().first_reaching(bound.time), time().count});
+    const std::int64_t target = time().pause_for(bound, step_);
     for (; step_ < target && !stepper_.failure(); ++step_) {
       const bool whole = step_ < time().whole_steps();
       // The pressure of a very short step would be mostly rounding, divided by its length.
@@ -32,6 +32,7 @@ class FlowSolver : public Solver {
   [[nodiscard]] Instant now() const override { return {step_, time().time_at(step_)}; }
   [[nodiscard]] bool reached(double moment) const override { return step_ >= time().first_reaching(moment); }
   [[nodiscard]] bool finished() const override { return step_ == time().count || stepper_.failure(); }
+  [[nodiscard]] bool at_fork() const override { return step_ == time().whole_steps() && !stepper_.failure(); }
   [[nodiscard]] double fraction_done() const override { return time().fraction_at(step_); }
   [[nodiscard]] int steps_per_pass() const override { return 1; }
   [[nodiscard]] double updates_per_step() const override { return static_cast<double>(grid().cell_count()); }
@@ -81,6 +82,13 @@ class FlowSolver : public Solver {
   }
 
   [[nodiscard]] std::string blow_up_advice() const override { return kBlowUpAdvice; }
+
+  void keep(Archive& archive) override {
+    archive.keep("step", step_);
+    archive.keep("warned_of_walls", warned_of_walls_);
+    archive.keep("warned_of_speed", warned_of_speed_);
+    stepper_.keep(archive);
+  }
 
  private:
   static constexpr std::int64_t kStepsBetweenLooks = 16;  // fewer than an instability needs to overflow

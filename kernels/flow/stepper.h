@@ -59,6 +59,17 @@ class Stepper {
     repeats ? replay_.run(backend_, work) : work();
   }
 
+  void keep(Archive& archive) {
+    for (int axis = 0; axis < 2; ++axis) {
+      const std::string name = {"uv"[axis]};
+      archive.keep(name, backend_, velocity_.at(axis), layout_.shape());
+      archive.keep("pressure_gradient." + name, backend_, gradient_.at(axis), layout_.shape());
+    }
+    archive.keep("pressure", backend_, pressure_, grid().shape());
+    archive.keep("earlier_pressure", backend_, earlier_, grid().shape());
+    pressure_solver_.keep(archive);
+  }
+
   /// Divergence-free, and with its sides imposed.
   [[nodiscard]] const Pair<Real>& velocity() const { return velocity_; }
   /// In the middle of the last step, and of the one before. They are the same at the start.

@@ -5,6 +5,7 @@
 #include "kernels/device/fill_and_copy.h"
 #include "kernels/device/sums.h"
 #include "kernels/device/tabulate.h"
+#include "kernels/solver/archive.h"
 
 namespace sim::krylov {
 
@@ -59,6 +60,13 @@ class ConjugateGradients {
     const auto [curvature, slope] = multiply(direction_.get(), image_.get());
     curvature_ = curvature;
     if (curvature != 0) backend_.for_each(size_, AddMultiple<double>{slope / curvature, direction_.get(), x});
+  }
+
+  void keep(Archive& archive, const Shape& shape) {
+    archive.keep("gradients.curvature", curvature_);
+    if (!(curvature_ > 0)) return;
+    archive.keep("gradients.direction", backend_, direction_.get(), shape);
+    archive.keep("gradients.image", backend_, image_.get(), shape);
   }
 
  private:

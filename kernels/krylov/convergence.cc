@@ -37,6 +37,13 @@ void Convergence::amend(double residual) {
   state_ = iterations() < goal_.max_iterations ? State::kGoingOn : State::kOutOfIterations;
 }
 
+void Convergence::keep(Archive& archive) {
+  archive.keep("convergence.history", history_);
+  archive.keep("convergence.peak", peak_);
+  archive.keep("convergence.best", best_);
+  archive.keep("convergence.halved", halved_);
+}
+
 Convergence::State Convergence::judge(const RoundingBound& bound) const {
   if (residual() <= goal_.tolerance) return State::kConverged;
   const int idle = iterations() - best_;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kernels/core/error.h"
+#include "kernels/solver/archive.h"
 
 namespace sim::krylov {
 
@@ -30,6 +31,8 @@ class Convergence {
   void record(double residual, const RoundingBound& bound);
   /// Corrects the last residual, of an answer that has been touched up since. A solve that had failed stays so.
   void amend(double residual);
+  /// For a solve that is going on.
+  void keep(Archive& archive);
 
   [[nodiscard]] State state() const { return state_; }
   [[nodiscard]] bool ended() const { return state_ != State::kGoingOn; }

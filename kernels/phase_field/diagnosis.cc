@@ -47,13 +47,24 @@ std::string Diagnosis::step_advice() const {
          ", or give the fields a stabilization of half the free energy's largest second derivative";
 }
 
+void Diagnosis::keep(Archive& archive) {
+  archive.keep("first_energy", first_energy_);
+  archive.keep("lowest_energy", lowest_);
+  archive.keep("lowest_energy.step", lowest_step_);
+  archive.keep("warned_of_energy", warned_of_energy_);
+  archive.keep("warned_of_splitting", warned_of_splitting_);
+}
+
 std::optional<std::string> Diagnosis::rising_energy(Instant now) {
   const Script& script = integrator_.script();
   const double energy = integrator_.view(now).free_energy;
   if (now.step == 0) first_energy_ = energy;
-  if (now.step == 0 || energy < lowest_.value) lowest_ = {now, energy};
-  const double rise = energy - lowest_.value;
-  if (!script.lowers_energy || rise <= kRiseWorthAWarning * (first_energy_ - lowest_.value)) return std::nullopt;
+  if (now.step == 0 || energy < lowest_) {
+    lowest_ = energy;
+    lowest_step_ = now.step;
+  }
+  const double rise = energy - lowest_;
+  if (!script.lowers_energy || rise <= kRiseWorthAWarning * (first_energy_ - lowest_)) return std::nullopt;
 
   const auto integral = [&](Expr density) {
     return problem_.grid.cell_volume() * integrator_.probe(density, Space::kCells).sum;
@@ -66,7 +77,7 @@ std::optional<std::string> Diagnosis::rising_energy(Instant now) {
   return fmt::format(
       "the free energy rose by {:.3g} from {:g} at step {} to step {}, time {:g}; it cannot rise without a source or "
       "noise, so the results are not to be trusted; {}",
-      rise, lowest_.value, lowest_.when.step, now.step, now.time, step_advice());
+      rise, lowest_, lowest_step_, now.step, now.time, step_advice());
 }
 
 std::optional<std::string> Diagnosis::backward_diffusion(std::size_t field) {

@@ -19,12 +19,9 @@ class Diagnosis {
   /// What to change when the steps are unstable.
   [[nodiscard]] std::string step_advice() const;
 
- private:
-  struct Energy {
-    Instant when;
-    double value = 0;
-  };
+  void keep(Archive& archive);
 
+ private:
   std::optional<std::string> rising_energy(Instant now);
   std::optional<std::string> backward_diffusion(std::size_t field);
   std::optional<std::string> slow_splitting(std::size_t field, Instant now);
@@ -33,7 +30,8 @@ class Diagnosis {
   double epsilon_;
   Integrator& integrator_;
   double first_energy_ = 0;
-  Energy lowest_;
+  double lowest_ = 0;  // of the energy
+  std::int64_t lowest_step_ = 0;
   bool warned_of_energy_ = false;
   bool warned_of_splitting_ = false;
 };

@@ -56,6 +56,17 @@ Integrator::StepError Integrator::attempt(Instant from, double length) {
   return worst;
 }
 
+void Integrator::keep(Archive& archive, bool aside) {
+  for (const Unknown& u : script_.unknowns) {
+    machine_->keep(archive, "spectrum." + u.field->name, u.state);
+    if (aside) machine_->keep(archive, "accepted_spectrum." + u.field->name, u.accepted);
+  }
+  if (!archive.restoring()) return;
+  if (!aside) accept();
+  resume_(1);
+  view_.reset();
+}
+
 const Integrator::View& Integrator::view(Instant now) {
   if (view_) return *view_;
   if (script_.reads_clock) set_clock({now.step, now, dials_[script_.clock.length.id()]});

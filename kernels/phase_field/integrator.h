@@ -42,6 +42,8 @@ class Integrator {
   StepError attempt(Instant from, double length);
   void accept() { accept_(1); }
   void synchronize() { machine_->synchronize(); }
+  /// `aside` tells that the present state has not been accepted, so that both are needed.
+  void keep(Archive& archive, bool aside);
 
   /// The present state, which is at `now`.
   const View& view(Instant now);

@@ -73,8 +73,8 @@ Assign copy(Array from, Array to) { return {Space::kModes, {{to, from}}}; }
 void add_step(const Problem& problem, const Rates& rates, Script& script) {
   Routine& opening = rates.measure.empty() ? script.step : script.measure;
   std::vector<std::vector<Stage>> stages;  // by field
-  for (std::size_t i = 0; const Unknown& u : script.unknowns) {
-    const Array from = problem.adaptive() ? script.plan.new_array() : u.state;
+  for (std::size_t i = 0; Unknown & u : script.unknowns) {
+    const Array from = u.accepted = problem.adaptive() ? script.plan.new_array() : u.state;
     if (problem.adaptive()) {
       opening.emplace_back(copy(from, u.modes));
       script.accept.emplace_back(copy(u.state, from));

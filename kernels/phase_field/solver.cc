@@ -85,7 +85,7 @@ class FixedStepSolver final : public PhaseFieldSolver {
   using PhaseFieldSolver::PhaseFieldSolver;
 
   void advance(Bound bound) override {
-    const std::int64_t target = std::min({bound.step, time_.first_reaching(bound.time), time_.count});
+    const std::int64_t target = time_.pause_for(bound, step_);
     const std::int64_t whole = std::max(step_, std::min(target, time_.whole_steps()));
     integrator.take({step_, {}, time_.step}, whole - step_);
     step_ = whole;
@@ -99,7 +99,14 @@ class FixedStepSolver final : public PhaseFieldSolver {
   [[nodiscard]] Instant now() const override { return {step_, time_.time_at(step_)}; }
   [[nodiscard]] bool reached(double time) const override { return step_ >= time_.first_reaching(time); }
   [[nodiscard]] bool finished() const override { return step_ == time_.count; }
+  [[nodiscard]] bool at_fork() const override { return step_ == time_.whole_steps(); }
   [[nodiscard]] double fraction_done() const override { return time_.fraction_at(step_); }
+
+  void keep(Archive& archive) override {
+    archive.keep("step", step_);
+    integrator.keep(archive, /*aside=*/false);
+    diagnosis.keep(archive);
+  }
 
  private:
   FixedSteps time_ = std::get<FixedSteps>(problem.time);
@@ -116,13 +123,19 @@ class AdaptiveSolver final : public PhaseFieldSolver {
   }
 
   void advance(Bound bound) override {
-    while (!finished() && now_.step < bound.step && !reached(bound.time)) take_step(bound.time);
+    while (!finished() && now_.step < bound.step && !reached(bound.time)) {
+      take_step(bound.time);
+      if (bound.fork && at_fork()) break;
+    }
     integrator.synchronize();
   }
 
   [[nodiscard]] Instant now() const override { return now_; }
   [[nodiscard]] bool reached(double time) const override { return now_.time >= time; }
   [[nodiscard]] bool finished() const override { return reached(time_.end); }
+  [[nodiscard]] bool at_fork() const override {
+    return !finished() && !aside() && control_.proposal() >= time_.end - accepted_time_;
+  }
   [[nodiscard]] double fraction_done() const override { return finished() ? 1 : now_.time / time_.end; }
 
   [[nodiscard]] std::vector<Scalar> metrics() const override {
@@ -131,7 +144,19 @@ class AdaptiveSolver final : public PhaseFieldSolver {
     return all;
   }
 
+  void keep(Archive& archive) override {
+    archive.keep("step", now_.step);
+    archive.keep("time", now_.time);
+    archive.keep("accepted_time", accepted_time_);
+    archive.keep("crawling_steps", crawling_steps_);
+    control_.keep(archive);
+    integrator.keep(archive, aside());
+    diagnosis.keep(archive);
+  }
+
  private:
+  [[nodiscard]] bool aside() const { return now_.time != accepted_time_; }
+
   Integrator::StepError attempt(double length) { return integrator.attempt({now_.step, accepted_time_}, length); }
 
   void take_step(double pause) {

@@ -37,9 +37,10 @@ struct Clock {
 /// alone.
 struct Unknown {
   const Field* field = nullptr;
-  Array state;   ///< the coefficients of the field less its lift
-  Array modes;   ///< the transforms' side of the spectrum; between steps, a copy of the state
-  Array values;  ///< their side of the cells
+  Array state;     ///< the coefficients of the field less its lift
+  Array accepted;  ///< the state that the next step goes from; with fixed steps, the same array
+  Array modes;     ///< the transforms' side of the spectrum; between steps, a copy of the state
+  Array values;    ///< their side of the cells
   Lift lift;
   LocalField local;  ///< in terms of each field's value()
   Expr k2;

@@ -102,6 +102,16 @@ class PoissonSolver : public Solver {
 
   [[nodiscard]] std::string blow_up_advice() const override { return "use MULTIGRID"; }
 
+  void keep(Archive& archive) override {
+    archive.keep("phi", backend_, phi_.get(), grid().shape());
+    linear_->keep(archive, grid().shape());
+    archive.keep("warned_of_source", warned_);
+    archive.keep("solve_seconds", solve_seconds_);
+    archive.keep("sweeps", sweeps_);
+    archive.keep("kernel_calls", traffic_.launches);
+    archive.keep("transfers", traffic_.transfers);
+  }
+
  private:
   [[nodiscard]] const Grid& grid() const { return problem_.grid; }
   [[nodiscard]] SideView view_of(int side) const { return {medium_, side, walls_.at(side).get()}; }
@@ -152,9 +162,7 @@ class PoissonSolver : public Solver {
   }
 
   std::unique_ptr<ArraySource> result(const double* values, const Grid& on) {
-    auto exact = std::make_unique<DeviceArray<Backend, double>>(backend_, values, on.shape());
-    if (precision_ == Precision::kFloat64) return exact;
-    return std::make_unique<RoundedArray>(std::move(exact));
+    return in_precision(precision_, std::make_unique<DeviceArray<Backend, double>>(backend_, values, on.shape()));
   }
 
   Problem problem_;

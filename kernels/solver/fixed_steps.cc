@@ -41,4 +41,8 @@ std::int64_t FixedSteps::first_reaching(double time) const {
   return std::clamp<std::int64_t>(static_cast<std::int64_t>(std::ceil(steps)), 0, count);
 }
 
+std::int64_t FixedSteps::pause_for(Bound bound, std::int64_t from) const {
+  return std::min({bound.step, first_reaching(bound.time), bound.fork && from < whole_steps() ? whole_steps() : count});
+}
+
 }  // namespace sim

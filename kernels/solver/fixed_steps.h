@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "kernels/solver/solver.h"
+
 namespace sim {
 
 /// Snapshots' names have nine digits.
@@ -26,6 +28,8 @@ struct FixedSteps {
   }
   /// The first step at or after `time`, but for rounding; count + 1 if there is none.
   [[nodiscard]] std::int64_t first_reaching(double time) const;
+  /// The step at which a run pauses that is at step `from`.
+  [[nodiscard]] std::int64_t pause_for(Bound bound, std::int64_t from) const;
 };
 
 }  // namespace sim

@@ -9,6 +9,7 @@
 #include "kernels/core/error.h"
 #include "kernels/field/array.h"
 #include "kernels/field/summary.h"
+#include "kernels/solver/archive.h"
 
 namespace sim {
 
@@ -21,6 +22,7 @@ struct Instant {
 struct Bound {
   std::int64_t step = std::numeric_limits<std::int64_t>::max();
   double time = std::numeric_limits<double>::infinity();
+  bool fork = false;  ///< also on coming to Solver::at_fork()
 };
 
 struct Scalar {
@@ -59,6 +61,9 @@ class Solver {
   [[nodiscard]] virtual bool finished() const = 0;
   /// Why it has finished without its answer, if so. Its fields and metrics are still worth keeping.
   [[nodiscard]] virtual std::optional<Error> failure() const { return std::nullopt; }
+  /// Whether this is the last state that a run with a later end would share: the end, or the step before one that
+  /// is shortened to reach it.
+  [[nodiscard]] virtual bool at_fork() const { return false; }
   /// From 0 to 1.
   [[nodiscard]] virtual double fraction_done() const = 0;
 
@@ -76,6 +81,10 @@ class Solver {
   [[nodiscard]] virtual FieldSet fields() = 0;
   /// What to change when a field is no longer finite.
   [[nodiscard]] virtual std::string blow_up_advice() const = 0;
+
+  /// Saves the state of a run that has not finished, or is at_fork(); its arrays are valid until the next advance().
+  /// Or restores that into a new solver of the problem, which may end later, and which then gives the same bits.
+  virtual void keep(Archive& archive) = 0;
 };
 
 }  // namespace sim

@@ -30,6 +30,12 @@ void StepControl::reject(double length, double error) {
   ++rejections_;
 }
 
+void StepControl::keep(Archive& archive) {
+  archive.keep("control.proposal", proposal_);
+  archive.keep("control.rejections", rejections_);
+  archive.keep("control.just_rejected", just_rejected_);
+}
+
 double StepControl::ideal_factor(double error) const {
   return std::isnan(error) ? kLeastFactor : std::max(kSafety * std::pow(error, -1.0 / order_), kLeastFactor);
 }

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "kernels/solver/archive.h"
+
 namespace sim {
 
 /// Time cut into steps that are as long as a tolerance on the error of each allows.
@@ -24,6 +26,8 @@ class StepControl {
   void accept(double error);
   /// The error may be infinite or NaN.
   void reject(double length, double error);
+
+  void keep(Archive& archive);
 
  private:
   [[nodiscard]] double ideal_factor(double error) const;

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "kernels/field/summary.h"
+#include "kernels/solver/archive.h"
 #include "kernels/solver/input_field.h"
 #include "kernels/spectral/plan.h"
 
@@ -32,6 +33,7 @@ class Machine {
   // These wait for earlier work.
   [[nodiscard]] virtual Summary summarise(Array array, Space space) = 0;
   [[nodiscard]] virtual std::unique_ptr<ArraySource> open(Array cells) = 0;
+  virtual void keep(Archive& archive, const std::string& name, Array modes) = 0;
   virtual void synchronize() = 0;
 
   void run_once(const Routine& routine) {

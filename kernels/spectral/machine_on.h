@@ -69,11 +69,11 @@ class MachineOn final : public Machine {
  public:
   explicit MachineOn(Plan& plan) : plan_(plan) {
     for (int id = 0; id < plan.array_count(); ++id) {
-      arrays_.push_back(keep(backend_.template allocate<Real>(plan.array_length())));
+      arrays_.push_back(own(backend_.template allocate<Real>(plan.array_length())));
       backend_.for_each(plan.array_length(), Clear<Real>{arrays_.back()});
     }
     for (const Table& table : plan.tables())
-      tables_.push_back(keep(tabulate<Real>(backend_, table.length, table.value_at)));
+      tables_.push_back(own(tabulate<Real>(backend_, table.length, table.value_at)));
   }
 
   Task prepare(const Routine& routine) override {
@@ -100,13 +100,18 @@ class MachineOn final : public Machine {
     return std::make_unique<DeviceArray<Backend, Real>>(backend_, at(cells), plan_.grid().shape());
   }
 
+  void keep(Archive& archive, const std::string& name, Array modes) override {
+    const Extent extent = plan_.extent(Space::kModes);
+    archive.keep(name, backend_, at(modes), {extent[2], extent[1], extent[0]});
+  }
+
   void synchronize() override { backend_.synchronize(); }
 
  private:
   template <class T>
   using Buffer = typename Backend::template Buffer<T>;
 
-  Real* keep(Buffer<Real> buffer) { return buffers_.emplace_back(std::move(buffer)).get(); }
+  Real* own(Buffer<Real> buffer) { return buffers_.emplace_back(std::move(buffer)).get(); }
   [[nodiscard]] Real* at(Array array) const { return arrays_.at(array.id()); }
 
   [[nodiscard]] pointwise::Bindings<Real> bindings(Space space) const {

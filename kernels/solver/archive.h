@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "kernels/device/device_array.h"
+
+namespace sim {
+
+/// All that a run needs to go on, beside its problem. The names are part of the stored format.
+struct SavedState {
+  std::map<std::string, double> numbers;
+  FieldSet arrays;
+};
+
+/// Saves variables by name, or restores them. One list of keep() calls serves both, so the two cannot drift apart.
+/// Restoring throws kCorruptData if a name is missing, or an array has another type or shape.
+class Archive {
+ public:
+  /// To save.
+  Archive() = default;
+  /// To restore.
+  explicit Archive(SavedState state) : state_(std::move(state)), restoring_(true) {}
+
+  [[nodiscard]] bool restoring() const { return restoring_; }
+
+  /// Anything that a double holds exactly.
+  template <class Number>
+  void keep(const std::string& name, Number& value) {
+    if (restoring_) {
+      value = static_cast<Number>(number(name));
+    } else {
+      state_.numbers[name] = static_cast<double>(value);
+    }
+  }
+
+  void keep(const std::string& name, std::vector<double>& values);
+
+  /// An array in a back end's memory. Saving copies nothing: it borrows both.
+  template <class Backend, class Real>
+  void keep(const std::string& name, Backend& backend, Real* values, const Shape& shape) {
+    if (restoring_) {
+      for_each_run<Real>(*take(name, {kPrecisionOf<Real>, shape}),
+                         [&](std::int64_t first, std::span<const Real> run) { backend.upload(run, values + first); });
+    } else {
+      state_.arrays[name] = std::make_unique<DeviceArray<Backend, Real>>(backend, values, shape);
+    }
+  }
+
+  [[nodiscard]] SavedState saved() && { return std::move(state_); }
+
+ private:
+  [[nodiscard]] double number(const std::string& name) const;
+  [[nodiscard]] std::unique_ptr<ArraySource> take(const std::string& name, const ArrayInfo& expected);
+
+  SavedState state_;
+  bool restoring_ = false;
+};
+
+}  // namespace sim
