@@ -7,10 +7,10 @@
 #include <memory>
 
 #include "client/formats/message_syntax.h"
-#include "client/formats/text_format.h"
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
 #include "proto/spec/messages.h"
+#include "proto/spec/text_format.h"
 
 namespace sim::client {
 namespace {
@@ -24,7 +24,8 @@ std::string trim(const std::string& text) {
 
 const pb::FieldDescriptor& field_named(const pb::Descriptor& type, const std::string& name) {
   const pb::FieldDescriptor* field = type.FindFieldByName(name);
-  if (field == nullptr) refuse("{} has no field {}; its fields are {}", type.name(), quote(name), list_fields(type));
+  if (field == nullptr)
+    refuse("{} has no field {}; its fields are {}", type.name(), quote(name), spec::list_fields(type));
   return *field;
 }
 
@@ -63,7 +64,7 @@ void parse_value(const pb::FieldDescriptor& field, std::string value, pb::Messag
     parse_text(fmt::format("{}: {}", field.name(), value), holder);
   } catch (const Error& error) {
     if (field.message_type() == nullptr) refuse("expected {}", example_of(field));
-    refuse("name one of its fields ({}), or give it whole in braces; {}", list_fields(*field.message_type()),
+    refuse("name one of its fields ({}), or give it whole in braces; {}", spec::list_fields(*field.message_type()),
            error.what());
   }
   std::vector<const pb::FieldDescriptor*> given;
@@ -114,7 +115,7 @@ void set_path(pb::Message& message, const std::string& path, const std::string& 
   } else if (field.message_type() != nullptr) {
     const std::size_t next_dot = path.find('.', dot + 1);
     pb::Message& entry = entry_named(message, field, path.substr(dot + 1, next_dot - dot - 1));
-    if (next_dot == std::string::npos) refuse("name one of its fields: {}", list_fields(*field.message_type()));
+    if (next_dot == std::string::npos) refuse("name one of its fields: {}", spec::list_fields(*field.message_type()));
     set_path(entry, path.substr(next_dot + 1), value);
   } else {
     refuse("{} has no fields; set it whole", field.name());

@@ -1,6 +1,6 @@
 set(messages
   sim/v1/advection sim/v1/array sim/v1/boundary sim/v1/device sim/v1/incompressible_flow sim/v1/input_field sim/v1/job
-  sim/v1/phase_field sim/v1/poisson sim/v1/problem)
+  sim/v1/phase_field sim/v1/poisson sim/v1/problem sim/config/v1/config)
 set(services
   sim/v1/array_service sim/v1/job_service sim/v1/reference_service sim/v1/server_service sim/worker/v1/worker_service)
 
@@ -34,8 +34,10 @@ add_library(sim_spec STATIC
   spec/output.cc
   spec/phase_field.cc
   spec/poisson.cc
+  spec/resume.cc
   spec/sections.cc
   spec/spec.cc
+  spec/text_format.cc
   spec/verdict.cc)
 target_include_directories(sim_spec SYSTEM PUBLIC ${generated})
 target_link_libraries(sim_spec PUBLIC sim_host PkgConfig::protobuf)
@@ -45,5 +47,6 @@ add_library(sim_rpc STATIC
   ${service_sources}
   rpc/address.cc
   rpc/calls.cc
+  rpc/connection.cc
   rpc/remote_arrays.cc)
 target_link_libraries(sim_rpc PUBLIC sim_spec PkgConfig::grpc)

@@ -8,10 +8,10 @@
 #include <array>
 #include <set>
 
-#include "client/formats/text_format.h"
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
 #include "proto/spec/messages.h"
+#include "proto/spec/text_format.h"
 
 namespace sim::client {
 namespace {
@@ -70,7 +70,7 @@ void parse_binary(const std::string& bytes, pb::Message& message) {
 }
 
 void parse_text(const std::string& text, pb::Message& message) {
-  parse_text_format(text, message);
+  spec::parse_text_format(text, message);
   refuse_repeated_keys(message);
 }
 

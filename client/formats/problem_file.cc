@@ -10,6 +10,7 @@
 #include "kernels/core/fail.h"
 #include "proto/spec/messages.h"
 #include "proto/spec/spec.h"
+#include "proto/spec/text_format.h"
 
 namespace sim::client {
 namespace {
@@ -26,17 +27,6 @@ Format format_of(const fs::path& path) {
   if (ending == ".txtpb" || ending == ".pbtxt" || ending == ".textproto") return Format::kText;
   if (ending == ".json") return Format::kJson;
   refuse("{}: a problem file's name ends in .txtpb, .pbtxt, .textproto, .json or .pb", path.string());
-}
-
-std::string as_text(std::string bytes) {
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  if (bytes.starts_with(kByteOrderMark)) bytes.erase(0, kByteOrderMark.size());
-  if (bytes.find('\0') != std::string::npos) refuse("not UTF-8 text (it may be UTF-16, or binary); save it as UTF-8");
-  // Protobuf ends a comment only at "\n", and would take all that follows a bare "\r" as part of it.
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    if (bytes[i] == '\r' && bytes[i + 1] != '\n') bytes[i] = '\n';
-  }
-  return bytes;
 }
 
 std::string serialise(const v1::Problem& problem, Format format) {
@@ -59,16 +49,14 @@ std::string serialise(const v1::Problem& problem, Format format) {
 }  // namespace
 
 v1::Problem read_problem(const fs::path& path) {
-  const InputFile file(path);
+  const std::string bytes = read_file(path, kMaxFileBytes);
   const Format format = format_of(path);
   v1::Problem problem;
   within(path.string(), [&] {
-    if (file.size() > kMaxFileBytes) refuse("{} bytes are more than the limit of {}", file.size(), kMaxFileBytes);
-    const std::string bytes = file.read_text(0, file.size());
     switch (format) {
       case Format::kBinary: parse_binary(bytes, problem); break;
-      case Format::kText: parse_text(as_text(bytes), problem); break;
-      case Format::kJson: parse_json(as_text(bytes), problem); break;
+      case Format::kText: parse_text(spec::as_text(bytes), problem); break;
+      case Format::kJson: parse_json(spec::as_text(bytes), problem); break;
     }
     spec::check_well_formed(problem);
     if (problem.ByteSizeLong() == 0) refuse("the problem is empty");

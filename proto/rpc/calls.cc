@@ -1,5 +1,7 @@
 #include "proto/rpc/calls.h"
 
+#include <grpcpp/server_builder.h>
+
 #include "kernels/core/text.h"
 
 namespace sim::rpc {
@@ -15,6 +17,8 @@ grpc::StatusCode code_for(Reason reason) {
     case Reason::kAlreadyExists: return grpc::ALREADY_EXISTS;
     case Reason::kWrongState:
     case Reason::kNoSuchDevice: return grpc::FAILED_PRECONDITION;
+    case Reason::kServerFull:
+    case Reason::kDiskFull:
     case Reason::kOutOfMemory: return grpc::RESOURCE_EXHAUSTED;
     case Reason::kCancelled: return grpc::CANCELLED;
     case Reason::kCorruptData: return grpc::DATA_LOSS;
@@ -31,7 +35,17 @@ grpc::ChannelArguments channel_arguments() {
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMilliseconds);
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);  // or a new channel would share an old one's back-off
   return arguments;
+}
+
+void configure(grpc::ServerBuilder& builder) {
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);  // or a second daemon could share the port unnoticed
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, kKeepaliveMilliseconds / 4);
+  // gRPC would otherwise widen each stream's window to what the link carries, and buffer that when the disk is slower.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 4 << 20);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, 1 << 20);
 }
 
 grpc::Status to_status(const Error& error, grpc::ServerContext& context) {
@@ -46,7 +60,8 @@ void check_status(const grpc::Status& status, const grpc::ClientContext& context
     throw Error(reason_named({reason->second.data(), reason->second.size()}), status.error_message());
   }
   const bool lost = status.error_code() == grpc::UNAVAILABLE || status.error_code() == grpc::CANCELLED ||
-                    status.error_code() == grpc::UNIMPLEMENTED;
+                    status.error_code() == grpc::UNIMPLEMENTED || status.error_code() == grpc::UNKNOWN ||
+                    status.error_code() == grpc::DEADLINE_EXCEEDED;
   // gRPC ends with the cause, after its own name for the address.
   const std::string& message = status.error_message();
   const std::size_t cause = message.starts_with("failed to connect") ? message.rfind(": ") : std::string::npos;

@@ -9,11 +9,18 @@
 
 #include "kernels/core/error.h"
 
+namespace grpc {
+class ServerBuilder;
+}
+
 namespace sim::rpc {
 
 constexpr int kKeepaliveMilliseconds = 20'000;
+/// The metadata in which a worker's upload gives its id.
+constexpr const char* kWorkerKey = "sim-worker";
 
 grpc::ChannelArguments channel_arguments();
+void configure(grpc::ServerBuilder& builder);
 
 /// The status for a failed handler. Its reason goes into the context's trailing metadata.
 grpc::Status to_status(const Error& error, grpc::ServerContext& context);

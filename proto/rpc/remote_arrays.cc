@@ -4,6 +4,7 @@
 
 #include "kernels/core/digest.h"
 #include "kernels/core/fail.h"
+#include "kernels/field/digests.h"
 #include "proto/rpc/calls.h"
 #include "proto/spec/messages.h"
 #include "sim/v1/array_service.grpc.pb.h"
@@ -13,108 +14,166 @@ namespace {
 
 using Stub = v1::ArrayService::Stub;
 
+// One UploadArray call.
+class Upload {
+ public:
+  Upload(const Channel& channel, const StoredArray& array, const std::string& worker_id) : stub_(channel) {
+    if (!worker_id.empty()) context_.AddMetadata(kWorkerKey, worker_id);
+    writer_ = stub_.UploadArray(&context_, &stored_);
+    *request_.mutable_array() = spec::to_message(array);
+  }
+
+  void send(std::int64_t offset, std::span<const std::byte> bytes) {
+    request_.mutable_chunk()->set_offset(offset);
+    request_.mutable_chunk()->mutable_data()->assign(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    if (!writer_->Write(request_)) {
+      check_status(writer_->Finish(), context_);
+      fail(Reason::kInternal, "the server ended an upload early");
+    }
+    request_.clear_array();
+  }
+
+  // Returns the digest.
+  std::string finish() {
+    if (request_.has_array()) send(0, {});
+    writer_->WritesDone();
+    check_status(writer_->Finish(), context_);
+    return stored_.digest();
+  }
+
+ private:
+  Stub stub_;
+  grpc::ClientContext context_;
+  v1::Array stored_;
+  std::unique_ptr<grpc::ClientWriter<v1::UploadArrayRequest>> writer_;
+  v1::UploadArrayRequest request_;
+};
+
 // One DownloadArray call. Dropping it cancels the call.
 class Download {
  public:
-  Download(Stub& stub, const StoredArray& array, std::int64_t offset)
-      : array_(array), start_(offset), position_(offset) {
-    v1::DownloadArrayRequest request;
-    request.set_digest(array.digest);
-    request.set_offset(offset);
-    reader_ = stub.DownloadArray(&context_, request);
-  }
+  Download(const Channel& channel, const v1::DownloadArrayRequest& request)
+      : stub_(channel), reader_(stub_.DownloadArray(&context_, request)), position_(request.offset()) {}
 
   [[nodiscard]] std::int64_t position() const { return position_; }
 
-  void read(std::span<std::byte> out) {
-    for (std::span<std::byte> rest = out; !rest.empty();) {
-      if (unread_.empty()) receive();
-      const std::size_t count = std::min(rest.size(), unread_.size());
-      std::memcpy(rest.data(), unread_.data(), count);
-      unread_.remove_prefix(count);
-      rest = rest.subspan(count);
-    }
-    hasher_.add_bytes(out);
-    position_ += std::ssize(out);
-    if (start_ == 0 && position_ == array_.info.bytes() && hasher_.digest() != array_.digest) fail_as_corrupt();
+  // Returns how many bytes it has put at the start of `out`.
+  std::size_t read_some(std::span<std::byte> out) {
+    if (unread_.empty()) receive();
+    const std::size_t count = std::min(out.size(), unread_.size());
+    std::memcpy(out.data(), unread_.data(), count);
+    unread_.remove_prefix(count);
+    position_ += static_cast<std::int64_t>(count);
+    return count;
   }
 
  private:
   void receive() {
     if (!reader_->Read(&chunk_)) {
       check_status(reader_->Finish(), context_);
-      fail_as_corrupt();
+      fail(Reason::kCorruptData, "the server's array is shorter than its shape");
     }
     unread_ = chunk_.data();
   }
 
-  [[noreturn]] void fail_as_corrupt() const {
-    fail(Reason::kCorruptData, "the server's array {} does not match its digest", array_.digest);
-  }
-
-  const StoredArray& array_;
-  std::int64_t start_;
-  std::int64_t position_;
+  Stub stub_;
   grpc::ClientContext context_;
   std::unique_ptr<grpc::ClientReader<v1::ArrayChunk>> reader_;
+  std::int64_t position_;
   v1::ArrayChunk chunk_;
   std::string_view unread_;
-  Hasher hasher_;
 };
 
 class RemoteArray : public ArraySource {
  public:
-  RemoteArray(const std::shared_ptr<grpc::Channel>& channel, const StoredArray& array)
-      : ArraySource(array.info), stub_(channel), array_(array) {}
+  RemoteArray(Connection& connection, v1::DownloadArrayRequest request, ArrayInfo info)
+      : ArraySource(std::move(info)), connection_(connection), request_(std::move(request)) {}
 
   void read(std::int64_t offset, std::span<std::byte> out) override {
-    if (!download_ || download_->position() != offset) download_ = std::make_unique<Download>(stub_, array_, offset);
-    download_->read(out);
+    connection_.persist([&](const Channel& channel) {
+      std::unique_ptr<Download> call = std::move(call_);  // so that one which throws is dropped
+      request_.set_offset(offset);
+      if (!call || call->position() != offset) call = std::make_unique<Download>(channel, request_);
+      for (std::span<std::byte> rest = out; !rest.empty();) rest = rest.subspan(call->read_some(rest));
+      if (call->position() < info().bytes()) call_ = std::move(call);
+    });
   }
 
  private:
-  Stub stub_;
-  StoredArray array_;
-  std::unique_ptr<Download> download_;
+  Connection& connection_;
+  v1::DownloadArrayRequest request_;
+  std::unique_ptr<Download> call_;
 };
+
+v1::DownloadArrayRequest request_for(const StoredArray& array) {
+  v1::DownloadArrayRequest request;
+  request.set_digest(array.digest);
+  return request;
+}
 
 }  // namespace
 
-bool RemoteArrays::has(const std::string& digest) const {
+void RemoteArrays::upload(ArraySource& source, const std::string& digest) const {
+  std::int64_t furthest = -1;
+  const auto send_from = [&](const Channel& channel, std::int64_t first) {
+    Upload call(channel, {digest, source.info()}, worker_id_);
+    for_each_chunk(
+        source,
+        [&](std::int64_t offset, std::span<const std::byte> bytes) {
+          call.send(offset, bytes);
+          if (offset <= furthest) return;
+          furthest = offset;
+          connection_.note_answer();
+        },
+        first);
+    call.finish();
+  };
   v1::FindArrayRequest request;
   request.set_digest(digest);
-  return call(channel_, &Stub::FindArray, request).stored();
+  connection_.persist([&](const Channel& channel) {
+    const v1::FindArrayResponse found = call(channel, &Stub::FindArray, request);
+    if (found.stored()) return;
+    const std::int64_t first =
+        (std::min(found.received_bytes(), source.info().bytes()) - 1) / kChunkBytes * kChunkBytes;
+    try {
+      send_from(channel, first);
+    } catch (const Error& error) {
+      // What the server had may have gone since, or been damaged.
+      if (first == 0 || (error.reason() != Reason::kWrongState && error.reason() != Reason::kCorruptData)) throw;
+      send_from(channel, 0);
+    }
+  });
 }
 
 StoredArray RemoteArrays::upload(ArraySource& source) const {
-  Stub stub(channel_);
-  grpc::ClientContext context;
-  v1::Array stored;
-  const auto writer = stub.UploadArray(&context, &stored);
-  v1::UploadArrayRequest request;
-  const auto send = [&] {
-    if (writer->Write(request)) return;
-    check_status(writer->Finish(), context);
-    fail(Reason::kInternal, "the server ended an upload early");
-  };
-  *request.mutable_array() = spec::to_message(StoredArray{"", source.info()});
-  send();
-  request.clear_array();
-  Hasher hasher;
-  for_each_chunk(source, [&](std::int64_t offset, std::span<const std::byte> bytes) {
-    hasher.add_bytes(bytes);
-    request.mutable_chunk()->set_offset(offset);
-    request.mutable_chunk()->mutable_data()->assign(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-    send();
+  StoredArray array{"", source.info()};
+  connection_.persist([&](const Channel& channel) {
+    Upload call(channel, array, worker_id_);
+    Hasher hasher;
+    for_each_chunk(source, [&](std::int64_t offset, std::span<const std::byte> bytes) {
+      hasher.add_bytes(bytes);
+      call.send(offset, bytes);
+    });
+    array.digest = call.finish();
+    if (array.digest != hasher.digest()) fail(Reason::kCorruptData, "an array was damaged on its way to the server");
   });
-  writer->WritesDone();
-  check_status(writer->Finish(), context);
-  if (stored.digest() != hasher.digest()) fail(Reason::kCorruptData, "an array was damaged on its way to the server");
-  return {stored.digest(), source.info()};
+  return array;
 }
 
 std::unique_ptr<ArraySource> RemoteArrays::open(const StoredArray& array) const {
-  return std::make_unique<RemoteArray>(channel_, array);
+  return verified(std::make_unique<RemoteArray>(connection_, request_for(array), array.info), array.digest,
+                  fmt::format("the server's array {} does not match its digest", array.digest));
+}
+
+std::unique_ptr<ArraySource> RemoteArrays::open(const StoredArray& array, const Box& box) const {
+  v1::DownloadArrayRequest request = request_for(array);
+  const v1::Array whole = spec::to_message(array);
+  v1::ArrayBox& part = *request.mutable_box();
+  part.set_type(whole.type());
+  *part.mutable_shape() = whole.shape();
+  for (const std::int64_t start : box.start) part.add_start(static_cast<int>(start));
+  for (const std::int64_t count : box.count) part.add_count(static_cast<int>(count));
+  return std::make_unique<RemoteArray>(connection_, std::move(request), ArrayInfo{array.info.precision, box.count});
 }
 
 }  // namespace sim::rpc

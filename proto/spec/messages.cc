@@ -80,6 +80,12 @@ v1::Array to_message(const StoredArray& array) {
   return message;
 }
 
+FieldSet open_all(const ArrayMessages& arrays, const ArrayOpener& open_array) {
+  FieldSet opened;
+  for (const auto& entry : arrays) opened[entry.first] = open_array(from_message(entry.second));
+  return opened;
+}
+
 Error from_message(const v1::Error& error) { return {reason_named(error.reason()), error.message()}; }
 
 v1::Error to_message(const Error& error) {
@@ -109,6 +115,15 @@ std::string to_json(const pb::Message& message) {
 
 void walk(pb::Message& root, const std::function<void(pb::Message&, const std::string&)>& visit) {
   walk_from(root, "", visit);
+}
+
+std::vector<StoredArray> arrays_in(const pb::Message& message) {
+  const std::unique_ptr<pb::Message> copy(message.New());
+  copy->CopyFrom(message);
+  std::vector<StoredArray> arrays;
+  for_each<v1::Array>(
+      *copy, [&](const v1::Array& array, const std::string& /*path*/) { arrays.push_back(from_message(array)); });
+  return arrays;
 }
 
 std::string entry_name(const pb::Message& entry, int index) {

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "kernels/core/error.h"
 #include "kernels/field/array.h"
@@ -14,6 +15,11 @@ namespace sim::spec {
 /// Refuses an unknown type, and a shape past the limits.
 StoredArray from_message(const v1::Array& array);
 v1::Array to_message(const StoredArray& array);
+
+/// Arrays by name, as messages have them.
+using ArrayMessages = google::protobuf::Map<std::string, v1::Array>;
+
+FieldSet open_all(const ArrayMessages& arrays, const ArrayOpener& open_array);
 
 Error from_message(const v1::Error& error);
 v1::Error to_message(const Error& error);
@@ -34,6 +40,9 @@ void for_each(google::protobuf::Message& root, const Visit& visit) {
     if (auto* wanted = dynamic_cast<Wanted*>(&message)) visit(*wanted, path);
   });
 }
+
+/// Every array that the message names, at any depth.
+std::vector<StoredArray> arrays_in(const google::protobuf::Message& message);
 
 /// What paths call an entry of a list: its `name`, or the one thing that it is `on`, or else its index.
 std::string entry_name(const google::protobuf::Message& entry, int index);

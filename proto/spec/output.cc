@@ -6,6 +6,7 @@
 
 #include "kernels/core/fail.h"
 #include "kernels/core/portable.h"
+#include "proto/spec/sections.h"
 
 namespace sim::spec {
 namespace {
@@ -75,15 +76,22 @@ std::vector<double> read_request(const Request& request, const Schedule& time) {
 }  // namespace
 
 OutputPlan read_output(const v1::Output& output, const Schedule& time) {
-  return {.series_every = output.series_every(),
-          .snapshot_every = output.snapshot_every(),
-          .snapshot_times =
-              read_request({"snapshot", "snapshots", kMaxSnapshots, output.snapshot_every(), output.snapshot_times(),
-                            output.has_snapshot_log() ? &output.snapshot_log() : nullptr},
-                           time),
-          .series_times = read_request({"series", "rows", kMaxSeriesRows, output.series_every(), output.series_times(),
-                                        output.has_series_log() ? &output.series_log() : nullptr},
-                                       time)};
+  OutputPlan plan{
+      .series_every = output.series_every(),
+      .snapshot_every = output.snapshot_every(),
+      .snapshot_times =
+          read_request({"snapshot", "snapshots", kMaxSnapshots, output.snapshot_every(), output.snapshot_times(),
+                        output.has_snapshot_log() ? &output.snapshot_log() : nullptr},
+                       time),
+      .series_times = read_request({"series", "rows", kMaxSeriesRows, output.series_every(), output.series_times(),
+                                    output.has_series_log() ? &output.series_log() : nullptr},
+                                   time)};
+  plan.sure_snapshots = std::ssize(plan.snapshot_times);
+  if (const auto* fixed = std::get_if<FixedSteps>(&time); plan.snapshot_every > 0)
+    plan.sure_snapshots = 1 + (fixed != nullptr ? fixed->count / plan.snapshot_every : 0);
+  plan.fields = {output.fields().begin(), output.fields().end()};
+  if (output.precision() != v1::Problem::PRECISION_UNSPECIFIED) plan.precision = read_precision(output.precision(), {});
+  return plan;
 }
 
 OutputPlan read_steady_output(const v1::Output& output, int max_iterations) {
@@ -93,6 +101,7 @@ OutputPlan read_steady_output(const v1::Output& output, int max_iterations) {
   }
   OutputPlan plan = read_output(output, FixedSteps::counted(1, max_iterations));
   plan.series_every = std::max<std::int64_t>(plan.series_every, 1);
+  plan.sure_snapshots = std::min<std::int64_t>(plan.sure_snapshots, 1);
   return plan;
 }
 

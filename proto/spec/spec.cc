@@ -1,5 +1,7 @@
 #include "proto/spec/spec.h"
 
+#include <fmt/ranges.h>
+
 #include "kernels/core/digest.h"
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
@@ -32,8 +34,18 @@ std::int64_t Spec::memory_bytes() const {
   return std::visit([&](const auto& kind) { return memory_bytes_of(kind, precision); }, model);
 }
 
+const Grid& Spec::grid() const {
+  return std::visit([](const auto& kind) -> const Grid& { return kind.grid; }, model);
+}
+
 std::map<std::string, Shape> Spec::result_shapes() const {
   return std::visit([](const auto& kind) { return result_shapes_of(kind); }, model);
+}
+
+std::map<std::string, Shape> Spec::stored_shapes() const {
+  std::map<std::string, Shape> shapes = result_shapes();
+  std::erase_if(shapes, [&](const auto& entry) { return !output.stores(entry.first); });
+  return shapes;
 }
 
 std::string Spec::key() const {
@@ -46,6 +58,28 @@ void Spec::check_inputs(const ArrayOpener& open_array) const {
   std::visit([&](const auto& kind) { check_inputs_of(kind, precision, open_array); }, model);
 }
 
+void Spec::limit_snapshots(std::int64_t most_bytes) {
+  std::int64_t each = 0;
+  for (const auto& [name, shape] : stored_shapes())
+    each += ArrayInfo{output.precision.value_or(precision), shape}.bytes();
+  const std::int64_t fitting = most_bytes / std::max<std::int64_t>(each, 1);
+  if (output.sure_snapshots > fitting) {
+    refuse(
+        "output: {} snapshots of {} each are more than the server's limit of {} for a job; take fewer, or make them "
+        "smaller with output.fields and output.precision",
+        output.sure_snapshots, format_size(each), format_size(most_bytes));
+  }
+  output.most_snapshots = std::min(output.most_snapshots, fitting - 1);
+}
+
+void expect_field(const std::string& name, const std::map<std::string, Shape>& shapes) {
+  if (shapes.contains(name)) return;
+  std::vector<std::string> names;
+  names.reserve(shapes.size());
+  for (const auto& entry : shapes) names.push_back(entry.first);
+  refuse("there is no field {}; choose from {}", quote(name), shorten(fmt::to_string(fmt::join(names, ", ")), 400));
+}
+
 Spec interpret(const v1::Problem& problem) {
   if (const std::size_t bytes = problem.ByteSizeLong(); bytes > kMaxProblemBytes) {
     refuse("the problem has {} bytes, more than the limit of {}", bytes, kMaxProblemBytes);
@@ -55,7 +89,11 @@ Spec interpret(const v1::Problem& problem) {
     refuse("name: {} bytes are more than the limit of {}", problem.name().size(), kMaxNameBytes);
   }
   if (problem.check().tolerance() < 0) refuse("check.tolerance: {} is negative", problem.check().tolerance());
-  return interpret_kind(problem);
+  if (problem.time_limit_seconds() < 0) refuse("time_limit_seconds: {} is negative", problem.time_limit_seconds());
+  Spec spec = interpret_kind(problem);
+  const std::map<std::string, Shape> shapes = spec.result_shapes();
+  for (const std::string& name : spec.output.fields) within("output.fields", [&] { expect_field(name, shapes); });
+  return spec;
 }
 
 v1::Problem with_choices(v1::Problem problem, const Spec& spec) {

@@ -28,12 +28,22 @@ struct Spec {
   OutputPlan output;
 
   [[nodiscard]] std::int64_t memory_bytes() const;
+  [[nodiscard]] const Grid& grid() const;
+  /// Of every field that the solver has.
   [[nodiscard]] std::map<std::string, Shape> result_shapes() const;
+  /// Of those that the output asks for.
+  [[nodiscard]] std::map<std::string, Shape> stored_shapes() const;
   /// "v1:" and a hash of all that decides the answer.
   [[nodiscard]] std::string key() const;
   /// Refuses the input values that a solver would refuse, without a device.
   void check_inputs(const ArrayOpener& open_array) const;
+
+  /// Refuses snapshots that are sure to take more than `most_bytes`, and makes any others stop there.
+  void limit_snapshots(std::int64_t most_bytes);
 };
+
+/// Refuses a name that is not among the fields, and lists them.
+void expect_field(const std::string& name, const std::map<std::string, Shape>& shapes);
 
 /// Refuses an invalid problem, naming the field. It reads no array, and refuses any `file`.
 Spec interpret(const v1::Problem& problem);

@@ -1,4 +1,4 @@
-#include "client/formats/text_format.h"
+#include "proto/spec/text_format.h"
 
 #include <fmt/ranges.h>
 #include <google/protobuf/io/tokenizer.h>
@@ -10,7 +10,7 @@
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
 
-namespace sim::client {
+namespace sim::spec {
 namespace {
 
 namespace pb = google::protobuf;
@@ -87,6 +87,17 @@ void refuse_octal(const Tokenizer::Token& token, Place place) {
 
 }  // namespace
 
+std::string as_text(std::string bytes) {
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  if (bytes.starts_with(kByteOrderMark)) bytes.erase(0, kByteOrderMark.size());
+  if (bytes.find('\0') != std::string::npos) refuse("not UTF-8 text (it may be UTF-16, or binary); save it as UTF-8");
+  // Protobuf ends a comment only at "\n", and would take all that follows a bare "\r" as part of it.
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    if (bytes[i] == '\r' && bytes[i + 1] != '\n') bytes[i] = '\n';
+  }
+  return bytes;
+}
+
 void parse_text_format(const std::string& text, pb::Message& message) {
   FirstError error;
   pb::TextFormat::Parser parser;
@@ -102,4 +113,4 @@ std::string list_fields(const pb::Descriptor& type) {
   return fmt::to_string(fmt::join(names, ", "));
 }
 
-}  // namespace sim::client
+}  // namespace sim::spec

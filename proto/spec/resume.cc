@@ -1,0 +1,82 @@
+#include "proto/spec/resume.h"
+
+#include <google/protobuf/util/message_differencer.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/core/fail.h"
+#include "kernels/core/text.h"
+#include "proto/spec/sections.h"
+#include "proto/spec/spec.h"
+
+namespace sim::spec {
+namespace {
+
+double end_time(const v1::Problem& problem) {
+  return problem.has_time() ? end_of(read_schedule(problem.time(), /*driven=*/false)) : 0;
+}
+
+// Without all that cannot change a run up to the time `end`.
+v1::Problem up_to(double end, v1::Problem problem) {
+  problem.clear_name();
+  problem.clear_device();
+  problem.clear_check();
+  problem.clear_time_limit_seconds();
+  problem.mutable_time()->clear_stop();
+  if (problem.has_poisson()) {
+    problem.mutable_poisson()->clear_tolerance();
+    problem.mutable_poisson()->clear_max_iterations();
+  }
+  v1::Output& output = *problem.mutable_output();
+  output.clear_keep_checkpoint();
+  for (auto* times : {output.mutable_snapshot_times(), output.mutable_series_times()}) {
+    std::sort(times->begin(), times->end());
+    times->erase(std::upper_bound(times->begin(), times->end(), end), times->end());
+  }
+  return problem;
+}
+
+void expect_same_start(const v1::Problem& earlier, const v1::Problem& later) {
+  std::string differences;
+  google::protobuf::util::MessageDifferencer differencer;
+  differencer.ReportDifferencesToString(&differences);
+  const double end = end_time(earlier);
+  if (differencer.Compare(up_to(end, earlier), up_to(end, later))) return;
+  refuse(
+      "a job is resumed as it was, but for its end, name, device, check, time limit and later output times; submit it "
+      "anew for this change ({})",
+      printable(shorten(differences.substr(0, differences.find('\n')), 200)));
+}
+
+void expect_later_end(const v1::Job& earlier, const v1::Problem& later) {
+  const double from = end_time(earlier.problem());
+  const double to = end_time(later);
+  const bool reached = earlier.state() == v1::Job::SUCCEEDED;
+  if (to > from || (to == from && !reached)) return;
+  const std::string end =
+      earlier.problem().time().has_steps() ? fmt::format("step {}", earlier.problem().time().steps()) : "its end";
+  refuse("time: job {} {} {}, at time {:g}; give a later time.steps or time.end", earlier.id(),
+         reached ? "has reached" : "was to reach", end, from);
+}
+
+void expect_further_goal(const v1::Job& earlier, const v1::Problem& later) {
+  const auto goal_of = [](const v1::Problem& problem) {
+    return std::get<poisson::Problem>(interpret(problem).model).settings.goal;
+  };
+  const krylov::Goal from = goal_of(earlier.problem());
+  const krylov::Goal to = goal_of(later);
+  if (to.max_iterations < from.max_iterations)
+    refuse("poisson.max_iterations: may not be less than the {} of job {}", from.max_iterations, earlier.id());
+  if (to.tolerance > from.tolerance || (to.tolerance == from.tolerance && earlier.state() == v1::Job::SUCCEEDED))
+    refuse("poisson.tolerance: job {} had {:g}; give a smaller one", earlier.id(), from.tolerance);
+}
+
+}  // namespace
+
+void expect_continuation(const v1::Job& earlier, const v1::Problem& later) {
+  expect_same_start(earlier.problem(), later);
+  later.has_poisson() ? expect_further_goal(earlier, later) : expect_later_end(earlier, later);
+}
+
+}  // namespace sim::spec
