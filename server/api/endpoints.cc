@@ -4,6 +4,7 @@
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/impl/service_type.h>
+#include <grpcpp/resource_quota.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
@@ -11,18 +12,12 @@
 
 #include "kernels/core/fail.h"
 #include "proto/rpc/calls.h"
+#include "server/config/settings.h"
 
 namespace sim {
 namespace {
 
-void configure(grpc::ServerBuilder& builder) {
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);  // or a second daemon could share the port unnoticed
-  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, rpc::kKeepaliveMilliseconds / 4);
-  // gRPC would otherwise widen each stream's window to what the link carries, and buffer that when the disk is slower.
-  builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
-  builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 4 << 20);
-  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, 1 << 20);
-}
+constexpr int kThreadsForBriefCalls = 4096;
 
 }  // namespace
 
@@ -46,8 +41,11 @@ void Endpoints::start_public_server(const Parts& parts) {
     fail(Reason::kWrongState, "cannot listen on {}: another program is listening there", address_.text());
   }
   grpc::ServerBuilder builder;
-  configure(builder);
+  rpc::configure(builder);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 3 * rpc::kKeepaliveMilliseconds);
+  const v1::Limits& limits = parts.settings.limits;
+  builder.SetResourceQuota(
+      grpc::ResourceQuota().SetMaxThreads(limits.open_watches() + limits.open_transfers() + kThreadsForBriefCalls));
   builder.AddListeningPort(address_.target(), grpc::InsecureServerCredentials(), &port_);
   for (const auto make : {make_array_service, make_job_service, make_reference_service, make_server_service}) {
     builder.RegisterService(keep(make(parts)));
@@ -59,8 +57,8 @@ void Endpoints::start_public_server(const Parts& parts) {
 
 void Endpoints::start_worker_server(const Parts& parts) {
   grpc::ServerBuilder builder;
-  configure(builder);
-  for (const auto make : {make_array_service, make_worker_service}) builder.RegisterService(keep(make(parts)));
+  rpc::configure(builder);
+  for (const auto make : {make_worker_array_service, make_worker_service}) builder.RegisterService(keep(make(parts)));
   worker_server_ = builder.BuildAndStart();
   if (!worker_server_) fail(Reason::kInternal, "cannot start the worker API");
 }
@@ -72,6 +70,10 @@ grpc::Service* Endpoints::keep(std::unique_ptr<grpc::Service> service) {
 std::string Endpoints::public_address() const {
   const std::string& text = address_.text();
   return address_.socket_path().empty() ? fmt::format("{}:{}", text.substr(0, text.rfind(':')), port_) : text;
+}
+
+void Endpoints::set_healthy(bool healthy) {
+  if (std::exchange(healthy_, healthy) != healthy) public_server_->GetHealthCheckService()->SetServingStatus(healthy);
 }
 
 void Endpoints::accept_worker(Descriptor connection) {

@@ -27,6 +27,9 @@ class Endpoints {
   /// With the port that was chosen, if the address asked for port 0.
   [[nodiscard]] std::string public_address() const;
 
+  /// What the health service tells. One thread only.
+  void set_healthy(bool healthy);
+
   /// Serves the worker API on a non-blocking stream socket.
   void accept_worker(Descriptor connection);
 
@@ -37,6 +40,7 @@ class Endpoints {
 
   rpc::Address address_;
   int port_ = 0;
+  bool healthy_ = true;
   std::vector<std::unique_ptr<grpc::Service>> services_;
   std::unique_ptr<grpc::Server> public_server_;
   std::unique_ptr<grpc::Server> worker_server_;

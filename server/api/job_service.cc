@@ -3,17 +3,17 @@
 
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
-#include "proto/spec/messages.h"
 #include "server/api/handler.h"
 #include "server/api/job_watch.h"
-#include "server/check/checker.h"
+#include "server/api/stream_limit.h"
+#include "server/api/submission.h"
+#include "server/config/settings.h"
 #include "server/queue/job_queue.h"
+#include "server/store/collector.h"
 #include "sim/v1/job_service.grpc.pb.h"
 
 namespace sim {
 namespace {
-
-constexpr std::size_t kMaxRequestIdBytes = 128;
 
 std::int64_t read_page_token(const std::string& token) {
   std::int64_t before = std::numeric_limits<std::int64_t>::max();
@@ -29,7 +29,7 @@ class JobService final : public v1::JobService::Service {
 
   grpc::Status SubmitJob(grpc::ServerContext* context, const v1::SubmitJobRequest* request,
                          v1::Job* response) override {
-    return handle(context, parts_.activity, [&] { *response = submit(*request); });
+    return handle(context, parts_.activity, [&] { *response = submit_job(parts_, *request); });
   }
 
   grpc::Status GetJob(grpc::ServerContext* context, const v1::GetJobRequest* request, v1::Job* response) override {
@@ -50,45 +50,31 @@ class JobService final : public v1::JobService::Service {
     return handle(context, parts_.activity, [&] { *response = parts_.queue.cancel(request->id()); });
   }
 
+  grpc::Status ResumeJob(grpc::ServerContext* context, const v1::ResumeJobRequest* request,
+                         v1::Job* response) override {
+    return handle(context, parts_.activity, [&] { *response = resume_job(parts_, *request); });
+  }
+
+  grpc::Status DeleteJob(grpc::ServerContext* context, const v1::DeleteJobRequest* request,
+                         v1::DeleteJobResponse* /*response*/) override {
+    return handle(context, parts_.activity, [&] {
+      if (!parts_.queue.remove(request->id(), "its user asked") && !request->allow_missing())
+        fail(Reason::kNotFound, "there is no job {}; see `simctl list`", quote(request->id()));
+      parts_.collector.collect_released();
+    });
+  }
+
   grpc::Status WatchJob(grpc::ServerContext* context, const v1::WatchJobRequest* request,
                         grpc::ServerWriter<v1::WatchJobResponse>* writer) override {
     return handle(context, parts_.activity, [&] {
+      const StreamLimit::Place place(watches_);
       watch_job(parts_.queue, *request, [&](const v1::WatchJobResponse& event) { return writer->Write(event); });
     });
   }
 
  private:
-  [[nodiscard]] v1::Job submit(const v1::SubmitJobRequest& request) const {
-    if (request.request_id().size() > kMaxRequestIdBytes)
-      refuse("request_id: the limit is {} bytes", kMaxRequestIdBytes);
-    const spec::Spec spec = spec::interpret(request.problem());
-    v1::Job job = draft_job(request.problem(), spec);
-    // Before the checks of the server's state, which may have changed since the first request.
-    if (auto earlier = parts_.queue.find_repeated(job, request.request_id())) return std::move(*earlier);
-    parts_.checker.expect_checkable(request.problem(), spec);
-    job = parts_.queue.admit(std::move(job));
-    if (request.validate_only()) return job;
-    expect_arrays_stored(request.problem());
-    return parts_.queue.submit(std::move(job), request.request_id());
-  }
-
-  [[nodiscard]] static v1::Job draft_job(const v1::Problem& problem, const spec::Spec& spec) {
-    v1::Job job;
-    job.set_name(problem.name());
-    job.set_owner(kLocalOwner);
-    job.set_key(spec.key());
-    job.set_memory_bytes(spec.memory_bytes());
-    *job.mutable_problem() = spec::with_choices(problem, spec);
-    return job;
-  }
-
-  void expect_arrays_stored(v1::Problem problem) const {
-    spec::for_each<v1::Array>(problem, [&](const v1::Array& array, const std::string& path) {
-      within(path, [&] { return parts_.arrays.open(spec::from_message(array)); });
-    });
-  }
-
   Parts parts_;
+  StreamLimit watches_{"watches", parts_.settings.limits.open_watches()};
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <google/protobuf/util/message_differencer.h>
 
 #include "kernels/core/fail.h"
+#include "kernels/core/stopwatch.h"
 #include "proto/spec/messages.h"
 
 namespace sim {
@@ -27,23 +28,36 @@ class Watch {
       : queue_(queue), id_(request.id()), send_(send), cursor_(request.cursor()) {}
 
   void run() {
-    JobQueue::Bookmark seen;
-    while (connected_) {
-      const v1::Job job = queue_.await_change(id_, seen, kHeartbeatPeriod);
-      if (spec::is_finished(job)) {
-        send_snapshots(job.snapshot_count());
-        send([&](auto& event) { *event.mutable_job() = job; });
+    Bulletin::Reader news(queue_.bulletin(), id_);
+    for (std::optional<v1::Progress> progress; true; progress = news.await(kHeartbeatPeriod)) {
+      if (progress) {
+        send_progress(*progress);
+      } else if (!catch_up()) {
         return;
       }
-      send_changes(job);
-      send_snapshots(job.snapshot_count());
-      if (std::chrono::duration<double>(since_sent_.seconds()) >= kHeartbeatPeriod) {
+      if (std::chrono::duration<double>(since_sent_.seconds()) >= kHeartbeatPeriod)
         send([](auto& event) { event.mutable_heartbeat(); });
-      }
+      if (!connected_) return;
     }
   }
 
  private:
+  // Returns false once the job has ended.
+  bool catch_up() {
+    const v1::Job job = queue_.get(id_);
+    const bool finished = spec::is_finished(job);
+    if (!finished) send_changes(job);
+    send_snapshots(job.snapshot_count());
+    if (finished) send([&](auto& event) { *event.mutable_job() = job; });
+    return !finished;
+  }
+
+  void send_progress(const v1::Progress& progress) {
+    if (MessageDifferencer::Equals(progress, progress_)) return;
+    progress_ = progress;
+    send([&](auto& event) { *event.mutable_progress() = progress; });
+  }
+
   void send(const std::function<void(v1::WatchJobResponse&)>& fill) {
     v1::WatchJobResponse event;
     fill(event);
@@ -56,17 +70,16 @@ class Watch {
     if (v1::Job outline = without_running_details(job); !MessageDifferencer::Equals(outline, outline_)) {
       outline_ = std::move(outline);
       send([&](auto& event) { *event.mutable_job() = job; });
-    } else if (!MessageDifferencer::Equals(job.progress(), progress_)) {
-      send([&](auto& event) { *event.mutable_progress() = job.progress(); });
+      progress_ = job.progress();
     }
-    progress_ = job.progress();
+    send_progress(job.progress());
   }
 
   void send_snapshots(int count) {
     while (connected_ && cursor_ < count) {
       const std::vector<v1::Snapshot> batch =
           queue_.snapshots(id_, cursor_, std::min(kSnapshotsAtOnce, count - cursor_));
-      if (batch.empty()) fail(Reason::kCorruptData, "snapshot {} of job {} is missing", cursor_, id_);
+      if (batch.empty()) fail(Reason::kNotFound, "job {} was deleted", id_);
       for (const v1::Snapshot& snapshot : batch) {
         ++cursor_;
         send([&](auto& event) { *event.mutable_snapshot() = snapshot; });

@@ -3,8 +3,9 @@
 #include "kernels/core/text.h"
 #include "kernels/core/version.h"
 #include "server/api/handler.h"
+#include "server/config/settings.h"
 #include "server/queue/job_queue.h"
-#include "server/store/data_folder.h"
+#include "server/store/collector.h"
 #include "sim/v1/server_service.grpc.pb.h"
 
 namespace sim {
@@ -17,11 +18,15 @@ class ServerService final : public v1::ServerService::Service {
   grpc::Status GetStatus(grpc::ServerContext* context, const v1::GetStatusRequest* /*request*/,
                          v1::ServerStatus* response) override {
     return handle(context, parts_.activity, [&] {
+      parts_.queue.set_data_problem(as_utf8(parts_.data.problem()));
       *response = parts_.queue.status();
       response->set_version(version());
       response->set_pid(::getpid());
       response->set_data_folder(as_utf8(parts_.data.root().string()));
-      response->set_free_disk_bytes(static_cast<std::int64_t>(fs::space(parts_.data.root()).available));
+      response->set_free_disk_bytes(parts_.data.disk().free_bytes());
+      response->set_stored_bytes(parts_.collector.used_bytes());
+      response->set_damaged_arrays(parts_.arrays.damaged_count());
+      *response->mutable_limits() = parts_.settings.limits;
     });
   }
 

@@ -12,9 +12,11 @@ namespace sim {
 
 class ArrayStore;
 class Checker;
+class Collector;
 class DataFolder;
 class JobQueue;
 class ReferenceStore;
+struct Settings;
 
 /// When clients last called. Any thread may use it.
 class Activity {
@@ -48,8 +50,10 @@ class Activity {
 
 /// What the services work on. Each must outlive them.
 struct Parts {
-  const DataFolder& data;
+  const Settings& settings;
+  DataFolder& data;
   ArrayStore& arrays;
+  Collector& collector;
   ReferenceStore& references;
   const Checker& checker;
   JobQueue& queue;
@@ -60,6 +64,8 @@ std::unique_ptr<grpc::Service> make_array_service(const Parts& parts);
 std::unique_ptr<grpc::Service> make_job_service(const Parts& parts);
 std::unique_ptr<grpc::Service> make_reference_service(const Parts& parts);
 std::unique_ptr<grpc::Service> make_server_service(const Parts& parts);
+/// Without the limit on transfers.
+std::unique_ptr<grpc::Service> make_worker_array_service(const Parts& parts);
 std::unique_ptr<grpc::Service> make_worker_service(const Parts& parts);
 
 }  // namespace sim

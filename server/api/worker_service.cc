@@ -1,7 +1,10 @@
+#include "kernels/core/stopwatch.h"
 #include "proto/spec/messages.h"
 #include "server/api/handler.h"
 #include "server/check/checker.h"
+#include "server/config/settings.h"
 #include "server/queue/job_queue.h"
+#include "server/store/collector.h"
 #include "sim/worker/v1/worker_service.grpc.pb.h"
 
 namespace sim {
@@ -18,11 +21,9 @@ class WorkerService final : public api::WorkerService::Service {
   grpc::Status Lease(grpc::ServerContext* context, const api::LeaseRequest* request,
                      api::LeaseResponse* response) override {
     return handle(context, [&] {
-      const std::optional<v1::Job> job = parts_.queue.lease(request->worker_id(), kLeaseWait);
-      if (!job) return;
-      response->mutable_attempt()->set_job_id(job->id());
-      response->mutable_attempt()->set_number(job->attempts());
-      *response->mutable_problem() = job->problem();
+      *response = parts_.queue.lease(request->worker_id(), kLeaseWait);
+      response->set_checkpoint_seconds(parts_.settings.checkpoint_seconds);
+      response->set_snapshot_bytes(parts_.settings.limits.snapshot_bytes());
     });
   }
 
@@ -33,12 +34,17 @@ class WorkerService final : public api::WorkerService::Service {
 
   grpc::Status ReportSnapshot(grpc::ServerContext* context, const api::ReportSnapshotRequest* request,
                               api::Receipt* response) override {
-    return handle(context, [&] { response->set_stop(!parts_.queue.add_snapshot(*request)); });
+    return record(context, request->attempt(), [&] { response->set_stop(!parts_.queue.add_snapshot(*request)); });
+  }
+
+  grpc::Status ReportCheckpoint(grpc::ServerContext* context, const api::ReportCheckpointRequest* request,
+                                api::Receipt* response) override {
+    return record(context, request->attempt(), [&] { response->set_stop(!parts_.queue.add_checkpoint(*request)); });
   }
 
   grpc::Status ReportOutcome(grpc::ServerContext* context, const api::ReportOutcomeRequest* request,
                              api::Receipt* /*response*/) override {
-    return handle(context, [&] {
+    return record(context, request->attempt(), [&] {
       api::ReportOutcomeRequest outcome = *request;
       const spec::Judgement judgement = check(outcome);
       parts_.queue.finish(outcome, judgement);
@@ -46,6 +52,14 @@ class WorkerService final : public api::WorkerService::Service {
   }
 
  private:
+  // After a report, each array that the worker has uploaded is used by the job, or never will be.
+  grpc::Status record(grpc::ServerContext* context, const api::Attempt& attempt, const std::function<void()>& report) {
+    return handle(context, [&] {
+      report();
+      parts_.collector.collect_after(worker_holder(attempt.worker_id()));
+    });
+  }
+
   // A reference that cannot be used fails the job, which keeps its fields.
   spec::Judgement check(api::ReportOutcomeRequest& outcome) const {
     const std::optional<v1::Job> job = parts_.queue.wanted(outcome.attempt());

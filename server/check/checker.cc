@@ -1,21 +1,32 @@
 #include "server/check/checker.h"
 
+#include "kernels/core/fail.h"
 #include "kernels/core/text.h"
 #include "proto/spec/messages.h"
 
 namespace sim {
+namespace {
+
+FieldSet stored_part(FieldSet reference, const v1::Output& output) {
+  if (!output.fields().empty())
+    std::erase_if(reference, [&](const auto& entry) { return std::ranges::count(output.fields(), entry.first) == 0; });
+  return reference;
+}
+
+}  // namespace
 
 FieldSet open_fields(const ArrayStore& arrays, const ArrayMessages& fields) {
-  FieldSet opened;
-  for (const auto& entry : fields) opened[entry.first] = arrays.open(spec::from_message(entry.second));
-  return opened;
+  return spec::open_all(fields, [&](const StoredArray& array) { return arrays.open(array); });
 }
 
 void Checker::expect_checkable(const v1::Problem& problem, const spec::Spec& spec) const {
   const v1::Check& wanted = problem.check();
   if (wanted.skip() || wanted.reference().empty()) return;
-  within("check.reference",
-         [&] { spec::expect_comparable(spec.result_shapes(), references_.open(wanted.reference())); });
+  within("check.reference", [&] {
+    FieldSet reference = references_.open(wanted.reference());
+    spec::expect_comparable(spec.result_shapes(), reference);
+    if (stored_part(std::move(reference), problem.output()).empty()) refuse("it has none of output.fields");
+  });
 }
 
 spec::Judgement Checker::check(const v1::Job& job, const ArrayMessages& answer) const {
@@ -26,7 +37,9 @@ spec::Judgement Checker::check(const v1::Job& job, const ArrayMessages& answer) 
     return spec::unchecked("no reference for this problem; `simctl reference add NAME " + job.id() + "` makes one");
 
   spec::Judgement judgement = within("cannot check against " + quote(*name), [&] {
-    return spec::judge(open_fields(arrays_, answer), references_.open(*name),
+    const FieldSet reference = stored_part(references_.open(*name), job.problem().output());
+    if (reference.empty()) return spec::unchecked("the reference " + quote(*name) + " has none of output.fields");
+    return spec::judge(open_fields(arrays_, answer), reference,
                        wanted.has_tolerance() ? wanted.tolerance() : spec::kDefaultTolerance);
   });
   judgement.check.set_reference(*name);

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <google/protobuf/map.h>
-
+#include "proto/spec/messages.h"
 #include "proto/spec/spec.h"
 #include "proto/spec/verdict.h"
 #include "server/store/array_store.h"
@@ -9,7 +8,7 @@
 
 namespace sim {
 
-using ArrayMessages = google::protobuf::Map<std::string, v1::Array>;
+using spec::ArrayMessages;
 
 FieldSet open_fields(const ArrayStore& arrays, const ArrayMessages& fields);
 

@@ -10,6 +10,8 @@
 #include "kernels/core/version.h"
 #include "server/api/endpoints.h"
 #include "server/check/checker.h"
+#include "server/daemon/discovery.h"
+#include "server/daemon/housekeeper.h"
 #include "server/daemon/supervisor.h"
 
 namespace sim {
@@ -24,7 +26,7 @@ sigset_t block_signals() {
     sigaddset(&signals, signal);
   }
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  std::signal(SIGPIPE, SIG_IGN);
+  for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
   return signals;
 }
 
@@ -32,31 +34,59 @@ void log_devices(const worker::v1::DeviceList& devices) {
   for (const v1::Device& device : devices.devices()) {
     spdlog::info("device {}: {}, {}", device.id(), device.name(), format_size(device.memory_bytes()));
   }
-  if (!devices.no_gpu_reason().empty()) spdlog::info("no GPU: {}", devices.no_gpu_reason());
+  if (!devices.no_gpu_reason().empty())
+    spdlog::log(devices.gpu_broken() ? spdlog::level::err : spdlog::level::info, "no GPU: {}", devices.no_gpu_reason());
 }
 
-bool has_been_idle(const Parts& parts, double seconds) {
-  if (const v1::ServerStatus status = parts.queue.status(); status.queued_jobs() + status.running_jobs() > 0)
-    parts.activity.touch();
-  return parts.activity.idle_seconds() > seconds;
-}
+// The main thread's work.
+class MainLoop {
+ public:
+  MainLoop(const Parts& parts, Endpoints& endpoints, Supervisor& supervisor, const sigset_t& signals)
+      : parts_(parts), endpoints_(endpoints), supervisor_(supervisor), signals_(signals) {}
 
-// Returns why it stopped.
-const char* serve(const Parts& parts, Supervisor& supervisor, const sigset_t& signals, double idle_exit_seconds) {
-  constexpr timespec kTick{.tv_sec = 0, .tv_nsec = 200'000'000};
-  while (true) {
-    supervisor.tend();
-    const int signal = sigtimedwait(&signals, nullptr, &kTick);
-    if (signal == SIGINT || signal == SIGTERM) return "asked to by a signal";
-    if (idle_exit_seconds > 0 && has_been_idle(parts, idle_exit_seconds)) return "idle";
+  /// Returns why it stopped.
+  const char* serve() {
+    const std::optional<double> idle_seconds = parts_.settings.idle_exit_seconds;
+    while (tick()) {
+      if (idle_seconds && parts_.activity.idle_seconds() > *idle_seconds) return "idle";
+    }
+    return "asked to by a signal";
   }
-}
+
+  /// Gives running jobs the time to checkpoint, unless another signal comes.
+  void wind_down() {
+    supervisor_.wind_down();
+    for (const Stopwatch waiting; supervisor_.has_workers();) {
+      if (waiting.seconds() < parts_.settings.stop_seconds && tick()) continue;
+      spdlog::warn("not waiting for the workers; their jobs will go on from their last checkpoints");
+      return;
+    }
+  }
+
+ private:
+  // Returns false on a signal to stop.
+  bool tick() {
+    constexpr timespec kTick{.tv_sec = 0, .tv_nsec = 200'000'000};
+    const int signal = sigtimedwait(&signals_, nullptr, &kTick);
+    if (signal == SIGINT || signal == SIGTERM) return false;
+    supervisor_.tend();
+    parts_.queue.set_data_problem(as_utf8(parts_.data.problem()));
+    const v1::ServerStatus status = parts_.queue.status();
+    endpoints_.set_healthy(status.healthy());
+    if (status.queued_jobs() + status.running_jobs() > 0) parts_.activity.touch();
+    return true;
+  }
+
+  const Parts& parts_;
+  Endpoints& endpoints_;
+  Supervisor& supervisor_;
+  sigset_t signals_;
+};
 
 }  // namespace
 
-void run_daemon(const DaemonOptions& options) {
-  rpc::Address address(options.listen.empty() ? "unix:" + (fs::path(options.data) / rpc::kSocketName).string()
-                                              : options.listen);
+void run_daemon(const Settings& settings) {
+  rpc::Address address(settings.listen);
   if (!address.is_on_this_host()) {
     refuse(
         "cannot listen on {}: there is no authentication, so use unix:PATH or a loopback address such as "
@@ -64,23 +94,29 @@ void run_daemon(const DaemonOptions& options) {
         address.text());
   }
   const sigset_t signals = block_signals();
-  DataFolder data(options.data);
-  Database database(data.database());
+  DataFolder data(settings.data);
+  Database database(data.database(), [&] { return data.disk().free_reserve(); });
   ArrayStore arrays(data, kLocalOwner);
+  Collector collector(database, arrays);
   ReferenceStore references(data, database, program_folder().parent_path() / "share/simserve/references");
   const Checker checker(arrays, references);
-  const worker::v1::DeviceList devices = discover_devices();
+  const worker::v1::DeviceList devices = discover_devices(settings.patience.stall_seconds);
   log_devices(devices);
-  JobQueue queue(database, devices);
+  JobQueue queue(database, devices, settings.limits.queued_jobs());
+  queue.set_data_problem(as_utf8(data.problem()));
   Activity activity;
-  const Parts parts{data, arrays, references, checker, queue, activity};
+  const Parts parts{settings, data, arrays, collector, references, checker, queue, activity};
 
   Endpoints endpoints(parts, std::move(address));
-  Supervisor supervisor(queue, devices, [&](Descriptor connection) { endpoints.accept_worker(std::move(connection)); });
+  Supervisor supervisor(parts, devices, [&](Descriptor connection) { endpoints.accept_worker(std::move(connection)); });
   const std::unique_ptr<JobQueue, void (*)(JobQueue*)> closer(&queue, [](JobQueue* open) { open->close(); });
+  const std::jthread housekeeper = start_housekeeper(settings.retention, queue, collector, data.disk());
+  supervisor.tend();
   spdlog::info("simserve {} is listening on {}, with its data in {}", version(), endpoints.public_address(),
                data.root().string());
-  spdlog::info("stopping: {}", serve(parts, supervisor, signals, options.idle_exit_seconds));
+  MainLoop loop(parts, endpoints, supervisor, signals);
+  spdlog::info("stopping: {}", loop.serve());
+  loop.wind_down();
 }
 
 }  // namespace sim

@@ -1,16 +1,10 @@
 #pragma once
 
-#include <string>
+#include "server/config/settings.h"
 
 namespace sim {
 
-struct DaemonOptions {
-  std::string data;
-  std::string listen;
-  double idle_exit_seconds = 0;  ///< 0: never
-};
-
 /// Serves until SIGINT or SIGTERM, or until it has been idle for long enough. Call it before starting any thread.
-void run_daemon(const DaemonOptions& options);
+void run_daemon(const Settings& settings);
 
 }  // namespace sim

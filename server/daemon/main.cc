@@ -5,38 +5,68 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "kernels/core/error.h"
+#include "kernels/core/fail.h"
 #include "kernels/core/process.h"
 #include "kernels/core/version.h"
 #include "proto/rpc/logging.h"
 #include "server/daemon/daemon.h"
 
+namespace sim {
 namespace {
+
+using config::v1::Config;
 
 constexpr int kBadUsage = 2;
 
 constexpr const char* kExamples = R"(Examples:
   simserve --data ~/simserve-data --listen unix:/tmp/simserve.sock
   simserve --data ~/simserve-data --listen 127.0.0.1:7070
+  simserve --config /etc/simserve/simserve.txtpb
 
 Point simctl at it with --server or SIMCTL_SERVER. For your own use, simctl starts a daemon by itself.)";
+
+struct Options {
+  std::optional<std::string> config;
+  std::optional<std::string> data;
+  std::optional<std::string> listen;
+  std::optional<double> idle_exit_seconds;
+};
+
+Settings settings_for(const Options& options) {
+  Config config = options.config ? read_config(*options.config) : Config();
+  if (options.data) config.set_data(*options.data);
+  if (options.listen) config.set_listen(*options.listen);
+  if (options.idle_exit_seconds) config.set_idle_exit_seconds(*options.idle_exit_seconds);
+  if (config.data().empty()) refuse("--data is required, unless the --config file has `data`; see `simserve --help`");
+  return interpret(config);
+}
+
+void start_log(Config::LogLevel level) {
+  spdlog::set_default_logger(spdlog::stderr_color_mt("simserve"));
+  if (level == Config::DEBUG) spdlog::set_level(spdlog::level::debug);
+  if (level == Config::WARNING) spdlog::set_level(spdlog::level::warn);
+  if (level == Config::ERROR) spdlog::set_level(spdlog::level::err);
+}
 
 // For the workers to inherit, since OpenMP reads it as a program loads. By default its threads spin for milliseconds at
 // a barrier, and slow a job several times over when another program wants a core.
 void shorten_openmp_spinning() {
-  if (sim::environment_variable("OMP_WAIT_POLICY")) return;
+  if (environment_variable("OMP_WAIT_POLICY")) return;
   ::setenv("GOMP_SPINCOUNT", "2000", 0);  // NOLINT(concurrency-mt-unsafe): there is one thread yet
 }
 
 }  // namespace
+}  // namespace sim
 
 int main(int argc, char** argv) try {
-  sim::DaemonOptions options;
+  sim::Options options;
   CLI::App app("Queues simulation problems, runs them on this host's GPUs and CPU, and checks the answers.",
                "simserve");
-  app.footer(kExamples);
+  app.footer(sim::kExamples);
   app.set_version_flag("--version", std::string("simserve ") + sim::version());
-  app.add_option("--data", options.data, "The folder for jobs, arrays and references")->required()->type_name("DIR");
+  app.add_option("--config", options.config, "Settings, in Protobuf's text format; the other options go before them")
+      ->type_name("FILE");
+  app.add_option("--data", options.data, "The folder for jobs, arrays and references")->type_name("DIR");
   app.add_option("--listen", options.listen, "unix:PATH, or HOST:PORT on loopback (default: unix:DIR/simserve.sock)")
       ->type_name("ADDRESS");
   app.add_option("--idle-exit", options.idle_exit_seconds,
@@ -45,14 +75,16 @@ int main(int argc, char** argv) try {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kBadUsage;
+    return app.exit(error) == 0 ? 0 : sim::kBadUsage;
   }
+  const sim::Settings settings = sim::settings_for(options);
   sim::rpc::silence_library_logs();
-  shorten_openmp_spinning();
-  spdlog::set_default_logger(spdlog::stderr_color_mt("simserve"));
-  sim::run_daemon(options);
+  sim::shorten_openmp_spinning();
+  sim::allow_many_open_files();  // each watcher has a connection
+  sim::start_log(settings.log_level);
+  sim::run_daemon(settings);
   return 0;
 } catch (const std::exception& exception) {
   std::fprintf(stderr, "simserve: %s\n", sim::as_error(exception).what());
-  return kBadUsage;
+  return sim::kBadUsage;
 }

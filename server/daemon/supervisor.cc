@@ -1,12 +1,8 @@
 #include "server/daemon/supervisor.h"
 
-#include <fcntl.h>
-#include <google/protobuf/util/json_util.h>
 #include <spdlog/spdlog.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include <array>
 #include <cmath>
@@ -14,6 +10,10 @@
 
 #include "kernels/core/fail.h"
 #include "kernels/core/process.h"
+#include "kernels/core/text.h"
+#include "server/config/settings.h"
+#include "server/daemon/discovery.h"
+#include "server/store/collector.h"
 
 namespace sim {
 namespace {
@@ -21,31 +21,24 @@ namespace {
 constexpr int kConnectionDescriptor = 3;
 constexpr double kCancelGraceSeconds = 3;
 constexpr double kEarlyDeathSeconds = 5;
-
-std::string worker_program() { return (program_folder() / "simworker").string(); }
+constexpr double kDyingSeconds = 10;
+// Time in which the daemon itself stood still, suspended or waiting for its disk, is not held against the workers.
+constexpr double kMostSecondsATick = 0.5;
 
 // A worker that cannot start is tried less and less often.
 double restart_delay(int early_deaths) {
   return early_deaths < 3 ? 0 : std::min(std::ldexp(0.25, early_deaths - 3), 30.0);
 }
 
-}  // namespace
-
-worker::v1::DeviceList discover_devices() {
-  const Descriptor output(::memfd_create("devices", MFD_CLOEXEC));
-  if (output.get() < 0) fail_with_errno("memfd_create");
-  int status = 0;
-  ::waitpid(spawn({worker_program(), "--list-devices"}, {{STDOUT_FILENO, output.get()}}), &status, 0);
-  const InputFile json(fmt::format("/proc/self/fd/{}", output.get()));
-  worker::v1::DeviceList devices;
-  if (status != 0 || !google::protobuf::util::JsonStringToMessage(json.read_text(0, json.size()), &devices).ok()) {
-    fail(Reason::kInternal, "{} --list-devices {} without a list of devices", worker_program(), describe_exit(status));
-  }
-  return devices;
+bool left_when_asked(int status) {
+  return status == 0 || (WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM);  // the latter while it starts
 }
 
-Supervisor::Supervisor(JobQueue& queue, const worker::v1::DeviceList& devices, std::function<void(Descriptor)> accept)
-    : queue_(queue), accept_(std::move(accept)) {
+}  // namespace
+
+Supervisor::Supervisor(const Parts& parts, const worker::v1::DeviceList& devices,
+                       std::function<void(Descriptor)> accept)
+    : parts_(parts), accept_(std::move(accept)) {
   for (const v1::Device& device : devices.devices()) workers_.push_back({.device_id = device.id()});
 }
 
@@ -53,38 +46,93 @@ Supervisor::~Supervisor() {
   for (const Worker& worker : workers_) {
     if (worker.pid != 0) ::kill(worker.pid, SIGKILL);
   }
+  const Stopwatch waiting;
   for (const Worker& worker : workers_) {
-    if (worker.pid != 0) ::waitpid(worker.pid, nullptr, 0);
+    if (worker.pid != 0) await_exit(worker.pid, kDyingSeconds - waiting.seconds());
   }
 }
 
 void Supervisor::tend() {
+  const double seconds = std::min(since_tended_.lap(), kMostSecondsATick);
+  std::erase_if(undying_, [](pid_t pid) { return await_exit(pid, 0).has_value(); });
   for (Worker& worker : workers_) {
     try {
-      tend(worker);
-    } catch (const Error& error) {
+      tend(worker, seconds);
+      worker.last_failure.clear();
+    } catch (const std::exception& exception) {
       // A full disk or process table may clear, so the next call tries again.
-      spdlog::error("the worker for {}: {}", worker.device_id, error.what());
+      if (std::exchange(worker.last_failure, exception.what()) != exception.what())
+        spdlog::error("the worker for {}: {}", worker.device_id, printable(exception.what()));
     }
   }
 }
 
-void Supervisor::tend(Worker& worker) {
-  if (int status = 0; worker.pid != 0 && ::waitpid(worker.pid, &status, WNOHANG) == worker.pid) {
-    worker.pid = 0;
-    worker.ending = describe_exit(status);
-    worker.early_deaths = worker.since_change.lap() < kEarlyDeathSeconds ? worker.early_deaths + 1 : 0;
-    spdlog::warn("the worker for {} {}", worker.device_id, worker.ending);
+void Supervisor::wind_down() {
+  winding_down_ = true;
+  parts_.queue.stop_leasing();
+  for (Worker& worker : workers_) {
+    if (worker.pid == 0 || worker.ending) continue;
+    if (parts_.queue.vitals(worker.id).holds_job) {
+      ::kill(worker.pid, SIGTERM);
+    } else {
+      kill(worker, {"was stopped", false});
+    }
   }
-  if (!worker.ending.empty()) {
-    queue_.worker_ended(worker.id, worker.ending);
-    worker.ending.clear();
+}
+
+bool Supervisor::has_workers() const {
+  return std::ranges::any_of(workers_, [](const Worker& worker) { return worker.pid != 0; });
+}
+
+void Supervisor::tend(Worker& worker, double seconds) {
+  if (worker.pid != 0) reap(worker, seconds);
+  if (worker.pid != 0) {
+    if (!worker.ending) examine(worker, seconds);
+    return;
   }
-  if (worker.pid == 0) {
-    if (worker.since_change.seconds() >= restart_delay(worker.early_deaths)) start(worker);
-  } else if (queue_.ignores_cancel(worker.id, kCancelGraceSeconds)) {
-    ::kill(worker.pid, SIGKILL);
+  if (worker.ending) {
+    parts_.queue.worker_ended(worker.id, worker.ending->how, worker.ending->lost);
+    worker.ending.reset();
+    parts_.collector.collect_after(worker_holder(worker.id));
   }
+  if (!winding_down_ && worker.since_change.seconds() >= restart_delay(worker.early_deaths)) start(worker);
+}
+
+void Supervisor::reap(Worker& worker, double seconds) {
+  if (worker.ending) worker.symptoms.undying += seconds;
+  const std::optional<int> status = await_exit(worker.pid, 0);
+  if (!status && worker.symptoms.undying < kDyingSeconds) return;
+  if (!status) undying_.push_back(worker.pid);
+  const int exit = status.value_or(0);
+  const Ending ending =
+      worker.ending.value_or(left_when_asked(exit) ? Ending{"was stopped", false} : Ending{describe_exit(exit), true});
+  // One that has worked is replaced at once: it is the job that may be at fault.
+  const bool early = worker.since_change.lap() < kEarlyDeathSeconds && !parts_.queue.vitals(worker.id).has_worked;
+  worker.early_deaths = early ? worker.early_deaths + 1 : 0;
+  worker.pid = 0;
+  worker.ending = ending;
+  spdlog::log(ending.lost ? spdlog::level::warn : spdlog::level::info, "the worker for {} {}", worker.device_id,
+              ending.how);
+}
+
+void Supervisor::examine(Worker& worker, double seconds) const {
+  const Vitals before = std::exchange(worker.vitals, parts_.queue.vitals(worker.id));
+  const auto lasting = [&](double& symptom, bool present) { return symptom = present ? symptom + seconds : 0; };
+  const WorkerPatience& patience = parts_.settings.patience;
+  // Loading a program from a network can take longer than any gap between heartbeats.
+  const double silence = worker.vitals.heartbeats > 0 ? patience.silence_seconds : patience.stall_seconds;
+  if (lasting(worker.symptoms.silent, worker.vitals.heartbeats == before.heartbeats) > silence) {
+    kill(worker, {fmt::format("hung, with no heartbeat for {:g} s", silence), true});
+  } else if (lasting(worker.symptoms.stalled, worker.vitals.pulse == before.pulse) > patience.stall_seconds) {
+    kill(worker, {fmt::format("hung, with no work done for {:g} s", patience.stall_seconds), true});
+  } else if (lasting(worker.symptoms.ignoring_cancel, worker.vitals.job_cancelled) > kCancelGraceSeconds) {
+    kill(worker, {"did not stop for a cancel", true});
+  }
+}
+
+void Supervisor::kill(Worker& worker, Ending ending) {
+  ::kill(worker.pid, SIGKILL);
+  worker.ending = std::move(ending);
 }
 
 void Supervisor::start(Worker& worker) {
@@ -100,7 +148,9 @@ void Supervisor::start(Worker& worker) {
                       std::to_string(kConnectionDescriptor)},
                      {{kConnectionDescriptor, theirs.get()}});
   --worker.early_deaths;
-  queue_.worker_started(worker.device_id, worker.id, worker.pid);
+  worker.vitals = {};
+  worker.symptoms = {};
+  parts_.queue.worker_started(worker.device_id, worker.id, worker.pid);
   accept_(std::move(ours));
 }
 

@@ -3,48 +3,74 @@
 #include <sys/types.h>
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "kernels/core/file.h"
 #include "kernels/core/stopwatch.h"
+#include "server/api/services.h"
 #include "server/queue/job_queue.h"
 
 namespace sim {
 
-/// Asks a short-lived simworker which devices there are, so that the daemon never loads CUDA.
-worker::v1::DeviceList discover_devices();
-
-/// Keeps one simworker running for each device, each on a private connection. One thread only.
+/// Keeps one simworker running for each device, each on a private connection. One thread only, which must outlive the
+/// workers: the kernel kills them when it ends.
 class Supervisor {
  public:
   /// `accept` takes the daemon's end of each new worker's connection.
-  Supervisor(JobQueue& queue, const worker::v1::DeviceList& devices, std::function<void(Descriptor)> accept);
+  Supervisor(const Parts& parts, const worker::v1::DeviceList& devices, std::function<void(Descriptor)> accept);
   Supervisor(const Supervisor&) = delete;
   Supervisor& operator=(const Supervisor&) = delete;
   /// Kills the workers.
   ~Supervisor();
 
-  /// Replaces workers that have ended, and kills those that ignore a cancel. Call it often, and on SIGCHLD.
+  /// Replaces workers that have ended, and kills those that hang. Call it several times a second, and on SIGCHLD.
   void tend();
 
+  /// Asks the workers that run a job to checkpoint and end, kills the others, and starts no more.
+  void wind_down();
+  [[nodiscard]] bool has_workers() const;
+
  private:
+  /// How long each sign of trouble has lasted, in seconds.
+  struct Symptoms {
+    double silent = 0;
+    double stalled = 0;
+    double ignoring_cancel = 0;
+    double undying = 0;
+  };
+
+  struct Ending {
+    std::string how;
+    bool lost;
+  };
+
   struct Worker {
     std::string device_id;
     std::string id{};
     pid_t pid = 0;
-    std::string ending{};  // how it ended, until the queue has recorded that
-    int early_deaths = 0;  // in a row
+    Vitals vitals{};
+    Symptoms symptoms{};
+    std::optional<Ending> ending{};  // from when it is killed or has ended, until the queue has recorded that
+    int early_deaths = 0;            // in a row
     Stopwatch since_change{};
+    std::string last_failure{};
   };
 
-  void tend(Worker& worker);
+  void tend(Worker& worker, double seconds);
+  void reap(Worker& worker, double seconds);
+  void examine(Worker& worker, double seconds) const;
   void start(Worker& worker);
+  static void kill(Worker& worker, Ending ending);
 
-  JobQueue& queue_;
+  Parts parts_;
   std::function<void(Descriptor)> accept_;
   std::vector<Worker> workers_;
+  std::vector<pid_t> undying_;  // killed, but stuck in the kernel
+  Stopwatch since_tended_;
   int started_ = 0;
+  bool winding_down_ = false;
 };
 
 }  // namespace sim

@@ -34,20 +34,35 @@ v1::WorkerStatus::State state_of(const Slot& slot) {
   return slot.ready ? v1::WorkerStatus::IDLE : v1::WorkerStatus::STARTING;
 }
 
-}  // namespace
-
-v1::WorkerStatus Slot::status() const {
+v1::WorkerStatus status_of(const Slot& slot) {
   v1::WorkerStatus status;
-  *status.mutable_device() = device;
-  status.set_state(state_of(*this));
-  status.set_pid(pid);
-  if (job) status.set_job_id(job->id());
-  status.set_last_exit(last_exit);
+  *status.mutable_device() = slot.device;
+  status.set_state(state_of(slot));
+  status.set_pid(slot.pid);
+  if (slot.job) status.set_job_id(slot.job->id());
+  status.set_last_exit(slot.last_exit);
   return status;
 }
 
-DevicePool::DevicePool(const worker::v1::DeviceList& devices) : no_gpu_reason_(devices.no_gpu_reason()) {
+}  // namespace
+
+v1::Job* running_job(Slot* slot) {
+  return slot != nullptr && slot->job && slot->job->state() == v1::Job::RUNNING ? &*slot->job : nullptr;
+}
+
+DevicePool::DevicePool(const worker::v1::DeviceList& devices) : survey_(devices) {
   for (const v1::Device& device : devices.devices()) slots_.push_back({.device = device});
+}
+
+v1::ServerStatus DevicePool::status() const {
+  v1::ServerStatus status;
+  for (const Slot& slot : slots_) *status.add_workers() = status_of(slot);
+  status.set_healthy(std::ranges::all_of(slots_, [](const Slot& slot) { return slot.last_exit.empty(); }));
+  status.set_no_gpu_reason(survey_.no_gpu_reason());
+  status.set_driver(survey_.driver());
+  status.set_gpu_broken(survey_.gpu_broken());
+  *status.mutable_missing_libraries() = survey_.missing_libraries();
+  return status;
 }
 
 Slot* DevicePool::with_device(const std::string& device_id) {
@@ -84,13 +99,13 @@ JobFilter DevicePool::filter_for(const Slot& slot) const {
 
 void DevicePool::expect_placeable(v1::Problem::Device requested, std::int64_t memory_bytes) const {
   const Slot* roomiest = largest(kind_for(requested));
-  if (roomiest == nullptr) fail(Reason::kNoSuchDevice, "device: the server has no GPU: {}", no_gpu_reason_);
+  if (roomiest == nullptr) fail(Reason::kNoSuchDevice, "device: the server has no GPU: {}", survey_.no_gpu_reason());
   spec::expect_room(memory_bytes, roomiest->device.memory_bytes(), label_of(roomiest->device));
 }
 
 std::string DevicePool::note_for(v1::Problem::Device requested) const {
   if (requested != v1::Problem::AUTO || kind_for(requested) == v1::Device::GPU) return "";
-  return "using the CPU, as the server has no GPU: " + no_gpu_reason_;
+  return "using the CPU, as the server has no GPU: " + survey_.no_gpu_reason();
 }
 
 std::string DevicePool::waiting_reason(const v1::Job& job, const JobTable& table) const {
@@ -113,7 +128,10 @@ std::string DevicePool::waiting_reason(const v1::Job& job, const JobTable& table
   }
   const std::int64_t ahead = table.count_queued_before(job.id(), filter_for(*largest(kind)));
   if (ahead < free_slots) return "";
-  if (ahead > 0) causes.push_back(fmt::format("{} {} ahead in the queue", ahead, ahead == 1 ? "job is" : "jobs are"));
+  if (ahead > 0) {
+    causes.push_back(fmt::format("{}{} {} ahead in the queue", ahead == JobTable::kMostCountedAhead ? "at least " : "",
+                                 ahead, ahead == 1 ? "job is" : "jobs are"));
+  }
   return fmt::to_string(fmt::join(causes, "; "));
 }
 

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "kernels/core/stopwatch.h"
 #include "server/queue/job_table.h"
 #include "sim/v1/server_service.pb.h"
 #include "sim/worker/v1/worker_service.pb.h"
@@ -18,15 +17,26 @@ struct Slot {
   std::string worker_id{};  ///< empty while it has no worker
   int pid = 0;
   bool ready = false;  ///< the worker has asked for a job
+  bool has_worked = false;
   std::string last_exit{};
 
   std::optional<v1::Job> job{};         ///< held until the worker lets go, even once it is cancelled
   v1::Progress progress{};              ///< the latest; it is stored only when the job ends
   std::vector<std::string> warnings{};  ///< of this attempt
   std::uint64_t heartbeats = 0;
-  Stopwatch since_cancelled{};
+  std::int64_t pulse = 0;
+};
 
-  [[nodiscard]] v1::WorkerStatus status() const;
+/// The slot's job, if there is a slot and the job is still meant to run.
+v1::Job* running_job(Slot* slot);
+
+/// What tells whether a worker is hung.
+struct Vitals {
+  std::uint64_t heartbeats = 0;
+  std::int64_t pulse = 0;
+  bool has_worked = false;  ///< it has been given a job
+  bool holds_job = false;
+  bool job_cancelled = false;
 };
 
 /// The server's devices, and the rules for which job may go where. Not thread-safe.
@@ -34,8 +44,8 @@ class DevicePool {
  public:
   explicit DevicePool(const worker::v1::DeviceList& devices);
 
-  [[nodiscard]] std::vector<Slot>& slots() { return slots_; }
-  [[nodiscard]] const std::string& no_gpu_reason() const { return no_gpu_reason_; }
+  /// The devices and their workers. It is healthy if none is being replaced.
+  [[nodiscard]] v1::ServerStatus status() const;
 
   /// Null if there is none.
   [[nodiscard]] Slot* with_device(const std::string& device_id);
@@ -58,7 +68,7 @@ class DevicePool {
   [[nodiscard]] const Slot* largest(v1::Device::Kind kind) const;
 
   std::vector<Slot> slots_;
-  std::string no_gpu_reason_;
+  worker::v1::DeviceList survey_;
 };
 
 }  // namespace sim

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
+#include <limits>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -10,6 +11,7 @@
 
 #include "kernels/core/error.h"
 #include "proto/spec/verdict.h"
+#include "server/queue/bulletin.h"
 #include "server/queue/device_pool.h"
 #include "server/queue/job_table.h"
 
@@ -25,51 +27,53 @@ class JobQueue {
   using Timeout = std::chrono::milliseconds;
 
   /// Queues again the jobs that were running when the last daemon ended.
-  JobQueue(Database& database, const worker::v1::DeviceList& devices);
+  JobQueue(Database& database, const worker::v1::DeviceList& devices,
+           std::int64_t most_queued = std::numeric_limits<std::int64_t>::max());
 
-  // For clients.
+  // For clients: job_queue.cc.
 
   /// The job of an earlier request with this id. Refuses the id if that had another problem than `job`.
   [[nodiscard]] std::optional<v1::Job> find_repeated(const v1::Job& job, const std::string& request_id);
-  /// Refuses a job that no device could run; else returns it with its device note.
+  /// Refuses a job that no device could run, or that the queue has no room for; else returns it with its device note.
   [[nodiscard]] v1::Job admit(v1::Job job);
-  /// `job` is admitted, and has its owner, problem and key. A known `request_id` returns that request's job instead.
+  /// `job` is admitted, and has its owner, problem and key. It takes the checkpoint of the job that it is
+  /// `resumed_from`. A known `request_id` returns that request's job instead.
   v1::Job submit(v1::Job job, const std::string& request_id);
   v1::Job cancel(const std::string& id);
+  /// Refuses a job that has not finished. Returns whether there was one. `cause` is for the log.
+  bool remove(const std::string& id, const std::string& cause);
   [[nodiscard]] v1::Job get(const std::string& id);
   [[nodiscard]] JobPage list(std::int64_t before, int size);
+  [[nodiscard]] std::vector<v1::Job> first_finished(int count);
   [[nodiscard]] std::vector<v1::Snapshot> snapshots(const std::string& id, int first, int count);
-  /// The workers and the job counts.
+  /// The devices, workers, job counts and health.
   [[nodiscard]] v1::ServerStatus status();
+  /// Tells of every change of a job, but for its waiting_reason.
+  [[nodiscard]] Bulletin& bulletin() { return bulletin_; }
 
-  /// What a watcher has seen.
-  struct Bookmark {
-    std::uint64_t changes = 0;
-    std::uint64_t heartbeats = 0;
-  };
-  /// Returns the job once it may differ from `seen`, or after `timeout`. Throws kUnreachable once the queue is closed.
-  [[nodiscard]] v1::Job await_change(const std::string& id, Bookmark& seen, Timeout timeout);
+  // For workers: leases.cc. A call for an attempt that is no longer wanted records nothing.
 
-  // For workers. A call for an attempt that is no longer wanted records nothing.
-
-  /// Waits for a job that the worker's device can run, and starts an attempt.
-  [[nodiscard]] std::optional<v1::Job> lease(const std::string& worker_id, Timeout timeout);
+  /// Waits for a job that the worker's device can run, and starts an attempt. Sets the attempt, problem and checkpoint.
+  [[nodiscard]] worker::v1::LeaseResponse lease(const std::string& worker_id, Timeout timeout);
   /// The job, if this attempt is still wanted.
   [[nodiscard]] std::optional<v1::Job> wanted(const Attempt& attempt);
-  /// These two return whether it still is.
+  /// These three return whether it still is.
   bool heartbeat(const worker::v1::HeartbeatRequest& report);
   bool add_snapshot(const worker::v1::ReportSnapshotRequest& report);
+  bool add_checkpoint(const worker::v1::ReportCheckpointRequest& report);
   /// Frees the worker. A device's fault costs an attempt; any other error fails the job.
   void finish(const worker::v1::ReportOutcomeRequest& outcome, const spec::Judgement& judgement);
 
-  // For the supervisor.
+  // For the supervisor and the daemon: leases.cc.
 
   void worker_started(const std::string& device_id, const std::string& worker_id, int pid);
-  /// `how` completes "the worker ...". The job that it held is queued again, up to kMaxLostAttempts.
-  void worker_ended(const std::string& worker_id, const std::string& how);
-  /// Whether the worker still holds a job that was cancelled more than `seconds` ago.
-  [[nodiscard]] bool ignores_cancel(const std::string& worker_id, double seconds);
-
+  /// `how` completes "the worker ...". The job that it held is queued again, up to kMaxLostAttempts if it is `lost`.
+  void worker_ended(const std::string& worker_id, const std::string& how, bool lost = true);
+  [[nodiscard]] Vitals vitals(const std::string& worker_id);
+  /// While there is one, no job starts.
+  void set_data_problem(const std::string& problem);
+  /// No job starts from now on.
+  void stop_leasing();
   /// Ends every wait. Running jobs stay so on disk, for the next daemon.
   void close();
 
@@ -78,18 +82,23 @@ class JobQueue {
   [[nodiscard]] v1::Job load(const std::string& id);
   [[nodiscard]] std::optional<v1::Job> load_repeated(const v1::Job& job, const std::string& request_id);
   [[nodiscard]] v1::Job present(v1::Job job);
+  [[nodiscard]] std::string obstacle() const;
+  void expect_room_in_queue() const;
+  void save(const v1::Job& job, const std::string& detail = "");
+  void announce(const v1::Job& job, const std::string& detail);
   [[nodiscard]] Slot* holder_of(const Attempt& attempt);
-  void save(const v1::Job& job);
-  void announce();
-  void start(v1::Job& job, Slot& slot);
+  [[nodiscard]] worker::v1::LeaseResponse start(v1::Job job, Slot& slot);
+  void try_again(v1::Job job, const std::string& cause);
   void lose_attempt(v1::Job job, const Error& cause);
-  void expect_open() const;
 
+  Bulletin bulletin_;
+  std::int64_t most_queued_;
   std::mutex mutex_;  // guards all below
-  std::condition_variable changed_;
+  std::condition_variable may_lease_;
   JobTable table_;
   DevicePool pool_;
-  std::uint64_t changes_ = 1;
+  std::string data_problem_;
+  bool stopping_ = false;
   bool closed_ = false;
 };
 

@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "kernels/core/version.h"
+#include "proto/spec/resume.h"
 
 namespace sim {
 namespace {
@@ -34,6 +35,7 @@ void begin_attempt(v1::Job& job, const v1::Device& device) {
   job.set_state(v1::Job::RUNNING);
   job.set_attempts(job.attempts() + 1);
   job.set_version(version());
+  job.set_start_step(job.checkpoint_step());
   *job.mutable_device() = device;
   *job.mutable_start_time() = now();
   job.mutable_timings()->set_queue_seconds(seconds_between(job.create_time(), job.start_time()));
@@ -42,11 +44,17 @@ void begin_attempt(v1::Job& job, const v1::Device& device) {
 void requeue(v1::Job& job, const std::string& cause) {
   job.set_state(v1::Job::QUEUED);
   job.clear_device();
-  job.add_warnings(fmt::format("attempt {} ended because {}, so the job starts again", job.attempts(), cause));
+  job.add_warnings(fmt::format(
+      "attempt {} ended because {}, so the job {}", job.attempts(), cause,
+      job.checkpoint_step() > 0 ? fmt::format("goes on from step {}", job.checkpoint_step()) : "starts again"));
 }
 
 void record_outcome(v1::Job& job, const worker::v1::ReportOutcomeRequest& outcome, const spec::Judgement& judgement) {
-  if (outcome.has_progress()) *job.mutable_progress() = outcome.progress();
+  if (outcome.has_progress()) {
+    *job.mutable_progress() = outcome.progress();
+    job.set_start_step(outcome.start_step());
+    job.set_snapshot_count(outcome.snapshot_count());
+  }
   if (outcome.has_series()) *job.mutable_series() = outcome.series();
   job.mutable_warnings()->MergeFrom(outcome.warnings());
   job.mutable_timings()->MergeFrom(outcome.timings());
@@ -57,6 +65,7 @@ void record_outcome(v1::Job& job, const worker::v1::ReportOutcomeRequest& outcom
   } else {
     job.set_verdict(judgement.verdict);
     *job.mutable_check() = judgement.check;
+    if (!spec::keeps_checkpoint(job.problem())) job.clear_checkpoint_step();
   }
   end(job, outcome.has_error() ? v1::Job::FAILED : v1::Job::SUCCEEDED);
 }

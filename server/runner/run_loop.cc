@@ -15,11 +15,21 @@ constexpr double kFirstBatchUpdates = 1e8;  // before the rate is known
 constexpr double kMostFirstBatchSteps = 1e4;
 constexpr double kObserveSeconds = 1;  // between looks for a blow-up, where no output is due sooner
 
+constexpr std::int64_t kNever = std::int64_t{1} << 53;  // a step that a double holds exactly
+
+void keep(Archive& archive, Solver& solver, LoopState& state) {
+  archive.keep("loop.compute_seconds", state.compute_seconds);
+  archive.keep("loop.series_times_passed", state.series_times_passed);
+  archive.keep("loop.snapshot_times_passed", state.snapshot_times_passed);
+  archive.keep("loop.next_look", state.next_look);
+  solver.keep(archive);
+}
+
 // When one kind of output is due.
 class Cadence {
  public:
-  Cadence(std::int64_t period, const std::vector<double>& times, std::int64_t most)
-      : period_(period), times_(times), last_step_(period * most) {}
+  Cadence(std::int64_t period, const std::vector<double>& times, std::int64_t most, std::size_t& times_passed)
+      : period_(period), times_(times), last_step_(period * most), times_passed_(times_passed) {}
 
   void tighten(Bound& bound, std::int64_t step) const {
     if (step < last_step_ + period_) bound.step = std::min(bound.step, (step / period_ + 1) * period_);
@@ -41,26 +51,28 @@ class Cadence {
   std::int64_t period_;
   const std::vector<double>& times_;
   std::int64_t last_step_;
-  std::size_t times_passed_ = 0;
+  std::size_t& times_passed_;
 };
 
 class RunLoop {
  public:
-  RunLoop(Solver& solver, const OutputPlan& plan, RunSink& sink)
+  RunLoop(Solver& solver, const OutputPlan& plan, RunSink& sink, const LoopState& state)
       : solver_(solver),
         sink_(sink),
-        rows_(plan.series_every, plan.series_times, kMaxSeriesRows),
-        snapshots_(plan.snapshot_every, plan.snapshot_times, kMaxSnapshots) {}
+        state_(state),
+        rows_(plan.series_every, plan.series_times, kMaxSeriesRows, state_.series_times_passed),
+        snapshots_(plan.snapshot_every, plan.snapshot_times, plan.most_snapshots, state_.snapshot_times_passed) {}
 
   RunProgress run() {
-    report();
-    while (!solver_.finished()) {
+    report(solver_.finished());
+    for (bool last = solver_.finished(); !last;) {
       if (sink_.cancelled()) fail(Reason::kCancelled, "cancelled at step {}", solver_.now().step);
       const Bound bound = next_bound();
       const Stopwatch computing;
       solver_.advance(bound);
-      compute_seconds_ += computing.seconds();
-      report();
+      state_.compute_seconds += computing.seconds();
+      last = !pause() || solver_.finished();
+      report(last);
     }
     return progress();
   }
@@ -69,20 +81,30 @@ class RunLoop {
   [[nodiscard]] RunProgress progress() const {
     const Instant now = solver_.now();
     const double updates = solver_.updates_per_step() * static_cast<double>(now.step);
-    return {now, solver_.fraction_done(), compute_seconds_, compute_seconds_ > 0 ? updates / compute_seconds_ : 0};
+    const double seconds = state_.compute_seconds;
+    return {now, solver_.fraction_done(), seconds, seconds > 0 ? updates / seconds : 0};
+  }
+
+  [[nodiscard]] bool pause() {
+    if (solver_.finished() && !solver_.at_fork()) return true;
+    return sink_.pause({solver_.now(), solver_.at_fork(), solver_.finished(), [&] {
+                          Archive archive;
+                          keep(archive, solver_, state_);
+                          return std::move(archive).saved();
+                        }});
   }
 
   [[nodiscard]] std::int64_t batch_steps() const {
-    const auto done = static_cast<double>(solver_.now().step);
-    const double steps = compute_seconds_ > 0
-                             ? kBatchSeconds * done / compute_seconds_
-                             : std::min(kFirstBatchUpdates / solver_.updates_per_step(), kMostFirstBatchSteps);
+    const auto done = static_cast<double>(solver_.now().step - first_.now.step);
+    const double seconds = state_.compute_seconds - first_.compute_seconds;
+    const double steps = seconds > 0 ? kBatchSeconds * done / seconds
+                                     : std::min(kFirstBatchUpdates / solver_.updates_per_step(), kMostFirstBatchSteps);
     return std::max<std::int64_t>(1, std::llround(steps / solver_.steps_per_pass())) * solver_.steps_per_pass();
   }
 
   [[nodiscard]] Bound next_bound() const {
     const std::int64_t step = solver_.now().step;
-    Bound bound{.step = std::min(step + batch_steps(), next_look_)};
+    Bound bound{.step = std::min(step + batch_steps(), state_.next_look), .fork = true};
     rows_.tighten(bound, step);
     snapshots_.tighten(bound, step);
     return bound;
@@ -95,13 +117,13 @@ class RunLoop {
     }
   }
 
-  void report() {
+  void report(bool last) {
     const Instant now = solver_.now();
     sink_.progress(progress());
     warn_of_limits(now.step);
-    const bool row_due = rows_.pass(solver_) || now.step == 0 || solver_.finished();
+    const bool row_due = rows_.pass(solver_) || now.step == 0 || last;
     const bool snapshot_due = snapshots_.pass(solver_);
-    const bool look_due = now.step >= std::exchange(next_look_, solver_.next_look());
+    const bool look_due = now.step >= std::exchange(state_.next_look, std::min(solver_.next_look(), kNever));
     if (!row_due && !snapshot_due && !look_due && since_observed_.seconds() < kObserveSeconds) return;
 
     const Observation observation = solver_.observe();
@@ -122,15 +144,24 @@ class RunLoop {
 
   Solver& solver_;
   RunSink& sink_;
+  LoopState state_;
   Cadence rows_;
   Cadence snapshots_;
-  double compute_seconds_ = 0;
-  std::int64_t next_look_ = 0;
+  RunProgress first_ = progress();  // batches are sized by this device's pace alone
   Stopwatch since_observed_;
 };
 
 }  // namespace
 
-RunProgress run(Solver& solver, const OutputPlan& plan, RunSink& sink) { return RunLoop(solver, plan, sink).run(); }
+LoopState restore(Solver& solver, SavedState saved) {
+  Archive archive(std::move(saved));
+  LoopState state;
+  keep(archive, solver, state);
+  return state;
+}
+
+RunProgress run(Solver& solver, const OutputPlan& plan, RunSink& sink, const LoopState& state) {
+  return RunLoop(solver, plan, sink, state).run();
+}
 
 }  // namespace sim

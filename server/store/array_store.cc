@@ -1,20 +1,29 @@
 #include "server/store/array_store.h"
 
+#include <fcntl.h>
+#include <spdlog/spdlog.h>
+
 #include "kernels/core/fail.h"
-#include "kernels/core/text.h"
 
 namespace sim {
 namespace {
 
-class RawFile : public ArraySource {
+class StoredValues : public ArraySource {
  public:
-  RawFile(InputFile file, ArrayInfo info) : ArraySource(std::move(info)), file_(std::move(file)) {}
+  StoredValues(CheckedFile file, ArrayInfo info) : ArraySource(std::move(info)), file_(std::move(file)) {}
 
   void read(std::int64_t offset, std::span<std::byte> out) override { file_.read(offset, out); }
 
  private:
-  InputFile file_;
+  CheckedFile file_;
 };
+
+[[noreturn]] void fail_as_damaged(const std::string& digest) {
+  fail(Reason::kCorruptData,
+       "the array {} was damaged on the server's disk, and is set aside; submit the problem again", digest);
+}
+
+}  // namespace
 
 void expect_bytes(const ArrayInfo& info, std::int64_t bytes) {
   if (bytes == info.bytes()) return;
@@ -22,76 +31,104 @@ void expect_bytes(const ArrayInfo& info, std::int64_t bytes) {
          info.bytes(), bytes);
 }
 
-}  // namespace
-
-ArrayStore::ArrayStore(DataFolder& data, const std::string& owner) : data_(data), folder_(data.arrays() / owner) {
-  if (fs::create_directory(folder_)) sync_folder(data.arrays());
+ArrayStore::ArrayStore(DataFolder& data, std::string owner) : data_(data), owner_(std::move(owner)) {
+  for (const Shelf shelf : kShelves) {
+    if (fs::create_directories(folder_of(shelf))) sync_folder(folder_of(shelf).parent_path());
+  }
+  sync_folder(data.root());
 }
 
-ArrayStore::Writer::Writer(ArrayStore& store, StoredArray expected)
-    : store_(store), array_(std::move(expected)), file_(store.data_.new_draft()) {
-  const auto room = static_cast<std::int64_t>(fs::space(store.folder_).available);
-  if (array_.info.bytes() > room) {
-    fail(Reason::kStorageFault, "the server's disk has {} free, and an array needs {}", format_size(room),
-         format_size(array_.info.bytes()));
+bool ArrayStore::has(const std::string& digest) const { return fs::exists(path_of(Shelf::kValues, digest)); }
+
+std::int64_t ArrayStore::received_bytes(const std::string& digest) const {
+  return size_or_zero(path_of(Shelf::kUploads, digest));
+}
+
+CheckedFile ArrayStore::open_bytes(const std::string& digest) const {
+  if (!has(digest)) {
+    if (fs::exists(path_of(Shelf::kDamaged, digest))) fail_as_damaged(digest);
+    fail(Reason::kNotFound, "the server has no array {}", digest);
+  }
+  return {path_of(Shelf::kValues, digest), path_of(Shelf::kSums, digest), digest,
+          [this, digest] { set_aside(digest); }};
+}
+
+std::unique_ptr<ArraySource> ArrayStore::open(const StoredArray& array) const {
+  CheckedFile file = open_bytes(array.digest);
+  if (file.size() != array.info.bytes()) file.check_all();  // which tells a damaged file from a wrong shape
+  expect_bytes(array.info, file.size());
+  return std::make_unique<StoredValues>(std::move(file), array.info);
+}
+
+int ArrayStore::damaged_count() const {
+  std::error_code unreadable;
+  return static_cast<int>(std::distance(fs::directory_iterator(folder_of(Shelf::kDamaged), unreadable), {}));
+}
+
+void ArrayStore::hold(const std::string& holder, const std::string& digest) {
+  const std::scoped_lock lock(mutex_);
+  holds_[holder][digest] = Clock::now();
+}
+
+void ArrayStore::let_go(const std::string& holder, const std::string& digest) {
+  const std::scoped_lock lock(mutex_);
+  holds_[holder].erase(digest);
+}
+
+std::vector<std::string> ArrayStore::let_go(const std::string& holder) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<std::string> digests;
+  if (const auto held = holds_.extract(holder)) {
+    for (const auto& entry : held.mapped()) digests.push_back(entry.first);
+  }
+  return digests;
+}
+
+void ArrayStore::let_go_before(const std::string& holder, Clock::time_point time) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(holds_[holder], [&](const auto& entry) { return entry.second < time; });
+}
+
+bool ArrayStore::remove_unless_needed(const std::string& digest, const IsUsed& is_used) {
+  Descriptor last_use;  // freeing a large file's blocks is slow, and so waits for the lock to be gone
+  const std::scoped_lock lock(mutex_);
+  const bool held = std::ranges::any_of(holds_, [&](const auto& entry) { return entry.second.contains(digest); });
+  if (held || uploading_.contains(digest) || is_used(digest)) return false;
+  last_use = Descriptor(::open(path_of(Shelf::kValues, digest).c_str(), O_PATH | O_CLOEXEC));
+  bool removed = false;
+  for (const Shelf shelf : kShelves) removed |= fs::remove(path_of(shelf, digest));
+  return removed;
+}
+
+void ArrayStore::for_each_before(Clock::time_point time, const std::function<void(const std::string&)>& visit) const {
+  const auto is_old = [&](const std::string& digest) {
+    return std::ranges::none_of(std::array{Shelf::kValues, Shelf::kUploads}, [&](Shelf shelf) {
+      std::error_code missing;
+      return fs::last_write_time(path_of(shelf, digest), missing) >= time;
+    });
+  };
+  for (const Shelf shelf : kShelves) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder_of(shelf))) {
+      if (const auto digest = digest_from_hex(entry.path().filename().string()); digest && is_old(*digest))
+        visit(*digest);
+    }
   }
 }
 
-void ArrayStore::Writer::append(std::int64_t offset, std::span<const std::byte> bytes) {
-  if (offset != written_) refuse("a chunk starts at byte {}, and the one before ended at {}", offset, written_);
-  written_ += std::ssize(bytes);
-  if (written_ > array_.info.bytes()) expect_bytes(array_.info, written_);
-  hasher_.add_bytes(bytes);
-  file_.write(bytes);
+fs::path ArrayStore::folder_of(Shelf shelf) const {
+  constexpr std::array kNames = {"arrays", "checksums", "uploads", "damaged"};
+  return data_.root() / kNames.at(static_cast<std::size_t>(shelf)) / owner_;
 }
 
-StoredArray ArrayStore::Writer::commit() {
-  expect_bytes(array_.info, written_);
-  const std::string digest = hasher_.digest();
-  if (!array_.digest.empty() && array_.digest != digest) {
-    fail(Reason::kCorruptData, "the bytes have the digest {}, not {}", digest, quote(array_.digest));
-  }
-  file_.publish(store_.path_of(digest));
-  return {digest, array_.info};
-}
-
-bool ArrayStore::has(const std::string& digest) const { return fs::exists(path_of(digest)); }
-
-InputFile ArrayStore::open_bytes(const std::string& digest) const {
-  if (!has(digest)) fail(Reason::kNotFound, "the server has no array {}", digest);
-  return InputFile(path_of(digest));
+fs::path ArrayStore::path_of(Shelf shelf, const std::string& digest) const {
+  return folder_of(shelf) / digest_hex(digest);
 }
 
 void ArrayStore::set_aside(const std::string& digest) const {
   std::error_code set_aside_by_another_call;
-  fs::rename(path_of(digest), path_of(digest) += ".damaged", set_aside_by_another_call);
-  fail(Reason::kCorruptData,
-       "the array {} was damaged on the server's disk, and is set aside; submit the problem again", digest);
-}
-
-void ArrayStore::read(const std::string& digest, std::int64_t offset,
-                      const std::function<bool(std::int64_t, std::span<const std::byte>)>& take) const {
-  const InputFile file = open_bytes(digest);
-  if (offset < 0 || offset > file.size()) refuse("offset {} is outside the array's {} bytes", offset, file.size());
-  const bool whole = offset == 0;
-  Hasher hasher;
-  std::vector<std::byte> chunk;
-  for (bool more = true; more; offset += kChunkBytes) {
-    chunk.resize(std::min(kChunkBytes, file.size() - offset));
-    file.read(offset, chunk);
-    hasher.add_bytes(chunk);
-    more = offset + std::ssize(chunk) < file.size();
-    if (!more && whole && hasher.digest() != digest) set_aside(digest);
-    if (chunk.empty() || !take(offset, chunk)) return;
-  }
-}
-
-std::unique_ptr<ArraySource> ArrayStore::open(const StoredArray& array) const {
-  InputFile file = open_bytes(array.digest);
-  // Reading it through tells a damaged file from a wrong shape.
-  if (file.size() != array.info.bytes()) read(array.digest, 0, [](std::int64_t, auto) { return true; });
-  expect_bytes(array.info, file.size());
-  return std::make_unique<RawFile>(std::move(file), array.info);
+  fs::rename(path_of(Shelf::kValues, digest), path_of(Shelf::kDamaged, digest), set_aside_by_another_call);
+  spdlog::error("user={} the array {} does not match its digest, and is moved to damaged/", owner_, digest);
+  fail_as_damaged(digest);
 }
 
 }  // namespace sim

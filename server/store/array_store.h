@@ -1,13 +1,17 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
-#include <span>
+#include <mutex>
+#include <set>
 #include <string>
+#include <vector>
 
-#include "kernels/core/digest.h"
 #include "kernels/field/array.h"
+#include "server/store/checked_file.h"
 #include "server/store/data_folder.h"
 
 namespace sim {
@@ -15,47 +19,55 @@ namespace sim {
 /// Every caller's name on a server without users.
 constexpr const char* kLocalOwner = "local";
 
-/// One owner's arrays: a file of raw bytes for each digest. Any thread may use it.
+/// One owner's arrays: a file of raw bytes for each digest. Any thread may use it. ArrayWriter adds to it.
 class ArrayStore {
  public:
-  ArrayStore(DataFolder& data, const std::string& owner);
+  using Clock = fs::file_time_type::clock;
+  using IsUsed = std::function<bool(const std::string& digest)>;
 
-  /// An array on its way in. Unless it is committed, it leaves nothing behind.
-  class Writer {
-   public:
-    /// Refuses an array larger than the free disk space.
-    Writer(ArrayStore& store, StoredArray expected);
-
-    /// Refuses a gap, an overlap, and more bytes than the shape holds.
-    void append(std::int64_t offset, std::span<const std::byte> bytes);
-    /// Returns once the array is on disk. Refuses one that is short, or does not have the digest expected of it.
-    StoredArray commit();
-
-   private:
-    ArrayStore& store_;
-    StoredArray array_;
-    OutputFile file_;
-    Hasher hasher_;
-    std::int64_t written_ = 0;
-  };
+  ArrayStore(DataFolder& data, std::string owner);
 
   [[nodiscard]] bool has(const std::string& digest) const;
+  /// Of an upload that has not ended.
+  [[nodiscard]] std::int64_t received_bytes(const std::string& digest) const;
 
-  /// Gives `take` the chunks from `offset` on, while it returns true. Throws kNotFound. An array that is read whole and
-  /// does not match its digest is set aside, so that it can be uploaded again, and is kCorruptData.
-  void read(const std::string& digest, std::int64_t offset,
-            const std::function<bool(std::int64_t offset, std::span<const std::byte> bytes)>& take) const;
-
+  /// Throws kNotFound. An array that is found damaged, now or while it is read, is kCorruptData, and is set aside so
+  /// that it can be uploaded again.
+  [[nodiscard]] CheckedFile open_bytes(const std::string& digest) const;
   /// Also refuses a type and shape that do not fit the stored bytes.
   [[nodiscard]] std::unique_ptr<ArraySource> open(const StoredArray& array) const;
+  [[nodiscard]] int damaged_count() const;
+
+  /// Keeps an array from being removed, between its arrival and the record of its use.
+  void hold(const std::string& holder, const std::string& digest);
+  void let_go(const std::string& holder, const std::string& digest);
+  /// Returns what it held.
+  std::vector<std::string> let_go(const std::string& holder);
+  void let_go_before(const std::string& holder, Clock::time_point time);
+
+  /// Removes all that there is of the array, unless it is held or used. Returns whether it did.
+  bool remove_unless_needed(const std::string& digest, const IsUsed& is_used);
+  /// Shows `visit` the digest of each array, and of each part of one, that was written before `time`.
+  void for_each_before(Clock::time_point time, const std::function<void(const std::string& digest)>& visit) const;
 
  private:
-  [[nodiscard]] InputFile open_bytes(const std::string& digest) const;
+  friend class ArrayWriter;
+
+  enum class Shelf : std::uint8_t { kValues, kSums, kUploads, kDamaged };
+  static constexpr std::array kShelves = {Shelf::kValues, Shelf::kSums, Shelf::kUploads, Shelf::kDamaged};
+
+  [[nodiscard]] fs::path folder_of(Shelf shelf) const;
+  [[nodiscard]] fs::path path_of(Shelf shelf, const std::string& digest) const;
   [[noreturn]] void set_aside(const std::string& digest) const;
-  [[nodiscard]] fs::path path_of(const std::string& digest) const { return folder_ / digest_hex(digest); }
 
   DataFolder& data_;
-  fs::path folder_;
+  std::string owner_;
+  std::mutex mutex_;                                                       // guards all below
+  std::map<std::string, std::map<std::string, Clock::time_point>> holds_;  // by holder and digest
+  std::set<std::string> uploading_;                                        // whose file among the uploads is open
 };
+
+/// Refuses a number of bytes that is not the array's.
+void expect_bytes(const ArrayInfo& info, std::int64_t bytes);
 
 }  // namespace sim

@@ -5,39 +5,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 
 #include "kernels/core/fail.h"
+#include "server/store/format.h"
 
 namespace sim {
 namespace {
-
-constexpr std::int64_t kFormatVersion = 1;
-
-// The blobs are sim.v1 messages. The other columns repeat what queries need of them.
-constexpr std::array kSchema = {
-    R"(CREATE TABLE jobs (
-         sequence INTEGER PRIMARY KEY AUTOINCREMENT,
-         id TEXT NOT NULL UNIQUE,
-         owner TEXT NOT NULL,
-         request_id TEXT,
-         state INTEGER NOT NULL,
-         device INTEGER NOT NULL,
-         memory_bytes INTEGER NOT NULL,
-         job BLOB NOT NULL,
-         problem BLOB NOT NULL,
-         UNIQUE (owner, request_id)))",
-    "CREATE INDEX jobs_by_state ON jobs (state, sequence, device, memory_bytes)",
-    R"(CREATE TABLE snapshots (
-         job_id TEXT NOT NULL,
-         position INTEGER NOT NULL,
-         snapshot BLOB NOT NULL,
-         PRIMARY KEY (job_id, position)) WITHOUT ROWID)",
-    R"(CREATE TABLE reference_origins (
-         sequence INTEGER PRIMARY KEY AUTOINCREMENT,
-         name TEXT NOT NULL UNIQUE,
-         job_id TEXT NOT NULL,
-         key TEXT NOT NULL))",
-    "CREATE INDEX reference_origins_by_key ON reference_origins (key)"};
 
 // A write-ahead log needs shared memory, which these file systems do not keep coherent.
 bool is_on_network(const fs::path& folder) {
@@ -77,25 +51,27 @@ std::string Database::Row::bytes(int column) const {
   return {start, start + sqlite3_column_bytes(statement_, column)};
 }
 
-Database::Database(fs::path path) : path_(std::move(path)), connection_(nullptr, sqlite3_close) {
+void Database::Row::parse(int column, google::protobuf::MessageLite& message) const {
+  if (!message.ParseFromString(bytes(column)))
+    fail(Reason::kCorruptData, "the database holds a damaged {}", message.GetTypeName());
+}
+
+Database::Database(fs::path path, std::function<bool()> make_room)
+    : path_(std::move(path)), make_room_(std::move(make_room)), connection_(nullptr, sqlite3_close) {
   sqlite3* connection = nullptr;
   const int status = sqlite3_open(path_.c_str(), &connection);
   connection_.reset(connection);
   check(status);
   check(sqlite3_busy_timeout(connection, 10'000));
 
-  const std::int64_t version = integer("PRAGMA user_version");
-  if (version > kFormatVersion) {
-    fail(Reason::kWrongState, "{}: its format is version {}, and this simserve reads up to {}; upgrade simserve",
-         path_.string(), version, kFormatVersion);
-  }
   run(is_on_network(path_.parent_path()) ? "PRAGMA journal_mode = TRUNCATE" : "PRAGMA journal_mode = WAL");
-  run("PRAGMA synchronous = FULL");
-  if (version > 0) return;
-  transaction([&] {
-    for (const char* statement : kSchema) run(statement);
-    run(fmt::format("PRAGMA user_version = {}", kFormatVersion).c_str());
-  });
+  run_script("PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 8388608");
+  upgrade(*this);
+}
+
+void Database::run_script(const char* sql) {
+  const std::scoped_lock lock(mutex_);
+  check(sqlite3_exec(connection_.get(), sql, nullptr, nullptr, nullptr));
 }
 
 void Database::run(const char* sql, std::initializer_list<Value> values, const std::function<void(const Row&)>& visit) {
@@ -119,6 +95,15 @@ std::int64_t Database::integer(const char* sql, std::initializer_list<Value> val
 
 void Database::transaction(const std::function<void()>& changes) {
   const std::scoped_lock lock(mutex_);
+  try {
+    try_transaction(changes);
+  } catch (const Error& error) {
+    if (error.reason() != Reason::kDiskFull || !make_room_ || !make_room_()) throw;
+    try_transaction(changes);
+  }
+}
+
+void Database::try_transaction(const std::function<void()>& changes) {
   run("BEGIN IMMEDIATE");
   try {
     changes();
@@ -130,7 +115,11 @@ void Database::transaction(const std::function<void()>& changes) {
 }
 
 void Database::check(int status) const {
-  if (status != SQLITE_OK) fail(Reason::kStorageFault, "{}: {}", path_.string(), sqlite3_errmsg(connection_.get()));
+  if (status == SQLITE_OK) return;
+  const int cause = status == SQLITE_IOERR ? sqlite3_system_errno(connection_.get()) : 0;
+  if (status == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT)
+    fail(Reason::kDiskFull, "the server's disk is full: {} cannot grow", path_.string());
+  fail(Reason::kStorageFault, "{}: {}", path_.string(), sqlite3_errmsg(connection_.get()));
 }
 
 }  // namespace sim

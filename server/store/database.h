@@ -1,5 +1,7 @@
 #pragma once
 
+#include <google/protobuf/message_lite.h>
+
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
@@ -17,7 +19,7 @@ struct sqlite3_stmt;
 namespace sim {
 
 /// The daemon's one SQLite connection. Any thread may use it. A change is on disk when its call returns.
-/// Failures are kStorageFault.
+/// Failures are kDiskFull or kStorageFault.
 class Database {
  public:
   struct Blob {
@@ -32,13 +34,27 @@ class Database {
     [[nodiscard]] std::int64_t integer(int column) const;
     /// Text or a blob.
     [[nodiscard]] std::string bytes(int column) const;
+    /// Throws kCorruptData unless it parses.
+    template <class Message>
+    [[nodiscard]] Message message(int column) const {
+      Message parsed;
+      parse(column, parsed);
+      return parsed;
+    }
 
    private:
+    void parse(int column, google::protobuf::MessageLite& message) const;
+
     sqlite3_stmt* statement_;
   };
 
-  /// Creates the schema in a new file, and refuses a file of a newer format.
-  explicit Database(fs::path path);
+  /// Brings the file to the present format. On a full disk it calls `make_room`, which returns whether it did.
+  explicit Database(fs::path path, std::function<bool()> make_room = {});
+
+  [[nodiscard]] const fs::path& path() const { return path_; }
+
+  /// Runs several statements.
+  void run_script(const char* sql);
 
   /// Runs one statement with `values` for its question marks, and shows `visit` each row.
   void run(const char* sql, std::initializer_list<Value> values = {},
@@ -47,13 +63,15 @@ class Database {
   /// The first column of the last row, or 0 if there is none.
   [[nodiscard]] std::int64_t integer(const char* sql, std::initializer_list<Value> values = {});
 
-  /// All that `changes` runs takes effect, or none of it.
+  /// All that `changes` runs takes effect, or none of it. It is run again once room has been made.
   void transaction(const std::function<void()>& changes);
 
  private:
+  void try_transaction(const std::function<void()>& changes);
   void check(int status) const;
 
   fs::path path_;
+  std::function<bool()> make_room_;
   std::recursive_mutex mutex_;  // guards the connection
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
 };

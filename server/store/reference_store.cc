@@ -4,6 +4,7 @@
 
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
+#include "kernels/field/digests.h"
 #include "kernels/field/npy.h"
 
 namespace sim {
@@ -26,6 +27,24 @@ void check_values(ArraySource& field) {
   if (field.info().count() == 0) refuse("the array is empty");
   for_each_run<double>(
       field, [&](std::int64_t first, std::span<const double> run) { expect_finite(run, first, field.info().shape); });
+}
+
+// Only a reference that the daemon wrote has these.
+fs::path digest_file(const fs::path& folder, const std::string& field) { return folder / ("." + field + ".digest"); }
+
+// Of the type and shape too, which the file's header holds.
+std::string seal_of(const ArrayInfo& info) { return precision_name(info.precision) + format_shape(info.shape) + " "; }
+
+std::unique_ptr<ArraySource> verified_by(const fs::path& digest_path, std::unique_ptr<ArraySource> field) {
+  constexpr int kMostBytes = 1000;
+  const std::string complaint = fmt::format(
+      "the reference was damaged or changed on the server's disk; add it again with --force, or accept the change by "
+      "removing {}",
+      digest_path.string());
+  const std::string text = read_file(digest_path, kMostBytes);
+  const std::string seal = seal_of(field->info());
+  if (!text.starts_with(seal)) throw Error(Reason::kCorruptData, complaint);
+  return verified(std::move(field), text.substr(seal.size()), complaint);
 }
 
 // Removed with all that it holds, unless it has been renamed.
@@ -55,7 +74,9 @@ ReferenceInfo ReferenceStore::add(const std::string& name, const FieldSet& field
   for (const auto& entry : fields) {
     check_name(entry.first, "field");
     within(entry.first, [&] { check_values(*entry.second); });
+    data_.disk().expect_room(entry.second->info().bytes());
     write_npy(draft.path / (entry.first + ".npy"), *entry.second);
+    write_file(digest_file(draft.path, entry.first), seal_of(entry.second->info()) + digest_of(*entry.second));
   }
 
   const std::scoped_lock lock(mutex_);
@@ -107,7 +128,13 @@ std::optional<std::string> ReferenceStore::find(const std::string& key) {
 
 FieldSet ReferenceStore::open(const std::string& name) {
   const std::scoped_lock lock(mutex_);
-  return open_npy_folder(locate(name));
+  const fs::path folder = locate(name);
+  FieldSet fields = open_npy_folder(folder);
+  for (auto& [field, values] : fields) {
+    if (const fs::path path = digest_file(folder, field); fs::exists(path))
+      values = verified_by(path, std::move(values));
+  }
+  return fields;
 }
 
 fs::path ReferenceStore::locate(const std::string& name) const {
@@ -136,7 +163,7 @@ void ReferenceStore::expect_unused(const std::string& name) const {
 
 // The row goes first: after a crash, a folder without its key is harmless, and a key on other data is not.
 void ReferenceStore::discard(const std::string& name) {
-  database_.run("DELETE FROM reference_origins WHERE name = ?", {name});
+  database_.transaction([&] { database_.run("DELETE FROM reference_origins WHERE name = ?", {name}); });
   if (!fs::exists(data_.references() / name)) return;
   const DraftFolder bin(data_);
   fs::rename(data_.references() / name, bin.path / name);

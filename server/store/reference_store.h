@@ -40,7 +40,8 @@ class ReferenceStore {
   /// The name of the newest reference added from a job with this key.
   [[nodiscard]] std::optional<std::string> find(const std::string& key);
 
-  /// The fields stay readable if the reference is then removed.
+  /// The fields stay readable if the reference is then removed. One that add() wrote and that has changed since is
+  /// kCorruptData, once it has been read through.
   [[nodiscard]] FieldSet open(const std::string& name);
 
  private:

@@ -1,24 +1,31 @@
 #include "server/worker/attempt.h"
 
-#include "kernels/core/stopwatch.h"
+#include "kernels/core/fail.h"
+#include "kernels/core/text.h"
 #include "proto/spec/messages.h"
+#include "proto/spec/resume.h"
 #include "proto/spec/spec.h"
-#include "server/runner/run_loop.h"
-#include "server/worker/heartbeat.h"
+#include "server/runner/stored_fields.h"
+#include "server/worker/checkpoints.h"
+#include "server/worker/series_table.h"
 
 namespace sim {
 namespace {
 
+namespace api = worker::v1;
+
 class Attempt : public RunSink {
  public:
-  Attempt(const DaemonLink& daemon, const worker::v1::Attempt& id) : daemon_(daemon), heartbeat_(daemon, id) {
-    *outcome_.mutable_attempt() = id;
+  Attempt(const DaemonLink& daemon, Heartbeat& heartbeat, const DeviceInfo& device, const api::LeaseResponse& lease)
+      : daemon_(daemon), heartbeat_(heartbeat), device_(device), lease_(lease) {
+    *outcome_.mutable_attempt() = lease.attempt();
   }
 
-  worker::v1::ReportOutcomeRequest run_to_outcome(const v1::Problem& problem, const DeviceInfo& device) {
-    even_pace_ = problem.has_time() && !problem.time().has_tolerance();
-    noting_failure([&] { solve(spec::interpret(problem), device); });
-    if (!series_.empty() && !heartbeat_.told_to_stop()) noting_failure([&] { store_series(); });
+  std::optional<api::ReportOutcomeRequest> run_to_outcome() {
+    noting_failure([&] { solve(spec::interpret(lease_.problem())); });
+    if (suspended_) return std::nullopt;
+    if (!series_.empty() && !heartbeat_.told_to_stop())
+      noting_failure([&] { *outcome_.mutable_series() = series_.store(daemon_.arrays()); });
     v1::Timings& timings = *outcome_.mutable_timings();
     if (outcome_.has_progress()) timings.set_output_seconds(since_loaded_.seconds() - timings.compute_seconds());
     return outcome_;
@@ -26,16 +33,29 @@ class Attempt : public RunSink {
 
   bool cancelled() override { return heartbeat_.told_to_stop(); }
 
+  bool pause(const Pause& pause) override {
+    const double limit = lease_.problem().time_limit_seconds();
+    timed_out_ = !pause.finished && limit > 0 && run_seconds() >= limit;
+    const bool leaving = !pause.finished && !timed_out_ && asked_to_end();
+    if (timed_out_ || leaving || checkpoints_.is_due(pause)) checkpoint(pause);
+    suspended_ = leaving;
+    if (suspended_) fail(Reason::kCancelled, "asked to end");
+    return !timed_out_;
+  }
+
   void progress(const RunProgress& latest) override {
+    if (!outcome_.has_progress()) first_ = latest;
     v1::Progress& progress = *outcome_.mutable_progress();
     progress.set_step(static_cast<int>(latest.now.step));
     progress.set_time(latest.now.time);
     progress.set_fraction_done(latest.fraction_done);
     progress.set_updates_per_second(latest.updates_per_second);
-    if (even_pace_ && latest.fraction_done > 0)
-      progress.set_seconds_left(since_loaded_.seconds() * (1 / latest.fraction_done - 1));
-    outcome_.mutable_timings()->set_compute_seconds(latest.compute_seconds);
-    heartbeat_.set_progress(progress);
+    // With adaptive steps or iterations, the time left is anyone's guess.
+    const bool even_pace = lease_.problem().has_time() && !lease_.problem().time().has_tolerance();
+    if (const double done = latest.fraction_done - first_.fraction_done; even_pace && done > 0)
+      progress.set_seconds_left(since_loaded_.seconds() * (1 - latest.fraction_done) / done);
+    outcome_.mutable_timings()->set_compute_seconds(latest.compute_seconds - first_.compute_seconds);
+    publish_progress();
   }
 
   void warning(const std::string& text) override {
@@ -44,25 +64,19 @@ class Attempt : public RunSink {
   }
 
   void series_row(Instant now, const std::vector<Scalar>& values) override {
-    if (series_.empty()) {
-      for (const Scalar& value : values) series_columns_.push_back(value.name);
-    }
-    series_.insert(series_.end(), {static_cast<double>(now.step), now.time});
-    for (const Scalar& value : values) {
-      series_.push_back(value.value);
-      (*outcome_.mutable_progress()->mutable_values())[value.name] = value.value;
-    }
-    heartbeat_.set_progress(outcome_.progress());
+    series_.add_row(now, values);
+    publish_progress();
   }
 
-  void snapshot(Instant now, const FieldSet& fields) override {
-    worker::v1::ReportSnapshotRequest report;
+  void snapshot(Instant now, FieldSet fields) override {
+    api::ReportSnapshotRequest report;
     *report.mutable_attempt() = outcome_.attempt();
-    report.set_index(snapshot_count_++);
+    report.set_index(outcome_.snapshot_count());
     report.mutable_snapshot()->set_step(static_cast<int>(now.step));
     report.mutable_snapshot()->set_time(now.time);
-    store(fields, *report.mutable_snapshot()->mutable_fields());
-    if (!daemon_.send(report)) throw Error(Reason::kCancelled, "cancelled");
+    *report.mutable_snapshot()->mutable_fields() = store(std::move(fields));
+    if (!daemon_.send(report)) fail(Reason::kCancelled, "cancelled");
+    outcome_.set_snapshot_count(report.index() + 1);
   }
 
  private:
@@ -74,50 +88,116 @@ class Attempt : public RunSink {
     }
   }
 
-  void solve(const spec::Spec& spec, const DeviceInfo& device) {
-    spec::expect_room(spec.memory_bytes(), device.kind == DeviceKind::kGpu ? free_gpu_bytes() : free_host_bytes(),
-                      "the memory that is free on " + device.name);
-    const ArrayOpener open_array = [&](const StoredArray& array) { return daemon_.arrays().open(array); };
-    const std::unique_ptr<Solver> solver = std::visit(
-        [&](const auto& model) { return make_solver(model, {device.kind, spec.precision}, open_array); }, spec.model);
+  void solve(spec::Spec spec) {
+    spec.limit_snapshots(lease_.snapshot_bytes());
+    plan_ = spec.output;
+    spec::expect_room(spec.memory_bytes(), device_.kind == DeviceKind::kGpu ? free_gpu_bytes() : free_host_bytes(),
+                      "the memory that is free on " + device_.name);
+    std::unique_ptr<Solver> solver = load(spec);
+    const std::optional<LoopState> state =
+        lease_.has_checkpoint() ? go_on_from(lease_.checkpoint(), *solver) : LoopState();
+    if (!state) {
+      solver.reset();  // there may not be memory for two
+      solver = load(spec);
+    }
     outcome_.mutable_timings()->set_load_seconds(since_loaded_.lap());
+    checkpoints_.restart();
+    conclude(*solver, run(*solver, plan_, *this, state.value_or(LoopState())));
+  }
 
-    const RunProgress last = run(*solver, spec.output, *this);
-    store(solver->fields(), *outcome_.mutable_fields());
+  [[nodiscard]] std::unique_ptr<Solver> load(const spec::Spec& spec) const {
+    const ArrayOpener open_array = [&](const StoredArray& array) { return daemon_.arrays().open(array); };
+    return std::visit([&](const auto& model) { return make_solver(model, {device_.kind, spec.precision}, open_array); },
+                      spec.model);
+  }
+
+  // Nothing if the checkpoint is damaged, which spoils the solver.
+  std::optional<LoopState> go_on_from(const api::Checkpoint& checkpoint, Solver& solver) try {
+    const LoopState state = restore(solver, open_state(checkpoint, daemon_.arrays()));
+    series_ = SeriesTable(checkpoint.series(), daemon_.arrays());
+    outcome_.set_start_step(checkpoint.step());
+    outcome_.set_snapshot_count(checkpoint.snapshot_count());
+    earlier_seconds_ = checkpoint.run_seconds();
+    for (const std::string& text : checkpoint.warnings()) warning(text);
+    if (const std::string text = warning_about(checkpoint, device_); !text.empty()) warning(text);
+    return state;
+  } catch (const Error& error) {
+    if (error.reason() != Reason::kCorruptData && error.reason() != Reason::kNotFound) throw;
+    warning(
+        fmt::format("the checkpoint of step {} is damaged, so the job starts again from step 0", checkpoint.step()));
+    return std::nullopt;
+  }
+
+  // The run can do without one, so a full disk does not end it.
+  void checkpoint(const Pause& pause) {
+    api::ReportCheckpointRequest report;
+    *report.mutable_attempt() = outcome_.attempt();
+    try {
+      api::Checkpoint& checkpoint = *report.mutable_checkpoint() = store_state(pause, device_, daemon_.arrays());
+      *checkpoint.mutable_series() = series_.store(daemon_.arrays());
+      checkpoint.set_snapshot_count(outcome_.snapshot_count());
+      *checkpoint.mutable_warnings() = outcome_.warnings();
+      checkpoint.set_run_seconds(run_seconds());
+      daemon_.send(report);
+    } catch (const Error& error) {
+      if (error.reason() != Reason::kDiskFull && error.reason() != Reason::kStorageFault) throw;
+      if (!std::exchange(checkpoint_failed_, true))
+        warning(fmt::format("the checkpoint of step {} was not stored: {}", pause.now.step, error.what()));
+      report.clear_checkpoint();
+      daemon_.send(report);
+    }
+    checkpoints_.restart();
+  }
+
+  void conclude(Solver& solver, const RunProgress& last) {
+    *outcome_.mutable_fields() = store(solver.fields());
     auto& metrics = *outcome_.mutable_metrics() = outcome_.progress().values();
-    for (const Scalar& metric : solver->metrics()) metrics[metric.name] = metric.value;
+    for (const Scalar& metric : solver.metrics()) metrics[metric.name] = metric.value;
     metrics["compute_seconds"] = last.compute_seconds;
     metrics["updates_per_second"] = last.updates_per_second;
-    if (const std::optional<Error> failure = solver->failure()) throw Error(*failure);
+    if (const std::optional<Error> failure = solver.failure()) throw Error(*failure);
+    if (!timed_out_) return;
+    fail(Reason::kTimeLimit, "it reached its time limit of {} at step {}; `simctl resume {}` goes on from there",
+         format_duration(lease_.problem().time_limit_seconds()), last.now.step, lease_.attempt().job_id());
   }
 
-  void store(const FieldSet& fields, google::protobuf::Map<std::string, v1::Array>& stored) const {
-    for (const auto& [name, values] : fields) stored[name] = spec::to_message(daemon_.arrays().upload(*values));
+  [[nodiscard]] spec::ArrayMessages store(FieldSet fields) const {
+    spec::ArrayMessages stored;
+    for (const auto& [name, values] : as_stored(std::move(fields), plan_))
+      stored[name] = spec::to_message(daemon_.arrays().upload(*values));
+    return stored;
   }
 
-  void store_series() {
-    const Shape shape{std::ssize(series_) / std::ssize(series_columns_), std::ssize(series_columns_)};
-    HostArray<double> table(shape, std::move(series_));
-    const StoredArray stored = daemon_.arrays().upload(table);
-    *outcome_.mutable_series()->mutable_values() = spec::to_message(stored);
-    outcome_.mutable_series()->mutable_columns()->Assign(series_columns_.begin(), series_columns_.end());
+  void publish_progress() {
+    for (const Scalar& entry : series_.last_row())
+      (*outcome_.mutable_progress()->mutable_values())[entry.name] = entry.value;
+    heartbeat_.set_progress(outcome_.progress());
   }
+
+  [[nodiscard]] double run_seconds() const { return earlier_seconds_ + since_leased_.seconds(); }
 
   const DaemonLink& daemon_;
-  Heartbeat heartbeat_;
-  worker::v1::ReportOutcomeRequest outcome_;
+  Heartbeat& heartbeat_;
+  const DeviceInfo& device_;
+  const api::LeaseResponse& lease_;
+  api::ReportOutcomeRequest outcome_;
+  OutputPlan plan_;
+  SeriesTable series_;
+  CheckpointClock checkpoints_{lease_.checkpoint_seconds(), spec::keeps_checkpoint(lease_.problem())};
+  RunProgress first_;           // of this attempt
+  double earlier_seconds_ = 0;  // that the attempts before it ran for
+  Stopwatch since_leased_;
   Stopwatch since_loaded_;
-  std::vector<std::string> series_columns_ = {"step", "time"};
-  std::vector<double> series_;
-  int snapshot_count_ = 0;
-  bool even_pace_ = true;  // with adaptive steps or iterations, the time left is anyone's guess
+  bool checkpoint_failed_ = false;
+  bool timed_out_ = false;
+  bool suspended_ = false;
 };
 
 }  // namespace
 
-worker::v1::ReportOutcomeRequest run_attempt(const DaemonLink& daemon, const DeviceInfo& device,
-                                             const worker::v1::LeaseResponse& lease) {
-  return Attempt(daemon, lease.attempt()).run_to_outcome(lease.problem(), device);
+std::optional<api::ReportOutcomeRequest> run_attempt(const DaemonLink& daemon, Heartbeat& heartbeat,
+                                                     const DeviceInfo& device, const api::LeaseResponse& lease) {
+  return Attempt(daemon, heartbeat, device, lease).run_to_outcome();
 }
 
 }  // namespace sim

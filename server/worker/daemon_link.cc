@@ -1,5 +1,6 @@
 #include "server/worker/daemon_link.h"
 
+#include <grpc/grpc.h>
 #include <grpcpp/create_channel_posix.h>
 
 #include "proto/rpc/calls.h"
@@ -14,29 +15,41 @@ std::shared_ptr<grpc::Channel> open_channel(Descriptor connection) {
   grpc::ChannelArguments arguments = rpc::channel_arguments();
   // The kernel closes this connection if the daemon dies, and it could not be opened again after a timeout.
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, std::numeric_limits<int>::max());
+  grpc_init();  // never undone: winding gRPC down can wait ten seconds for a poller
   return grpc::CreateCustomInsecureChannelFromFd("simserve", connection.release(), arguments);
 }
 
 }  // namespace
 
-DaemonLink::DaemonLink(Descriptor connection) : channel_(open_channel(std::move(connection))), arrays_(channel_) {}
+DaemonLink::DaemonLink(Descriptor connection, std::string worker_id)
+    : worker_id_(std::move(worker_id)), channel_(open_channel(std::move(connection))) {}
 
-worker::v1::LeaseResponse DaemonLink::lease(const std::string& worker_id) const {
+template <class Method, class Request>
+auto DaemonLink::call(Method method, const Request& request) const {
+  ++open_calls_;
+  const std::unique_ptr<std::atomic<int>, void (*)(std::atomic<int>*)> closer(&open_calls_,
+                                                                              [](std::atomic<int>* open) { --*open; });
+  return rpc::call(channel_, method, request);
+}
+
+worker::v1::LeaseResponse DaemonLink::lease() const {
   worker::v1::LeaseRequest request;
-  request.set_worker_id(worker_id);
-  return rpc::call(channel_, &Stub::Lease, request);
+  request.set_worker_id(worker_id_);
+  return call(&Stub::Lease, request);
 }
 
 bool DaemonLink::send(const worker::v1::HeartbeatRequest& heartbeat) const {
-  return !rpc::call(channel_, &Stub::Heartbeat, heartbeat).stop();
+  return !call(&Stub::Heartbeat, heartbeat).stop();
 }
 
 bool DaemonLink::send(const worker::v1::ReportSnapshotRequest& snapshot) const {
-  return !rpc::call(channel_, &Stub::ReportSnapshot, snapshot).stop();
+  return !call(&Stub::ReportSnapshot, snapshot).stop();
 }
 
-void DaemonLink::send(const worker::v1::ReportOutcomeRequest& outcome) const {
-  rpc::call(channel_, &Stub::ReportOutcome, outcome);
+void DaemonLink::send(const worker::v1::ReportCheckpointRequest& checkpoint) const {
+  call(&Stub::ReportCheckpoint, checkpoint);
 }
+
+void DaemonLink::send(const worker::v1::ReportOutcomeRequest& outcome) const { call(&Stub::ReportOutcome, outcome); }
 
 }  // namespace sim

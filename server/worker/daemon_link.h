@@ -1,6 +1,6 @@
 #pragma once
 
-#include <memory>
+#include <atomic>
 #include <string>
 
 #include "kernels/core/file.h"
@@ -12,21 +12,31 @@ namespace sim {
 /// A worker's calls to its daemon. Any thread may make them. They throw kUnreachable once the daemon has gone.
 class DaemonLink {
  public:
-  explicit DaemonLink(Descriptor connection);
+  DaemonLink(Descriptor connection, std::string worker_id);
 
+  [[nodiscard]] const std::string& worker_id() const { return worker_id_; }
   [[nodiscard]] const rpc::RemoteArrays& arrays() const { return arrays_; }
+  /// Whether one of the calls below is open, so that it is not the worker that is slow.
+  [[nodiscard]] bool is_waiting() const { return open_calls_ > 0; }
 
   /// Has no attempt if no job came.
-  [[nodiscard]] worker::v1::LeaseResponse lease(const std::string& worker_id) const;
+  [[nodiscard]] worker::v1::LeaseResponse lease() const;
 
   /// These two return whether the attempt is still wanted.
   [[nodiscard]] bool send(const worker::v1::HeartbeatRequest& heartbeat) const;
   [[nodiscard]] bool send(const worker::v1::ReportSnapshotRequest& snapshot) const;
+  void send(const worker::v1::ReportCheckpointRequest& checkpoint) const;
   void send(const worker::v1::ReportOutcomeRequest& outcome) const;
 
  private:
-  std::shared_ptr<grpc::Channel> channel_;
-  rpc::RemoteArrays arrays_;
+  template <class Method, class Request>
+  auto call(Method method, const Request& request) const;
+
+  std::string worker_id_;
+  rpc::Channel channel_;
+  rpc::Connection connection_{[this] { return channel_; }};
+  rpc::RemoteArrays arrays_{connection_, worker_id_};
+  mutable std::atomic<int> open_calls_ = 0;
 };
 
 }  // namespace sim

@@ -1,13 +1,43 @@
 #include "server/worker/heartbeat.h"
 
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
-namespace sim {
+#include "kernels/core/pulse.h"
 
-Heartbeat::Heartbeat(const DaemonLink& daemon, const worker::v1::Attempt& attempt) : daemon_(daemon) {
-  *report_.mutable_attempt() = attempt;
+namespace sim {
+namespace {
+
+constexpr std::chrono::milliseconds kPeriod{100};
+constexpr int kPeriodsWhenIdle = 5;
+
+std::atomic<bool> sigterm_came = false;
+
+}  // namespace
+
+void catch_sigterm() {
+  std::signal(SIGTERM, [](int /*signal*/) { sigterm_came = true; });
+}
+
+bool asked_to_end() { return sigterm_came; }
+
+Heartbeat::Heartbeat(const DaemonLink& daemon) : daemon_(daemon) {
+  end();
   thread_ = std::jthread([this](const std::stop_token& done) { beat(done); });
+}
+
+void Heartbeat::begin(const worker::v1::Attempt& attempt) {
+  const std::scoped_lock lock(mutex_);
+  *report_.mutable_attempt() = attempt;
+  ++begun_;
+  told_to_stop_ = false;
+}
+
+void Heartbeat::end() {
+  const std::scoped_lock lock(mutex_);
+  report_.Clear();
+  report_.mutable_attempt()->set_worker_id(daemon_.worker_id());
 }
 
 void Heartbeat::set_progress(const v1::Progress& progress) {
@@ -21,13 +51,20 @@ void Heartbeat::add_warning(const std::string& text) {
 }
 
 void Heartbeat::beat(const std::stop_token& done) try {
-  constexpr std::chrono::milliseconds kPeriod{100};
-  while (true) {
-    std::unique_lock lock(mutex_);
-    if (pause_.wait_for(lock, done, kPeriod, [&] { return done.stop_requested(); })) return;
+  std::unique_lock lock(mutex_);
+  for (std::int64_t period = 0; !pause_.wait_for(lock, done, kPeriod, [&] { return done.stop_requested(); });
+       ++period) {
+    const bool idle = report_.attempt().job_id().empty();
+    if (idle && asked_to_end()) std::_Exit(EXIT_SUCCESS);
+    if (idle && period % kPeriodsWhenIdle != 0) continue;
+    if (daemon_.is_waiting()) show_life();
+    report_.set_pulse(pulse());
     const worker::v1::HeartbeatRequest report = report_;
+    const std::uint64_t attempt = begun_;
     lock.unlock();
-    if (!daemon_.send(report)) told_to_stop_ = true;
+    const bool wanted = daemon_.send(report);
+    lock.lock();
+    if (!wanted && attempt == begun_) told_to_stop_ = true;
   }
 } catch (const std::exception& exception) {
   std::fprintf(stderr, "simworker: lost the daemon: %s\n", exception.what());

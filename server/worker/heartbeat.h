@@ -9,14 +9,22 @@
 
 namespace sim {
 
-/// Reports an attempt's progress from a thread of its own, so that the run never waits for the daemon.
-/// Ends the process if the daemon has gone: nothing that the worker computed could be recorded.
+/// From now on, SIGTERM only makes asked_to_end() true.
+void catch_sigterm();
+bool asked_to_end();
+
+/// Reports life and progress from a thread of its own, so that the run never waits for the daemon. Ends the process
+/// if the daemon has gone, as nothing could be recorded, and if it is asked to end between jobs.
 class Heartbeat {
  public:
-  Heartbeat(const DaemonLink& daemon, const worker::v1::Attempt& attempt);
+  explicit Heartbeat(const DaemonLink& daemon);
+
+  void begin(const worker::v1::Attempt& attempt);
+  void end();
 
   void set_progress(const v1::Progress& progress);
   void add_warning(const std::string& text);
+  /// Of the attempt that was last begun.
   [[nodiscard]] bool told_to_stop() const { return told_to_stop_; }
 
  private:
@@ -25,6 +33,7 @@ class Heartbeat {
   const DaemonLink& daemon_;
   std::mutex mutex_;
   worker::v1::HeartbeatRequest report_;  // guarded by mutex_
+  std::uint64_t begun_ = 0;              // likewise
   std::condition_variable_any pause_;
   std::atomic<bool> told_to_stop_ = false;
   std::jthread thread_;  // last, so that it ends first

@@ -1,6 +1,9 @@
+#include <sys/prctl.h>
 #include <CLI/CLI.hpp>
 
+#include <csignal>
 #include <cstdio>
+#include <fstream>
 
 #include "kernels/core/fail.h"
 #include "kernels/core/version.h"
@@ -20,24 +23,40 @@ v1::Device to_message(const DeviceInfo& info) {
   return device;
 }
 
-void list_devices() {
-  const GpuSurvey survey = survey_gpus();
+void list_devices(const GpuSurvey& survey) {
   worker::v1::DeviceList list;
   for (const DeviceInfo& gpu : survey.gpus) *list.add_devices() = to_message(gpu);
   *list.add_devices() = to_message(describe_cpu());
   list.set_no_gpu_reason(survey.why_none);
+  list.set_driver(survey.driver);
+  list.set_gpu_broken(survey.broken);
+  if (!survey.gpus.empty()) {
+    for (const std::string& library : missing_gpu_libraries()) list.add_missing_libraries(library);
+  }
   fmt::print("{}", spec::to_json(list));
 }
 
-// Returns only by throwing.
-void serve(const DaemonLink& daemon, const DeviceInfo& device, const std::string& worker_id) {
-  while (true) {
-    const worker::v1::LeaseResponse lease = daemon.lease(worker_id);
+// The kernel ends it with the daemon even if it hangs, and before the daemon when memory runs out.
+void be_expendable() {
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  std::ofstream("/proc/self/oom_score_adj") << 500;
+}
+
+// Returns once it is asked to end.
+void serve(const DaemonLink& daemon, const std::string& device_id) {
+  Heartbeat heartbeat(daemon);  // first, as a GPU can be slow to wake
+  const DeviceInfo cpu = describe_cpu();
+  const DeviceInfo device = device_id == cpu.id ? cpu : use_gpu(device_id);
+  while (!asked_to_end()) {
+    const worker::v1::LeaseResponse lease = daemon.lease();
     if (!lease.has_attempt()) continue;
-    const worker::v1::ReportOutcomeRequest outcome = run_attempt(daemon, device, lease);
-    daemon.send(outcome);
+    heartbeat.begin(lease.attempt());
+    const std::optional<worker::v1::ReportOutcomeRequest> outcome = run_attempt(daemon, heartbeat, device, lease);
+    if (!outcome) return;
+    daemon.send(*outcome);
+    heartbeat.end();
     // Many CUDA errors poison the process, so a new worker takes over.
-    if (reason_named(outcome.error().reason()) == Reason::kDeviceFault) throw spec::from_message(outcome.error());
+    if (reason_named(outcome->error().reason()) == Reason::kDeviceFault) throw spec::from_message(outcome->error());
   }
 }
 
@@ -51,19 +70,21 @@ int main(int argc, char** argv) try {
   CLI::App app("Runs jobs on one device for simserve, which starts it.", "simworker");
   app.set_version_flag("--version", std::string("simworker ") + sim::version());
   const auto* list = app.add_flag("--list-devices")->description("Print this host's devices as JSON");
+  const auto* list_cpu = app.add_flag("--list-cpu")->description("The same, without asking the GPUs' driver");
   app.add_option("--device", device_id, "The id of the device to use")
       ->needs(app.add_option("--id", worker_id, "The name that the daemon knows this worker by"))
       ->needs(app.add_option("--connection", connection, "The descriptor of a socket to the daemon"));
   app.require_option();
   CLI11_PARSE(app, argc, argv);
-  if (*list) {
-    sim::list_devices();
+  sim::be_expendable();
+  if (*list || *list_cpu) {
+    sim::list_devices(*list ? sim::survey_gpus() : sim::GpuSurvey());
     return 0;
   }
   sim::rpc::silence_library_logs();
-  const sim::DeviceInfo cpu = sim::describe_cpu();
-  const sim::DeviceInfo device = device_id == cpu.id ? cpu : sim::use_gpu(device_id);
-  sim::serve(sim::DaemonLink(sim::Descriptor(connection)), device, worker_id);
+  sim::catch_sigterm();
+  sim::serve(sim::DaemonLink(sim::Descriptor(connection), worker_id), device_id);
+  return 0;
 } catch (const std::exception& exception) {
   std::fprintf(stderr, "simworker: %s\n", exception.what());
   return 1;

@@ -1,0 +1,113 @@
+#include "server/config/settings.h"
+
+#include <cmath>
+
+#include "kernels/core/fail.h"
+#include "kernels/formula/formula.h"
+#include "kernels/solver/fixed_steps.h"
+#include "proto/rpc/address.h"
+#include "proto/spec/messages.h"
+#include "proto/spec/spec.h"
+#include "proto/spec/text_format.h"
+
+namespace sim {
+namespace {
+
+using config::v1::Config;
+
+constexpr std::int64_t kMostFileBytes = 1 << 20;
+constexpr double kHour = 3600;
+constexpr double kGibibyte = 1 << 30;
+constexpr double kMostAmount = 1e9;  // of seconds or GiB, which keeps nanoseconds and bytes within 64 bits
+constexpr double kMostStreams = 1e5;
+constexpr std::string_view kUnixScheme = "unix:";
+
+template <class Number>
+std::optional<Number> ranged(const char* field, bool given, Number value, double least, double most = kMostAmount) {
+  if (!given) return std::nullopt;
+  if (!(static_cast<double>(value) >= least && static_cast<double>(value) <= most))
+    refuse("{}: {} is not from {:g} to {:g}", field, value, least, most);
+  return value;
+}
+
+std::int64_t in_bytes(double gibibytes) { return std::llround(gibibytes * kGibibyte); }
+
+Retention read_retention(const config::v1::Retention& given) {
+  // 0 is refused, as some would take it for "never" and lose every job.
+  const auto days = ranged("retention.days", given.has_days(), given.days(), 1e-6, 1e4);
+  const auto gibibytes = ranged("retention.gibibytes", given.has_gibibytes(), given.gibibytes(), 1e-6);
+  const auto hours = ranged("retention.unused_hours", given.has_unused_hours(), given.unused_hours(), 1e-4, 1e5);
+  Retention retention{.unused_seconds = hours.value_or(24) * kHour};
+  if (days) retention.job_seconds = *days * 24 * kHour;
+  if (gibibytes) retention.bytes = in_bytes(*gibibytes);
+  return retention;
+}
+
+v1::Limits read_limits(const config::v1::Limits& given) {
+  v1::Limits limits;
+  limits.set_problem_bytes(spec::kMaxProblemBytes);
+  limits.set_formula_bytes(formula::kMaxLength);
+  limits.set_formula_nesting(formula::kMaxNesting);
+  limits.set_steps(kMaxSteps);
+  limits.set_series_rows(kMaxSeriesRows);
+  limits.set_snapshots(kMaxSnapshots);
+  limits.set_cells(ranged("limits.cells", given.has_cells(), given.cells(), 1, kMaxValues).value_or(kMaxValues));
+  limits.set_snapshot_bytes(
+      in_bytes(ranged("limits.snapshot_gibibytes", given.has_snapshot_gibibytes(), given.snapshot_gibibytes(), 0)
+                   .value_or(4096)));
+  limits.set_queued_jobs(
+      ranged("limits.queued_jobs", given.has_queued_jobs(), given.queued_jobs(), 1).value_or(100'000));
+  limits.set_open_watches(
+      ranged("limits.open_watches", given.has_open_watches(), given.open_watches(), 1, kMostStreams).value_or(2000));
+  limits.set_open_transfers(
+      ranged("limits.open_transfers", given.has_open_transfers(), given.open_transfers(), 1, kMostStreams)
+          .value_or(256));
+  return limits;
+}
+
+std::string from_folder(const fs::path& folder, const char* field, const std::string& path) {
+  if (path.starts_with('~')) refuse("{}: only a shell knows ~; write the path in full", field);
+  if (path.find('\0') != std::string::npos) refuse("{}: a path cannot hold a zero byte", field);
+  return (folder / path).string();
+}
+
+}  // namespace
+
+Config read_config(const fs::path& file) {
+  const std::string bytes = read_file(file, kMostFileBytes);
+  return within(file.string(), [&] {
+    Config config;
+    spec::parse_text_format(spec::as_text(bytes), config);
+    spec::check_well_formed(config);
+    interpret(config);
+    if (!config.data().empty()) config.set_data(from_folder(file.parent_path(), "data", config.data()));
+    if (config.listen().starts_with(kUnixScheme)) {
+      config.set_listen(std::string(kUnixScheme) +
+                        from_folder(file.parent_path(), "listen", config.listen().substr(kUnixScheme.size())));
+    }
+    return config;
+  });
+}
+
+Settings interpret(const Config& config) {
+  const config::v1::Workers& workers = config.workers();
+  const auto idle = ranged("idle_exit_seconds", config.has_idle_exit_seconds(), config.idle_exit_seconds(), 0);
+  return {
+      .data = config.data(),
+      .listen = config.listen().empty()
+                    ? std::string(kUnixScheme) + (fs::path(config.data()) / rpc::kSocketName).string()
+                    : config.listen(),
+      .idle_exit_seconds = idle == 0.0 ? std::nullopt : idle,
+      .log_level = config.log_level(),
+      .checkpoint_seconds =
+          ranged("checkpoint_seconds", config.has_checkpoint_seconds(), config.checkpoint_seconds(), 1e-3)
+              .value_or(300),
+      .stop_seconds = ranged("stop_seconds", config.has_stop_seconds(), config.stop_seconds(), 0).value_or(60),
+      .patience =
+          {ranged("workers.silence_seconds", workers.has_silence_seconds(), workers.silence_seconds(), 1).value_or(20),
+           ranged("workers.stall_seconds", workers.has_stall_seconds(), workers.stall_seconds(), 1).value_or(600)},
+      .retention = read_retention(config.retention()),
+      .limits = read_limits(config.limits())};
+}
+
+}  // namespace sim

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "kernels/core/file.h"
+#include "sim/config/v1/config.pb.h"
+#include "sim/v1/server_service.pb.h"
+
+namespace sim {
+
+/// When a worker counts as hung.
+struct WorkerPatience {
+  double silence_seconds = 0;
+  double stall_seconds = 0;
+};
+
+struct Retention {
+  std::optional<double> job_seconds{};
+  std::optional<std::int64_t> bytes{};
+  double unused_seconds = 0;
+};
+
+/// A config with its defaults filled in. sim.config.v1.Config explains each.
+struct Settings {
+  fs::path data;
+  std::string listen;
+  std::optional<double> idle_exit_seconds;
+  config::v1::Config::LogLevel log_level;
+  double checkpoint_seconds;
+  double stop_seconds;
+  WorkerPatience patience;
+  Retention retention;
+  v1::Limits limits;
+};
+
+/// Makes the file's paths start at its folder. Refuses what interpret() would, naming the file, but for a missing
+/// `data`.
+config::v1::Config read_config(const fs::path& file);
+
+/// Refuses a value out of range, naming the field.
+Settings interpret(const config::v1::Config& config);
+
+}  // namespace sim

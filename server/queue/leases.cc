@@ -1,0 +1,186 @@
+// The half of JobQueue that deals with workers.
+
+#include <algorithm>
+#include <utility>
+
+#include "kernels/core/fail.h"
+#include "proto/spec/messages.h"
+#include "server/queue/job_log.h"
+#include "server/queue/job_queue.h"
+#include "server/queue/transitions.h"
+
+namespace sim {
+
+worker::v1::LeaseResponse JobQueue::lease(const std::string& worker_id, Timeout timeout) {
+  const auto deadline = std::chrono::steady_clock::now() + timeout;
+  std::unique_lock lock(mutex_);
+  while (true) {
+    if (closed_) fail(Reason::kUnreachable, "the server is shutting down");
+    Slot* slot = pool_.with_worker(worker_id);
+    if (slot == nullptr || slot->job)
+      fail(Reason::kWrongState, "worker {} is unknown, or holds a job", quote(worker_id));
+    slot->ready = true;
+    slot->last_exit.clear();
+    if (auto job = obstacle().empty() ? table_.oldest_queued(pool_.filter_for(*slot)) : std::nullopt)
+      return start(std::move(*job), *slot);
+    if (may_lease_.wait_until(lock, deadline) == std::cv_status::timeout) return {};
+  }
+}
+
+std::optional<v1::Job> JobQueue::wanted(const Attempt& attempt) {
+  const std::scoped_lock lock(mutex_);
+  const v1::Job* job = running_job(holder_of(attempt));
+  return job == nullptr ? std::nullopt : std::optional(*job);
+}
+
+bool JobQueue::heartbeat(const worker::v1::HeartbeatRequest& report) {
+  const std::scoped_lock lock(mutex_);
+  if (Slot* sender = pool_.with_worker(report.attempt().worker_id())) {
+    ++sender->heartbeats;
+    sender->pulse = report.pulse();
+  }
+  Slot* slot = holder_of(report.attempt());
+  if (running_job(slot) == nullptr) return false;
+  slot->progress = report.progress();
+  bulletin_.post_progress(report.attempt().job_id(), report.progress());
+  if (!std::ranges::equal(slot->warnings, report.warnings())) {
+    slot->warnings.assign(report.warnings().begin(), report.warnings().end());
+    bulletin_.post_change(report.attempt().job_id());
+  }
+  return true;
+}
+
+bool JobQueue::add_snapshot(const worker::v1::ReportSnapshotRequest& report) {
+  const std::scoped_lock lock(mutex_);
+  v1::Job* held = running_job(holder_of(report.attempt()));
+  if (held == nullptr) return false;
+  if (report.index() < 0 || report.index() > held->snapshot_count())
+    refuse("snapshot {} is out of order", report.index());
+  v1::Job job = *held;
+  job.set_snapshot_count(std::max(job.snapshot_count(), report.index() + 1));
+  table_.put_snapshot(job, report.index(), report.snapshot());
+  *held = std::move(job);
+  bulletin_.post_change(held->id());
+  return true;
+}
+
+bool JobQueue::add_checkpoint(const worker::v1::ReportCheckpointRequest& report) {
+  const std::scoped_lock lock(mutex_);
+  v1::Job* held = running_job(holder_of(report.attempt()));
+  if (held == nullptr || !report.has_checkpoint()) return held != nullptr;
+  v1::Job job = *held;
+  job.set_checkpoint_step(report.checkpoint().step());
+  table_.put_checkpoint(job, report.checkpoint());
+  *held = std::move(job);
+  bulletin_.post_change(held->id());
+  log_job(spdlog::level::debug, *held, fmt::format("has a checkpoint at step {}", held->checkpoint_step()));
+  return true;
+}
+
+void JobQueue::finish(const worker::v1::ReportOutcomeRequest& outcome, const spec::Judgement& judgement) {
+  const std::scoped_lock lock(mutex_);
+  Slot* slot = holder_of(outcome.attempt());
+  if (slot == nullptr) return;
+  const bool faulty = reason_named(outcome.error().reason()) == Reason::kDeviceFault;
+  if (const v1::Job* held = running_job(slot); held != nullptr && faulty) {
+    lose_attempt(*held, spec::from_message(outcome.error()));
+  } else if (held != nullptr) {
+    v1::Job job = *held;
+    record_outcome(job, outcome, judgement);
+    save(job, v1::Job::Verdict_Name(job.verdict()));
+  }
+  slot->job.reset();
+  slot->ready = !faulty;
+}
+
+void JobQueue::worker_started(const std::string& device_id, const std::string& worker_id, int pid) {
+  const std::scoped_lock lock(mutex_);
+  Slot& slot = *pool_.with_device(device_id);
+  slot.worker_id = worker_id;
+  slot.pid = pid;
+}
+
+void JobQueue::worker_ended(const std::string& worker_id, const std::string& how, bool lost) {
+  const std::scoped_lock lock(mutex_);
+  Slot* slot = pool_.with_worker(worker_id);
+  if (slot == nullptr) return;
+  if (const v1::Job* job = running_job(slot); job != nullptr && lost) {
+    lose_attempt(*job, Error(Reason::kWorkerLost, "the worker " + how));
+  } else if (job != nullptr) {
+    try_again(*job, stopping_ ? "the server stopped" : "the worker " + how);
+  }
+  *slot = {.device = slot->device, .last_exit = how};
+  may_lease_.notify_all();  // ends its last call
+}
+
+Vitals JobQueue::vitals(const std::string& worker_id) {
+  const std::scoped_lock lock(mutex_);
+  Slot* slot = pool_.with_worker(worker_id);
+  if (slot == nullptr) return {};
+  return {slot->heartbeats, slot->pulse, slot->has_worked, slot->job.has_value(),
+          slot->job && running_job(slot) == nullptr};
+}
+
+void JobQueue::set_data_problem(const std::string& problem) {
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(data_problem_, problem) == problem) return;
+  if (problem.empty()) {
+    spdlog::info("the data folder is usable again");
+  } else {
+    spdlog::error("no job can start: {}", printable(problem));
+  }
+  may_lease_.notify_all();
+}
+
+void JobQueue::stop_leasing() {
+  const std::scoped_lock lock(mutex_);
+  stopping_ = true;
+}
+
+void JobQueue::close() {
+  const std::scoped_lock lock(mutex_);
+  closed_ = true;
+  may_lease_.notify_all();
+  bulletin_.close();
+}
+
+Slot* JobQueue::holder_of(const Attempt& attempt) {
+  Slot* slot = pool_.with_job(attempt.job_id());
+  return slot != nullptr && slot->job && slot->job->attempts() == attempt.number() ? slot : nullptr;
+}
+
+worker::v1::LeaseResponse JobQueue::start(v1::Job job, Slot& slot) {
+  worker::v1::LeaseResponse lease;
+  if (auto checkpoint = table_.checkpoint(job.id())) *lease.mutable_checkpoint() = std::move(*checkpoint);
+  begin_attempt(job, slot.device);
+  job.set_device_note(pool_.note_for(job.problem().device()));
+  save(job, fmt::format("attempt {} on {}, from step {}", job.attempts(), slot.device.id(), job.start_step()));
+  lease.mutable_attempt()->set_job_id(job.id());
+  lease.mutable_attempt()->set_number(job.attempts());
+  lease.mutable_attempt()->set_worker_id(slot.worker_id);
+  *lease.mutable_problem() = job.problem();
+  slot.job = std::move(job);
+  slot.has_worked = true;
+  slot.progress.Clear();
+  slot.warnings.clear();
+  return lease;
+}
+
+void JobQueue::try_again(v1::Job job, const std::string& cause) {
+  requeue(job, cause);
+  save(job, cause);
+}
+
+void JobQueue::lose_attempt(v1::Job job, const Error& cause) {
+  job.set_lost_attempts(job.lost_attempts() + 1);
+  if (job.lost_attempts() < kMaxLostAttempts) {
+    try_again(std::move(job), cause.what());
+    return;
+  }
+  *job.mutable_error() = spec::to_message(Error(
+      cause.reason(), fmt::format("gave up after {} lost attempts; in the last, {}", kMaxLostAttempts, cause.what())));
+  end(job, v1::Job::FAILED);
+  save(job);
+}
+
+}  // namespace sim

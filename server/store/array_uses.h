@@ -1,0 +1,40 @@
+#pragma once
+
+// Which job uses which array, as rows of the database. Change them in the transaction that changes the job.
+
+#include <google/protobuf/message.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "server/store/database.h"
+
+namespace sim {
+
+/// The numbers are stored.
+enum class ArrayRole : std::uint8_t { kInput = 0, kResult = 1, kSnapshot = 2, kCheckpoint = 3 };
+
+/// Of every array that the message names.
+void record_uses(Database& database, const std::string& job_id, ArrayRole role,
+                 const google::protobuf::Message& message);
+void copy_uses(Database& database, const std::string& from_job, const std::string& to_job, ArrayRole role);
+void drop_uses(Database& database, const std::string& job_id, ArrayRole role);
+void drop_uses(Database& database, const std::string& job_id);
+
+/// Follows those changes. One for a database; any thread may use it.
+class ArrayLedger {
+ public:
+  explicit ArrayLedger(Database& database);
+
+  [[nodiscard]] bool is_used(const std::string& digest) const;
+  /// Of all arrays that are used, each counted once.
+  [[nodiscard]] std::int64_t used_bytes() const;
+  /// The digests that have lost their last use since the last call. They may have found a new one.
+  [[nodiscard]] std::vector<std::string> take_released();
+
+ private:
+  Database& database_;
+};
+
+}  // namespace sim
