@@ -1,17 +1,20 @@
 add_library(sim_client STATIC
   client.cc
+  download.cc
   formats/message_syntax.cc
   formats/problem_file.cc
-  formats/text_format.cc
   input_files.cc
   local_daemon.cc
   overrides.cc
-  result_folder.cc)
+  result_files.cc
+  result_folder.cc
+  selection.cc)
 target_link_libraries(sim_client PUBLIC sim_rpc PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(simctl
   simctl/command_line.cc
   simctl/console.cc
+  simctl/doctor.cc
   simctl/follow.cc
   simctl/job_commands.cc
   simctl/main.cc

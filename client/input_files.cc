@@ -1,15 +1,19 @@
 #include "client/input_files.h"
 
+#include <deque>
 #include <future>
 
 #include "kernels/core/digest.h"
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
+#include "kernels/field/digests.h"
 #include "kernels/field/npy.h"
 #include "proto/spec/messages.h"
 
 namespace sim::client {
 namespace {
+
+constexpr std::size_t kFilesAtOnce = 4;
 
 std::string digest_if_finite(ArraySource& source) {
   Hasher hasher;
@@ -63,16 +67,23 @@ void InputFiles::read_digests() {
 
 void InputFiles::upload(const rpc::RemoteArrays& server) {
   for_each_in_parallel([&](const Input& input, ArraySource& source) {
-    if (!server.has(input.array->digest()) && server.upload(source).digest != input.array->digest()) {
-      refuse("the file changed while it was being read");
+    try {
+      server.upload(source, input.array->digest());
+    } catch (const Error& error) {
+      if (error.reason() == Reason::kCorruptData && digest_of(source) != input.array->digest())
+        refuse("the file changed while it was being read");
+      throw;
     }
   });
 }
 
 void InputFiles::for_each_in_parallel(const std::function<void(const Input&, ArraySource&)>& work) {
-  std::vector<std::future<void>> tasks;
-  tasks.reserve(inputs_.size());
+  std::deque<std::future<void>> tasks;
   for (const Input& input : inputs_) {
+    if (tasks.size() == kFilesAtOnce) {
+      tasks.front().get();
+      tasks.pop_front();
+    }
     tasks.push_back(std::async(std::launch::async, [&] {
       within(fmt::format("{} ({})", input.field, input.array->source()), [&] { work(input, *open_npy(input.path)); });
     }));

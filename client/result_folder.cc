@@ -1,164 +1,129 @@
 #include "client/result_folder.h"
 
 #include <fmt/ranges.h>
-#include <google/protobuf/util/json_util.h>
-#include <unistd.h>
 
-#include <algorithm>
-#include <cctype>
+#include <charconv>
 #include <fstream>
-#include <optional>
-#include <set>
 
+#include "client/download.h"
+#include "client/result_files.h"
 #include "kernels/core/fail.h"
-#include "kernels/core/text.h"
 #include "kernels/field/npy.h"
 #include "kernels/field/picture.h"
 #include "proto/spec/messages.h"
 #include "proto/spec/sections.h"
-#include "proto/spec/spec.h"
 
 namespace sim::client {
 namespace {
 
-constexpr const char* kRecord = "result.json";
-constexpr const char* kSeries = "series.csv";
-constexpr const char* kSnapshots = "snapshots";
-constexpr const char* kSnapshotIndex = "index.csv";
-constexpr int kStepDigits = 9;
+class Reshaped : public ArraySource {
+ public:
+  Reshaped(std::unique_ptr<ArraySource> source, Shape shape)
+      : ArraySource({source->info().precision, std::move(shape)}), source_(std::move(source)) {}
 
-// Names come from users and servers, and must not lead out of the folder or look like options.
-std::string file_name(std::string name) {
-  const auto unsafe = [](unsigned char byte) {
-    return byte < 0x80 && std::isalnum(byte) == 0 && byte != '_' && byte != '.';
-  };
-  std::ranges::replace_if(name, unsafe, '-');
-  name.erase(0, name.find_first_not_of(".-"));
-  return name.empty() ? "job" : name;
-}
+  void read(std::int64_t offset, std::span<std::byte> out) override { source_->read(offset, out); }
 
-std::optional<v1::Job> read_record(const fs::path& folder) {
-  if (!fs::is_regular_file(folder / kRecord)) return std::nullopt;
-  const InputFile file(folder / kRecord);
-  google::protobuf::util::JsonParseOptions options;
-  options.ignore_unknown_fields = true;
-  v1::Job job;
-  const std::string json = file.read_text(0, std::min<std::int64_t>(file.size(), 16 * spec::kMaxProblemBytes));
-  if (!google::protobuf::util::JsonStringToMessage(json, &job, options).ok() || job.id().empty()) return std::nullopt;
-  return job;
-}
+ private:
+  std::unique_ptr<ArraySource> source_;
+};
 
-std::set<std::string> field_files(const v1::Job& job) {
-  std::set<std::string> names;
-  for (const auto& [field, shape] : spec::interpret(job.problem()).result_shapes()) names.insert(file_name(field));
-  return names;
-}
-
-bool is_snapshot_of(const fs::path& file, const std::set<std::string>& fields) {
-  const std::string stem = file.stem().string();
-  const std::size_t bar = stem.find_last_not_of("0123456789");
-  return file.extension() == ".npy" && bar != std::string::npos && stem[bar] == '_' &&
-         stem.size() - bar - 1 == kStepDigits && fields.contains(stem.substr(0, bar));
-}
-
-// The files in the folder with names that results of these fields have.
-std::vector<fs::path> result_files(const fs::path& folder, const std::set<std::string>& fields) {
-  std::vector<fs::path> files;
-  for (const std::string& field : fields)
-    files.insert(files.end(), {folder / (field + ".npy"), folder / (field + ".png")});
-  files.insert(files.end(), {folder / kSeries, folder / kSnapshots / kSnapshotIndex, folder / kRecord});
-  std::erase_if(files, [](const fs::path& file) { return !fs::exists(fs::symlink_status(file)); });
-  if (!fs::is_directory(folder / kSnapshots)) return files;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder / kSnapshots)) {
-    if (is_snapshot_of(entry.path(), fields)) files.push_back(entry.path());
-  }
-  return files;
-}
-
-void expect_writable(const fs::path& folder) {
-  fs::path nearest = fs::current_path() / folder;
-  while (!fs::exists(nearest)) nearest = nearest.parent_path();
-  if (!fs::is_directory(nearest)) fail(Reason::kFileError, "{}: not a folder", nearest.string());
-  if (::access(nearest.c_str(), W_OK) != 0) fail_with_errno(nearest);
-}
+fs::path picture_of(fs::path file) { return file.replace_extension(".png"); }
 
 }  // namespace
 
-fs::path default_result_folder(const v1::Job& job) { return file_name(job.name()) + "-" + file_name(job.id()); }
-
-std::vector<fs::path> files_in_the_way(const fs::path& folder, const v1::Job& job) {
-  return result_files(folder, field_files(job));
+ResultFolder::ResultFolder(fs::path folder, v1::Job job, bool force, Selection selection,
+                           const rpc::RemoteArrays& server)
+    : folder_(std::move(folder)),
+      job_(std::move(job)),
+      force_(force),
+      selection_(std::move(selection)),
+      server_(server) {
+  expect_free_folder(folder_, job_, force_, selection_.slice());
 }
 
-void expect_free_folder(const fs::path& folder, const v1::Job& job, bool force) {
-  expect_writable(folder);
-  if (force) return;
-  if (const std::optional<v1::Job> owner = read_record(folder)) {
-    if (owner->id() == job.id()) return;
-    fail(Reason::kAlreadyExists, "{} holds the results of job {}; choose another --out, or add --force",
-         folder.string(), owner->id());
-  }
-  if (const std::vector<fs::path> files = files_in_the_way(folder, job); !files.empty()) {
-    fail(Reason::kAlreadyExists, "the results would replace {}; choose another --out, or add --force",
-         files.front().string());
-  }
-}
-
-ResultFolder::ResultFolder(fs::path folder, v1::Job job, bool force, const rpc::RemoteArrays& server)
-    : folder_(std::move(folder)), job_(std::move(job)), force_(force), server_(server) {
-  expect_free_folder(folder_, job_, force_);
-}
-
-// Clears what an earlier job left, so that two jobs' files never mix, and marks the folder as this job's.
 void ResultFolder::claim() {
   if (std::exchange(claimed_, true)) return;
-  expect_free_folder(folder_, job_, force_);
-  std::set<std::string> fields = field_files(job_);
-  const v1::Job owner = read_record(folder_).value_or(v1::Job());
-  for (const auto& entry : owner.fields()) fields.insert(file_name(entry.first));
-  if (owner.id() != job_.id()) {
-    for (const fs::path& file : result_files(folder_, fields)) fs::remove(file);
+  expect_free_folder(folder_, job_, force_, selection_.slice());
+  take_folder(folder_, job_, selection_.slice());
+  std::ifstream index(folder_ / kSnapshotFolder / kSnapshotIndexFile);
+  for (std::string line; std::getline(index, line) && !index.eof();) {
+    std::int64_t step = 0;
+    if (std::from_chars(line.data(), line.data() + line.size(), step).ec == std::errc{}) index_[step] = line + "\n";
   }
-  fs::remove(folder_ / kSnapshots / kSnapshotIndex);
-  fs::create_directories(folder_);
-  write_file(folder_ / kRecord, spec::to_json(job_));
 }
 
 void ResultFolder::fetch(const v1::Array& array, const fs::path& path) const {
-  write_npy(path, *server_.open(spec::from_message(array)));
+  const StoredArray stored = spec::from_message(array);
+  if (selection_.slice().empty()) {
+    download_npy(server_, stored, path);
+    return;
+  }
+  Reshaped slice(server_.open(stored, selection_.box_in(stored.info.shape)), selection_.shape_left(stored.info.shape));
+  write_npy(path, slice);
 }
 
 void ResultFolder::add_snapshot(const v1::Snapshot& snapshot) {
+  steps_seen_.insert(snapshot.step());
+  if (!selection_.has_snapshot(snapshot.step())) return;
   claim();
-  const fs::path folder = folder_ / kSnapshots;
-  fs::create_directory(folder);
+  fs::create_directory(folder_ / kSnapshotFolder);
   for (const auto& entry : snapshot.fields()) {
-    fetch(entry.second, folder / fmt::format("{}_{:0{}}.npy", file_name(entry.first), snapshot.step(), kStepDigits));
+    if (!selection_.has_field(entry.first)) continue;
+    const fs::path file = snapshot_file(folder_, entry.first, snapshot.step());
+    fetch(entry.second, file);
+    if (selection_.names_steps()) to_draw_.push_back(file);
   }
-  const char* header = fs::exists(folder / kSnapshotIndex) ? "" : "step,time\n";
-  std::ofstream index(folder / kSnapshotIndex, std::ios::app);
-  if (!(index << fmt::format("{}{},{}\n", header, snapshot.step(), snapshot.time()) << std::flush))
-    fail_with_errno(folder / kSnapshotIndex);
+  add_to_index(snapshot);
+}
+
+// Only the first rewrites the file, and any that comes out of order.
+void ResultFolder::add_to_index(const v1::Snapshot& snapshot) {
+  const fs::path path = folder_ / kSnapshotFolder / kSnapshotIndexFile;
+  const auto [line, is_new] = index_.emplace(snapshot.step(), fmt::format("{},{}\n", snapshot.step(), snapshot.time()));
+  if (snapshots_fetched_++ == 0 || (is_new && std::next(line) != index_.end())) {
+    std::string text = "step,time\n";
+    for (const auto& entry : index_) text += entry.second;
+    write_file(path, text);
+  } else if (is_new && !(std::ofstream(path, std::ios::app) << line->second << std::flush)) {
+    fail_with_errno(path);
+  }
 }
 
 void ResultFolder::fetch_fields(const v1::Job& job) {
+  if (!job.fields().empty()) steps_seen_.insert(job.progress().step());
+  selection_.expect_steps(steps_seen_);
   claim();
-  for (const auto& entry : job.fields()) fetch(entry.second, folder_ / (file_name(entry.first) + ".npy"));
-  if (job.has_series()) write_series(job.series());
-}
-
-void ResultFolder::draw_fields(const v1::Job& job) {
-  const Grid grid = spec::read_grid(job.problem().grid());
   for (const auto& entry : job.fields()) {
-    const std::string name = file_name(entry.first);
-    write_png(folder_ / (name + ".png"), draw_field(*open_npy(folder_ / (name + ".npy")), grid.spacing));
+    if (selection_.has_field(entry.first) && selection_.has_final_fields(job))
+      fetch(entry.second, to_draw_.emplace_back(field_file(folder_, entry.first)));
   }
+  has_series_ = job.has_series();
+  if (has_series_) write_series(job.series());
 }
 
-void ResultFolder::write_record(const v1::Job& job) { write_file(folder_ / kRecord, spec::to_json(job)); }
+void ResultFolder::draw_fields() {
+  const std::array<double, 3> spacing = selection_.spacing_left(spec::read_grid(job_.problem().grid()).spacing);
+  for (const fs::path& file : to_draw_) write_png(picture_of(file), draw_field(*open_npy(file), spacing));
+}
+
+void ResultFolder::write_record(const v1::Job& job) { write_file(folder_ / kRecordFile, spec::to_json(job)); }
+
+std::string ResultFolder::contents() const {
+  std::set<std::string> drawn;
+  for (const fs::path& file : to_draw_) {
+    const fs::path name = file.lexically_relative(folder_);
+    drawn.insert(fmt::format("{}, {}", name.string(), picture_of(name).string()));
+  }
+  std::vector<std::string> parts(drawn.begin(), drawn.end());
+  if (has_series_) parts.emplace_back(kSeriesFile);
+  if (snapshots_fetched_ > 0 && !selection_.names_steps())
+    parts.push_back(fmt::format("{} snapshot{}", snapshots_fetched_, snapshots_fetched_ == 1 ? "" : "s"));
+  parts.emplace_back(kRecordFile);
+  return fmt::to_string(fmt::join(parts, ", "));
+}
 
 void ResultFolder::write_series(const v1::Series& series) const {
-  OutputFile file(OutputFile::draft_beside(folder_ / kSeries));
+  OutputFile file(OutputFile::draft_beside(folder_ / kSeriesFile));
   file.write(fmt::format("{}\n", fmt::join(series.columns(), ",")));
   for_each_run<double>(
       *server_.open(spec::from_message(series.values())), [&](std::int64_t index, std::span<const double> run) {
@@ -167,7 +132,7 @@ void ResultFolder::write_series(const v1::Series& series) const {
           fmt::format_to(std::back_inserter(text), "{}{}", value, ++index % series.columns_size() == 0 ? '\n' : ',');
         file.write(text);
       });
-  file.publish(folder_ / kSeries);
+  file.publish(folder_ / kSeriesFile);
 }
 
 }  // namespace sim::client

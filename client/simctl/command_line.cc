@@ -43,7 +43,8 @@ class CommandLine {
     add_job_commands();
     add_reference_commands();
     add(app_, "status", status, "Show the server's devices and queue", {"status"});
-    add(app_, "doctor", doctor, "Check the server, its devices and its disk", {"doctor"});
+    add(app_, "limits", limits, "Show the most that the server takes", {"limits"});
+    add(app_, "doctor", doctor, "Check the connection, and the server's driver, devices and disk", {"doctor"});
   }
 
   Request parse(int argc, char** argv) {
@@ -114,19 +115,45 @@ class CommandLine {
     return out;
   }
 
+  void add_run_options(CLI::App& app) {
+    CLI::Option* out = add_out(app, "The folder for the results (default: NAME-ID)");
+    app.add_option("--device", options_.device, "Where to run (default: the problem's, else auto)")
+        ->type_name("auto|cpu|gpu")
+        ->check(CLI::IsMember({"auto", "cpu", "gpu"}, CLI::ignore_case));
+    app.add_flag("--no-check", options_.no_check, "Do not compare the answer with a reference");
+    app.add_flag("--detach", options_.detach, "Print the job's id and return at once")->excludes(out);
+    app.add_flag("--timings", options_.timings, "Show where the time went, by stage");
+  }
+
+  void add_selection(CLI::App& app) {
+    const auto add_list = [&](const char* name, std::vector<std::string>& values, const char* type,
+                              const char* purpose) {
+      app.add_option(name, values, purpose)->type_name(type)->allow_extra_args(false)->delimiter(',');
+    };
+    add_list("--field", options_.fields, "NAME", "Only this field; may be repeated");
+    add_list("--step", options_.steps, "N|last", "Only this snapshot, or the final fields; may be repeated");
+    add_list("--slice", options_.slices, "AXIS=N", "Only the cells with this index along x, y or z, from 0");
+  }
+
   void add_problem_commands() {
     CLI::App& submitting =
         add_problem(add(app_, "submit", submit, "Run a problem, show its progress and fetch the results",
                         {"submit examples/rotating-disc.txtpb", "submit flow.pb --device gpu --out run1",
                          "submit flow.txtpb --set 'grid.cells=[512,512]' --set precision=FLOAT64",
                          "submit flow.txtpb --set parameters.speed=2 --detach"}));
-    CLI::Option* out = add_out(submitting, "The folder for the results (default: NAME-ID)");
-    submitting.add_option("--device", options_.device, "Where to run (default: the problem's, else auto)")
-        ->type_name("auto|cpu|gpu")
-        ->check(CLI::IsMember({"auto", "cpu", "gpu"}, CLI::ignore_case));
-    submitting.add_flag("--no-check", options_.no_check, "Do not compare the answer with a reference");
-    submitting.add_flag("--detach", options_.detach, "Print the job's id and return at once")->excludes(out);
-    submitting.add_flag("--timings", options_.timings, "Show where the time went, by stage");
+    add_run_options(submitting);
+
+    CLI::App& resuming = add_job(add(app_, "resume", resume, "Continue a finished job, as a new one",
+                                     {"resume JOB --end 2000", "resume JOB --steps 50000 --out longer",
+                                      "resume JOB --set time_limit_seconds=7200"}));
+    CLI::Option* end =
+        resuming.add_option("--end", options_.end, "The time to reach")->type_name("TIME")->check(not_empty);
+    resuming.add_option("--steps", options_.total_steps, "The step to reach, counted from 0")
+        ->type_name("N")
+        ->check(not_empty)
+        ->excludes(end);
+    add_overrides(resuming);
+    add_run_options(resuming);
 
     add_problem(
         add(app_, "validate", validate, "Check a problem and its inputs, without a server", {"validate flow.txtpb"}));
@@ -146,11 +173,16 @@ class CommandLine {
             "Also fetch the results into this folder");
     add_job(add(app_, "wait", wait, "Wait quietly for a job, and exit as submit would",
                 {"wait \"$(simctl submit flow.txtpb --detach)\""}));
-    add_out(
-        add_job(add(app_, "get", get, "Fetch a job's results, waiting for them if need be", {"get JOB --out run1"})),
-        "The folder for the results (default: NAME-ID)");
+    CLI::App& getting = add_job(add(app_, "get", get, "Fetch a job's results, waiting for them if need be",
+                                    {"get JOB --out run1", "get JOB --field c --step 5000 --slice z=128"}));
+    add_out(getting, "The folder for the results (default: NAME-ID)");
+    add_selection(getting);
     add_job(add(app_, "show", show, "Describe a job as it is now", {"show JOB", "show JOB --json"}));
     add_job(add(app_, "cancel", cancel, "Stop a job that is queued or running", {"cancel JOB"}));
+    add(app_, "delete", delete_jobs, "Remove finished jobs and their results from the server", {"delete JOB JOB"})
+        .add_option("JOB", options_.jobs, "Their ids")
+        ->required()
+        ->type_name("");
     CLI::App& listing = add(app_, "list", list, "List jobs, newest first", {"list", "list --all --json"});
     CLI::Option* limit = listing.add_option("--limit", options_.limit, "How many (default: 50)")
                              ->type_name("N")

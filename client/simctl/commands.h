@@ -10,6 +10,7 @@ using Command = Exit (*)(Session& session);
 
 // problem_commands.cc
 Exit submit(Session& session);
+Exit resume(Session& session);
 Exit validate(Session& session);
 Exit convert(Session& session);
 
@@ -19,6 +20,7 @@ Exit wait(Session& session);
 Exit get(Session& session);
 Exit show(Session& session);
 Exit cancel(Session& session);
+Exit delete_jobs(Session& session);
 Exit list(Session& session);
 
 // reference_commands.cc
@@ -29,6 +31,9 @@ Exit compare(Session& session);
 
 // server_commands.cc
 Exit status(Session& session);
+Exit limits(Session& session);
+
+// doctor.cc
 Exit doctor(Session& session);
 
 }  // namespace sim::simctl

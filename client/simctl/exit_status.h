@@ -24,6 +24,7 @@ inline Exit exit_for(Reason reason) {
     case Reason::kWrongState:
     case Reason::kNoSuchDevice:
     case Reason::kOutOfMemory:
+    case Reason::kServerFull:
     case Reason::kFileError: return Exit::kBadInput;
     case Reason::kUnreachable: return Exit::kUnreachable;
     default: return Exit::kJobFailed;

@@ -1,8 +1,8 @@
 #include "client/simctl/follow.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
+#include "client/result_files.h"
 #include "client/result_folder.h"
 #include "client/simctl/progress_view.h"
 #include "client/simctl/reports.h"
@@ -12,28 +12,25 @@
 namespace sim::simctl {
 namespace {
 
-std::string describe_results(const fs::path& folder, const v1::Job& job) {
-  std::vector<std::string> files;
-  for (const auto& entry : job.fields()) files.push_back(fmt::format("{0}.npy, {0}.png", entry.first));
-  if (job.has_series()) files.emplace_back("series.csv");
-  if (const int count = job.snapshot_count(); count > 0)
-    files.push_back(fmt::format("{} snapshot{}", count, count == 1 ? "" : "s"));
-  files.emplace_back("result.json");
-  return fmt::format("{} ({})", (folder / "").string(), fmt::join(files, ", "));
-}
-
 // A job that computed nothing replaces no files, and one that was refused makes no folder.
 bool is_worth_writing(const v1::Job& job, const fs::path& folder) {
   if (job.has_series() || job.snapshot_count() > 0) return true;
   return exit_for(job) != Exit::kBadInput && client::files_in_the_way(folder, job).empty();
 }
 
+std::string get_command(const Session& session, const std::string& id, const fs::path& folder) {
+  const Options& options = session.options();
+  std::string words = fmt::format("get {} --out {}", id, shell_word(folder.string()));
+  for (const auto& [option, values] :
+       {std::pair{"--field", &options.fields}, {"--step", &options.steps}, {"--slice", &options.slices}}) {
+    for (const std::string& value : *values) words += fmt::format(" {} {}", option, shell_word(value));
+  }
+  return session.command(words);
+}
+
 std::string advice_for(const Session& session, const std::string& id,
                        const std::optional<client::ResultFolder>& folder) {
-  const std::string fetch =
-      folder ? fmt::format(", fetch it with {}",
-                           session.command(fmt::format("get {} --out {}", id, shell_word(folder->path().string()))))
-             : "";
+  const std::string fetch = folder ? ", fetch it with " + get_command(session, id, folder->path()) : "";
   return fmt::format("job {} goes on: watch it with {}{}, or stop it with {}", id, session.command("watch " + id),
                      fetch, session.command("cancel " + id));
 }
@@ -66,35 +63,40 @@ void Stages::print(Console& console) const {
 Exit follow(Session& session, const v1::Job& job, const FollowPlan& plan, Stages stages) try {
   const Options& options = session.options();
   std::optional<client::ResultFolder> folder;
+  client::Selection selection;
   if (plan.fetch) {
-    folder.emplace(options.out.empty() ? client::default_result_folder(job) : fs::path(options.out), job, options.force,
-                   session.server().arrays());
+    selection = client::Selection(job.problem(), options.fields, options.steps, options.slices);
+    folder.emplace(options.out.empty() ? client::default_result_folder(job, selection.slice()) : fs::path(options.out),
+                   job, options.force, selection, session.server().arrays());
   }
   session.set_parting_advice(advice_for(session, job.id(), folder));
   ProgressView view(session.console(), plan.show_progress);
-  const v1::Job finished = session.server().watch(job.id(), [&](const v1::WatchJobResponse& event) {
+  const std::optional<v1::Job> ended = session.server().watch(job.id(), [&](const v1::WatchJobResponse& event) {
     if (folder && event.has_snapshot()) folder->add_snapshot(event.snapshot());
     view.update(event);
+    // A snapshot of a long job is not kept waiting for its end.
+    return spec::is_finished(job) || !event.has_snapshot() || !selection.ends_by(event.snapshot().step());
   });
-  stages.end_waiting_for(finished);
+  const v1::Job latest = ended ? *ended : session.server().get(job.id());
+  stages.end_waiting_for(latest);
 
   Rows more;
-  if (folder && is_worth_writing(finished, folder->path())) {
+  if (folder && is_worth_writing(latest, folder->path())) {
     session.console().set_status_line("Fetching the results");
-    folder->fetch_fields(finished);
+    folder->fetch_fields(latest);
     stages.end("download");
-    folder->draw_fields(finished);
-    folder->write_record(finished);
+    folder->draw_fields();
+    folder->write_record(latest);
     stages.end("pictures");
-    more.push_back({"results", describe_results(folder->path(), finished)});
+    more.push_back({"results", fmt::format("{} ({})", (folder->path() / "").string(), folder->contents())});
   }
   if (options.timings) stages.print(session.console());
-  session.console().result(spec::to_json(finished), describe_job(finished, more));
-  if (finished.has_error()) {
-    session.console().note(fmt::format("simctl: {}: {}", plan.origin.empty() ? "job " + job.id() : plan.origin,
-                                       finished.error().message()));
+  session.console().result(spec::to_json(latest), describe_job(latest, more));
+  if (latest.has_error()) {
+    session.console().note(
+        fmt::format("simctl: {}: {}", plan.origin.empty() ? "job " + job.id() : plan.origin, latest.error().message()));
   }
-  return exit_for(finished);
+  return spec::is_finished(latest) ? exit_for(latest) : Exit::kDone;
 } catch (const std::exception& exception) {
   const Error error = as_error(exception);
   if (plan.origin.empty() || exit_for(error.reason()) != Exit::kBadInput) throw;

@@ -1,10 +1,13 @@
 #include <fmt/chrono.h>
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
 
 #include <limits>
 
 #include "client/simctl/commands.h"
 #include "client/simctl/follow.h"
 #include "client/simctl/reports.h"
+#include "kernels/core/fail.h"
 #include "kernels/core/text.h"
 #include "proto/spec/messages.h"
 
@@ -42,6 +45,7 @@ Exit show(Session& session) {
   const v1::Job job = named_job(session);
   Rows more;
   if (!job.device_note().empty()) more.push_back({"note", job.device_note()});
+  if (job.checkpoint_step() > 0) more.push_back({"checkpoint", fmt::format("at step {}", job.checkpoint_step())});
   for (const std::string& warning : job.warnings()) more.push_back({"warning", warning});
   if (job.has_error()) more.push_back({"error", job.error().message()});
   session.console().result(spec::to_json(job), describe_job(job, more));
@@ -51,6 +55,18 @@ Exit show(Session& session) {
 Exit cancel(Session& session) {
   const v1::Job job = session.server().cancel(session.options().job);
   session.console().result(spec::to_json(job), describe_job(job));
+  return Exit::kDone;
+}
+
+Exit delete_jobs(Session& session) {
+  const std::vector<std::string>& ids = session.options().jobs;
+  for (const std::string& id : ids) {  // so that a slip deletes none
+    if (const v1::Job job = session.server().get(id); !spec::is_finished(job))
+      fail(Reason::kWrongState, "job {} is {}; cancel it first", id, v1::Job::State_Name(job.state()));
+  }
+  for (const std::string& id : ids) session.server().remove(id);
+  session.console().result(nlohmann::json{{"deleted", ids}}.dump(1),
+                           fmt::format("Deleted job{} {}", ids.size() == 1 ? "" : "s", fmt::join(ids, ", ")));
   return Exit::kDone;
 }
 

@@ -16,9 +16,15 @@ struct Options {
   std::string device;
   bool no_check = false;
   bool detach = false;
+  std::string end;
+  std::string total_steps;
 
   std::string job;
+  std::vector<std::string> jobs;
   std::string out;
+  std::vector<std::string> fields;
+  std::vector<std::string> steps;
+  std::vector<std::string> slices;
   bool force = false;
   bool timings = false;
 

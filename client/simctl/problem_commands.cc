@@ -4,7 +4,7 @@
 #include "client/formats/problem_file.h"
 #include "client/input_files.h"
 #include "client/overrides.h"
-#include "client/result_folder.h"
+#include "client/result_files.h"
 #include "client/simctl/commands.h"
 #include "client/simctl/follow.h"
 #include "kernels/core/fail.h"
@@ -82,14 +82,17 @@ std::string check_values(const LoadedProblem& loaded, std::int64_t most_bytes) {
   }
 }
 
-void expect_room_for_results(const LoadedProblem& loaded, const Options& options) {
+void expect_room_for_results(const v1::Problem& problem, const Options& options,
+                             const client::InputFiles* inputs = nullptr) {
   v1::Job draft;
-  *draft.mutable_problem() = loaded.problem;
+  *draft.mutable_problem() = problem;
   if (options.out.empty()) {
     client::expect_free_folder(".", draft, /*force=*/true);  // NAME-ID will be new, so this only has to be writable
     return;
   }
-  for (const fs::path& file : client::files_in_the_way(options.out, draft)) loaded.files.expect_not_an_input(file);
+  for (const fs::path& file : client::files_in_the_way(options.out, draft)) {
+    if (inputs != nullptr) inputs->expect_not_an_input(file);
+  }
   client::expect_free_folder(options.out, draft, options.force);
 }
 
@@ -105,7 +108,38 @@ v1::Job send(Session& session, LoadedProblem& loaded, Stages& stages) {
     loaded.files.upload(server.arrays());
     stages.end("upload");
   }
-  return server.submit(loaded.problem);
+  try {
+    return server.submit(loaded.problem);
+  } catch (const Error& error) {
+    if (error.reason() != Reason::kNotFound || loaded.files.empty()) throw;
+    loaded.files.upload(server.arrays());  // a job that shared an input has just been deleted
+    return server.submit(loaded.problem);
+  }
+}
+
+Exit follow_or_detach(Session& session, const v1::Job& job, const std::string& origin, const Stages& stages) {
+  if (!session.options().detach) return follow(session, job, {.fetch = true, .origin = origin}, stages);
+  if (!job.device_note().empty()) session.console().note("Note: " + job.device_note());
+  session.console().result(spec::to_json(job), printable(job.id()));
+  return Exit::kDone;
+}
+
+v1::Problem continuation_of(const v1::Problem& earlier, const Session& session) {
+  const Options& options = session.options();
+  v1::Problem problem = earlier;
+  if (earlier.has_poisson() && !(options.end.empty() && options.total_steps.empty()))
+    refuse("a steady problem has no time; use --set poisson.tolerance=... or --set poisson.max_iterations=...");
+  if (!options.end.empty()) client::apply_override(problem, "time.end=" + options.end);
+  if (!options.total_steps.empty()) client::apply_override(problem, "time.steps=" + options.total_steps);
+  problem = with_overrides(std::move(problem), options);
+  const std::string& reference = earlier.check().reference();
+  if (!reference.empty() && problem.check().reference() == reference &&
+      problem.time().SerializeAsString() != earlier.time().SerializeAsString()) {
+    problem.mutable_check()->clear_reference();
+    session.console().note(
+        fmt::format("Note: the reference {} is for the earlier end, so it is left out", quote(reference)));
+  }
+  return problem;
 }
 
 }  // namespace
@@ -114,16 +148,28 @@ Exit submit(Session& session) {
   const Options& options = session.options();
   Stages stages;
   LoadedProblem loaded(options);
-  if (!options.detach) expect_room_for_results(loaded, options);
+  if (!options.detach) expect_room_for_results(loaded.problem, options, &loaded.files);
   session.server();
   stages.end("read problem, connect");
   const v1::Job job = blaming(options.file, [&] { return send(session, loaded, stages); });
   stages.end("submit");
   session.console().note(fmt::format("Submitted job {} to {}", job.id(), session.server_name()));
-  if (!options.detach) return follow(session, job, {.fetch = true, .origin = options.file}, stages);
-  if (!job.device_note().empty()) session.console().note("Note: " + job.device_note());
-  session.console().result(spec::to_json(job), printable(job.id()));
-  return Exit::kDone;
+  return follow_or_detach(session, job, options.file, stages);
+}
+
+Exit resume(Session& session) {
+  const Options& options = session.options();
+  Stages stages;
+  const v1::Job earlier = session.server().get(options.job);
+  const v1::Problem problem = continuation_of(earlier.problem(), session);
+  if (!options.detach) expect_room_for_results(problem, options);
+  const v1::Job job = session.server().resume(earlier.id(), problem);
+  stages.end("submit");
+  const std::string start = job.checkpoint_step() > 0
+                                ? fmt::format("from step {} of job {}", job.checkpoint_step(), earlier.id())
+                                : fmt::format("from step 0, as job {} has no checkpoint", earlier.id());
+  session.console().note(fmt::format("Submitted job {} to {}, {}", job.id(), session.server_name(), start));
+  return follow_or_detach(session, job, "job " + job.id(), stages);
 }
 
 Exit validate(Session& session) {

@@ -39,7 +39,8 @@ void ProgressView::update(const v1::Job& job) {
   }
   const bool running = job.state() == v1::Job::RUNNING;
   if (running && show_progress_ && (shown_.state() != v1::Job::RUNNING || job.attempts() != shown_.attempts())) {
-    console_.note("Running on " + job.device().name());
+    console_.note("Running on " + job.device().name() +
+                  (job.start_step() > 0 ? fmt::format(", from step {}", job.start_step()) : ""));
   }
   if (job.state() != v1::Job::QUEUED) console_.set_status_line("");
   if (running) update(job.progress());

@@ -7,6 +7,7 @@
 #include "client/simctl/reports.h"
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
+#include "kernels/field/digests.h"
 #include "kernels/field/npy.h"
 #include "proto/spec/messages.h"
 
@@ -31,10 +32,7 @@ FieldSet open_operand(Session& session, const std::string& operand) {
   const v1::Job job = session.server().get(operand);
   if (job.fields().empty())
     fail(Reason::kWrongState, "job {} is {}, and has no fields", operand, v1::Job::State_Name(job.state()));
-  FieldSet fields;
-  for (const auto& entry : job.fields())
-    fields[entry.first] = session.server().arrays().open(spec::from_message(entry.second));
-  return fields;
+  return spec::open_all(job.fields(), [&](const StoredArray& array) { return session.server().arrays().open(array); });
 }
 
 // A lone file stands for the other side's field if that has only one, whatever the file is called.
@@ -61,7 +59,9 @@ Exit add_reference(Session& session) {
     request.set_job_id(options.first);
   } else {
     for (const auto& [field, values] : open_path(options.first)) {
-      (*request.mutable_fields())[field] = spec::to_message(session.server().arrays().upload(*values));
+      const StoredArray array{digest_of(*values), values->info()};
+      session.server().arrays().upload(*values, array.digest);
+      (*request.mutable_fields())[field] = spec::to_message(array);
     }
   }
   const v1::Reference added = session.server().add_reference(request);

@@ -47,6 +47,7 @@ Rows facts_of(const v1::Job& job) {
         {"device", fmt::format("{} ({}), {}", v1::Device::Kind_Name(job.device().kind()), job.device().name(),
                                job.problem().precision() == v1::Problem::FLOAT32 ? "float32" : "float64")});
   }
+  if (!job.resumed_from().empty()) rows.push_back({"resumes", "job " + job.resumed_from()});
   if (job.problem().has_poisson())
     rows.push_back({"method", v1::Poisson::Method_Name(job.problem().poisson().method())});
   if (job.problem().has_incompressible_flow()) {
@@ -56,10 +57,11 @@ Rows facts_of(const v1::Job& job) {
   if (job.problem().has_poisson() && !job.metrics().empty()) {
     std::ranges::copy(facts_of_solve(job), std::back_inserter(rows));
   } else if (job.state() == v1::Job::SUCCEEDED) {
-    rows.push_back({"time", fmt::format("{} for {} step{} to t = {:g}; {} from submit to check",
-                                        format_duration(job.timings().compute_seconds()), progress.step(),
-                                        progress.step() == 1 ? "" : "s", progress.time(),
-                                        format_duration(job.timings().total_seconds()))});
+    const int steps = progress.step() - job.start_step();
+    rows.push_back({"time", fmt::format("{} for {} step{} {}to t = {:g}; {} from submit to check",
+                                        format_duration(job.timings().compute_seconds()), steps, steps == 1 ? "" : "s",
+                                        job.start_step() > 0 ? fmt::format("from step {} ", job.start_step()) : "",
+                                        progress.time(), format_duration(job.timings().total_seconds()))});
     rows.push_back({"speed", format_magnitude(progress.updates_per_second()) + " updates/s"});
   } else if (progress.step() > 0) {
     const std::string text = describe_progress(progress);

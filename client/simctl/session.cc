@@ -4,17 +4,32 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
 #include <csignal>
 #include <cstdlib>
 #include <thread>
 
 #include "client/local_daemon.h"
+#include "kernels/core/fail.h"
 #include "kernels/core/process.h"
+#include "kernels/core/text.h"
 
 namespace sim::simctl {
 namespace {
 
 constexpr const char* kLocal = "local";
+constexpr double kFirstContactSeconds = 5;
+constexpr double kOutageSeconds = 120;
+
+std::optional<double> retry_seconds() {
+  const std::optional<std::string> text = environment_variable("SIMCTL_RETRY_SECONDS");
+  if (!text) return std::nullopt;
+  double seconds = 0;
+  const char* end = text->data() + text->size();
+  if (std::from_chars(text->data(), end, seconds).ptr != end || !(seconds >= 0))
+    refuse("SIMCTL_RETRY_SECONDS: {} is not a number of seconds", quote(*text));
+  return seconds;
+}
 
 }  // namespace
 
@@ -35,15 +50,27 @@ Session::Session(const Options& options, Console& console)
 }
 
 const client::Client& Session::server() {
-  if (!server_)
-    server_ =
-        std::make_unique<client::Client>(address_ == kLocal ? client::ensure_local_daemon() : rpc::Address(address_));
+  const auto locate = [this] { return is_local() ? client::ensure_local_daemon() : rpc::Address(address_); };
+  if (!server_) {
+    locate();  // so that a bad address, or a daemon that cannot start, is told at once
+    server_ = std::make_unique<client::Client>(locate, patience());
+  }
   return *server_;
 }
 
+bool Session::is_local() const { return address_ == kLocal; }
+
+rpc::Patience Session::patience() const {
+  if (!retries_) return {};
+  const std::optional<double> chosen = retry_seconds();
+  return {chosen.value_or(kFirstContactSeconds), chosen.value_or(kOutageSeconds),
+          [this](const Error& cause, double seconds) {
+            console_.note(fmt::format("Waiting up to {:g} s for the server {} ({})", seconds, address_, cause.what()));
+          }};
+}
+
 std::string Session::server_name() const {
-  return address_ == kLocal ? fmt::format("local (your own daemon, in {})", client::local_data_folder().string())
-                            : address_;
+  return is_local() ? fmt::format("local (your own daemon, in {})", client::local_data_folder().string()) : address_;
 }
 
 void Session::set_parting_advice(std::string advice) {
@@ -71,7 +98,8 @@ Exit Session::fail(const std::exception& exception) {
 
 std::string shell_word(const std::string& text) {
   const auto plain = [](unsigned char byte) {
-    return std::isalnum(byte) != 0 || std::string_view("_-.:/").find(static_cast<char>(byte)) != std::string_view::npos;
+    return std::isalnum(byte) != 0 ||
+           std::string_view("_-.:/=").find(static_cast<char>(byte)) != std::string_view::npos;
   };
   if (std::ranges::all_of(text, plain)) return text;
   std::string word = "'";

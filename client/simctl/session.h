@@ -22,7 +22,10 @@ class Session {
 
   /// From --server, else SIMCTL_SERVER, else the user's own daemon, which this starts if need be.
   const client::Client& server();
-  /// Which that is, for people.
+  /// Before the first use of server().
+  void do_without_retries() { retries_ = false; }
+  [[nodiscard]] bool is_local() const;
+  /// Which server it is, for people.
   [[nodiscard]] std::string server_name() const;
 
   /// From now on, Ctrl-C and a lost connection end with this advice.
@@ -35,10 +38,12 @@ class Session {
 
  private:
   [[nodiscard]] std::string parting_advice();
+  [[nodiscard]] rpc::Patience patience() const;
 
   const Options& options_;
   Console& console_;
   std::string address_;
+  bool retries_ = true;
   std::unique_ptr<client::Client> server_;
   std::mutex mutex_;
   std::string parting_advice_;  // guarded by mutex_

@@ -1,0 +1,132 @@
+#include "client/result_files.h"
+
+#include <google/protobuf/util/json_util.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cctype>
+#include <fstream>
+#include <optional>
+#include <set>
+
+#include "kernels/core/fail.h"
+#include "proto/spec/messages.h"
+#include "proto/spec/spec.h"
+
+namespace sim::client {
+namespace {
+
+constexpr const char* kSliceFile = "slice.txt";
+constexpr int kStepDigits = 9;
+
+// Names come from users and servers, and must not lead out of the folder or look like options.
+std::string file_name(std::string name) {
+  const auto unsafe = [](unsigned char byte) {
+    return byte < 0x80 && std::isalnum(byte) == 0 && byte != '_' && byte != '.';
+  };
+  std::ranges::replace_if(name, unsafe, '-');
+  name.erase(0, name.find_first_not_of(".-"));
+  return name.empty() ? "job" : name;
+}
+
+std::optional<v1::Job> read_record(const fs::path& folder) {
+  if (!fs::is_regular_file(folder / kRecordFile)) return std::nullopt;
+  const InputFile file(folder / kRecordFile);
+  google::protobuf::util::JsonParseOptions options;
+  options.ignore_unknown_fields = true;
+  v1::Job job;
+  const std::string json = file.read_text(0, std::min<std::int64_t>(file.size(), 16 * spec::kMaxProblemBytes));
+  if (!google::protobuf::util::JsonStringToMessage(json, &job, options).ok() || job.id().empty()) return std::nullopt;
+  return job;
+}
+
+std::set<std::string> field_files(const v1::Job& job) {
+  std::set<std::string> names;
+  for (const auto& [field, shape] : spec::interpret(job.problem()).stored_shapes()) names.insert(file_name(field));
+  return names;
+}
+
+bool is_snapshot_of(const fs::path& file, const std::set<std::string>& fields) {
+  const std::string stem = file.stem().string();
+  const std::size_t bar = stem.find_last_not_of("0123456789");
+  return (file.extension() == ".npy" || file.extension() == ".png") && bar != std::string::npos && stem[bar] == '_' &&
+         stem.size() - bar - 1 == kStepDigits && fields.contains(stem.substr(0, bar));
+}
+
+// The files in the folder with names that results of these fields have.
+std::vector<fs::path> result_files(const fs::path& folder, const std::set<std::string>& fields) {
+  std::vector<fs::path> files;
+  for (const std::string& field : fields)
+    files.insert(files.end(), {folder / (field + ".npy"), folder / (field + ".png")});
+  files.insert(files.end(), {folder / kSeriesFile, folder / kSnapshotFolder / kSnapshotIndexFile, folder / kSliceFile,
+                             folder / kRecordFile});
+  std::erase_if(files, [](const fs::path& file) { return !fs::exists(fs::symlink_status(file)); });
+  if (!fs::is_directory(folder / kSnapshotFolder)) return files;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder / kSnapshotFolder)) {
+    if (is_snapshot_of(entry.path(), fields)) files.push_back(entry.path());
+  }
+  return files;
+}
+
+void expect_writable(const fs::path& folder) {
+  fs::path nearest = fs::current_path() / folder;
+  while (!fs::exists(nearest)) nearest = nearest.parent_path();
+  if (!fs::is_directory(nearest)) fail(Reason::kFileError, "{}: not a folder", nearest.string());
+  if (::access(nearest.c_str(), W_OK) != 0) fail_with_errno(nearest);
+}
+
+std::string slice_in(const fs::path& folder) {
+  std::string slice;
+  std::ifstream(folder / kSliceFile) >> slice;
+  return slice;
+}
+
+}  // namespace
+
+fs::path default_result_folder(const v1::Job& job, const std::string& slice) {
+  std::string name = file_name(job.name()) + "-" + file_name(job.id());
+  if (slice.empty()) return name;
+  name += "-" + slice;
+  std::erase(name, '=');
+  return file_name(name);
+}
+
+fs::path field_file(const fs::path& folder, const std::string& field) { return folder / (file_name(field) + ".npy"); }
+
+fs::path snapshot_file(const fs::path& folder, const std::string& field, std::int64_t step) {
+  return folder / kSnapshotFolder / fmt::format("{}_{:0{}}.npy", file_name(field), step, kStepDigits);
+}
+
+std::vector<fs::path> files_in_the_way(const fs::path& folder, const v1::Job& job) {
+  return result_files(folder, field_files(job));
+}
+
+void expect_free_folder(const fs::path& folder, const v1::Job& job, bool force, const std::string& slice) {
+  expect_writable(folder);
+  if (force) return;
+  if (const std::optional<v1::Job> owner = read_record(folder)) {
+    const std::string held = slice_in(folder);
+    if (owner->id() == job.id() && held == slice) return;
+    const std::string whole = owner->id() == job.id() ? "whole fields" : "results";
+    fail(Reason::kAlreadyExists, "{} holds the {} of job {}; choose another --out, or add --force", folder.string(),
+         held.empty() ? whole : "slice " + held, owner->id());
+  }
+  if (const std::vector<fs::path> files = files_in_the_way(folder, job); !files.empty()) {
+    fail(Reason::kAlreadyExists, "the results would replace {}; choose another --out, or add --force",
+         files.front().string());
+  }
+}
+
+void take_folder(const fs::path& folder, const v1::Job& job, const std::string& slice) {
+  std::set<std::string> fields = field_files(job);
+  const v1::Job owner = read_record(folder).value_or(v1::Job());
+  for (const auto& entry : owner.fields()) fields.insert(file_name(entry.first));
+  if (owner.id() != job.id() || slice_in(folder) != slice) {
+    for (const fs::path& file : result_files(folder, fields)) fs::remove(file);
+  }
+  fs::create_directories(folder);
+  write_file(folder / kRecordFile, spec::to_json(job));
+  if (!slice.empty()) write_file(folder / kSliceFile, slice + "\n");
+}
+
+}  // namespace sim::client

@@ -1,0 +1,36 @@
+#pragma once
+
+// The names of a job's result files, and whose the files in a folder are.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "kernels/core/file.h"
+#include "sim/v1/job.pb.h"
+
+namespace sim::client {
+
+constexpr const char* kRecordFile = "result.json";
+constexpr const char* kSeriesFile = "series.csv";
+constexpr const char* kSnapshotFolder = "snapshots";
+constexpr const char* kSnapshotIndexFile = "index.csv";
+
+/// NAME-ID, with what a folder's name should not hold replaced, and with the slice if there is one.
+fs::path default_result_folder(const v1::Job& job, const std::string& slice = "");
+
+/// These give the path of a .npy file.
+fs::path field_file(const fs::path& folder, const std::string& field);
+fs::path snapshot_file(const fs::path& folder, const std::string& field, std::int64_t step);
+
+/// The files in the folder that have the names of this job's results.
+std::vector<fs::path> files_in_the_way(const fs::path& folder, const v1::Job& job);
+
+/// Refuses a folder that cannot be written and, unless `force`, one where the job would replace files that are not its
+/// own, or are of another slice. `job` may be one that is yet to be submitted, with only its problem.
+void expect_free_folder(const fs::path& folder, const v1::Job& job, bool force, const std::string& slice = "");
+
+/// Clears what another job or slice left, so that their files never mix, and marks the folder as this one's.
+void take_folder(const fs::path& folder, const v1::Job& job, const std::string& slice);
+
+}  // namespace sim::client
