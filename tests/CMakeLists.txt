@@ -4,6 +4,8 @@ if(SIM_WITH_CUDA)
   add_library(sim_gpu_test_support STATIC support/gpu_fft.cu support/gpu_tilings.cu bench/sample_kernel.cu)
   target_link_libraries(sim_gpu_test_support PRIVATE sim_kernels)
   target_link_libraries(sim_test_support INTERFACE sim_gpu_test_support)
+  add_library(gpu_fault MODULE support/gpu_fault.cu)
+  set_target_properties(gpu_fault PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endif()
 
 add_executable(advection_benchmark bench/advection_benchmark.cc)
@@ -24,10 +26,25 @@ endif()
 add_executable(poisson_benchmark bench/poisson_benchmark.cc)
 target_link_libraries(poisson_benchmark PRIVATE sim_test_support sim_client CLI11::CLI11)
 
+add_executable(service_benchmark bench/service_benchmark.cc bench/bare_stream.cc)
+target_link_libraries(service_benchmark PRIVATE sim_client sim_server CLI11::CLI11)
+
 find_package(GTest REQUIRED)
+
+add_library(sim_fuzz_targets STATIC fuzz/targets.cc)
+target_link_libraries(sim_fuzz_targets PUBLIC sim_client)
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fuzz)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds ${CMAKE_CURRENT_BINARY_DIR}/fuzz/seeds SYMBOLIC)
+
+# Among the unit tests, and also alone, for ThreadSanitizer, which cannot see into gRPC and OpenMP.
+add_library(sim_queue_tests OBJECT server/job_queue_test.cc server/store_test.cc)
+target_link_libraries(sim_queue_tests PUBLIC sim_server GTest::gmock GTest::gtest_main)
+add_executable(queue_tests EXCLUDE_FROM_ALL)
+target_link_libraries(queue_tests PRIVATE sim_queue_tests)
 
 add_executable(unit_tests
   client/problem_file_test.cc
+  fuzz/seeds_test.cc
   kernels/advection_test.cc
   kernels/convergence_test.cc
   kernels/fft_test.cc
@@ -48,18 +65,24 @@ add_executable(unit_tests
   proto/poisson_spec_test.cc
   proto/spec_test.cc
   proto/verdict_test.cc
-  server/job_queue_test.cc
-  server/run_loop_test.cc)
-target_link_libraries(unit_tests PRIVATE sim_test_support sim_client sim_server GTest::gmock GTest::gtest_main)
+  server/checkpoint_test.cc
+  server/run_loop_test.cc
+  server/settings_test.cc)
+target_link_libraries(unit_tests PRIVATE sim_test_support sim_fuzz_targets sim_queue_tests)
 
 add_executable(validation_tests validation/large_grid_test.cc)
 target_link_libraries(validation_tests PRIVATE sim_test_support GTest::gmock GTest::gtest_main)
 
-# Compiled in every build, so that it keeps up. Only Clang can link it.
-add_library(fuzz_readers OBJECT fuzz/readers_fuzzer.cc)
-target_link_libraries(fuzz_readers PUBLIC sim_client)
 if(CMAKE_CXX_FLAGS MATCHES fuzzer)
-  add_executable(readers_fuzzer)
-  target_link_libraries(readers_fuzzer PRIVATE fuzz_readers)
-  target_link_options(readers_fuzzer PRIVATE -fsanitize=fuzzer)
+  foreach(target formula npy problem)
+    add_executable(${target}_fuzzer fuzz/fuzzer.cc)
+    target_compile_definitions(${target}_fuzzer PRIVATE SIM_FUZZ_TARGET=${target})
+    target_link_libraries(${target}_fuzzer PRIVATE sim_fuzz_targets)
+    target_link_options(${target}_fuzzer PRIVATE -fsanitize=fuzzer)
+  endforeach()
+else()
+  # Only Clang can link it, but every build compiles it, so that it keeps up.
+  add_library(sim_fuzzer OBJECT fuzz/fuzzer.cc)
+  target_compile_definitions(sim_fuzzer PRIVATE SIM_FUZZ_TARGET=problem)
+  target_link_libraries(sim_fuzzer PRIVATE sim_fuzz_targets)
 endif()

@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import subprocess
@@ -18,6 +19,7 @@ def _isolated(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("SIMCTL_SERVER", f"unix:{tmp_path}/nobody.sock")
+    monkeypatch.setenv("SIMCTL_RETRY_SECONDS", "0")
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
 
 
@@ -26,6 +28,13 @@ def daemon(tmp_path):
     """Without GPUs, whatever the host has."""
     with Daemon(tmp_path / "data") as running:
         yield running
+
+
+@pytest.fixture
+def start_daemon(tmp_path):
+    """Takes the options of Daemon."""
+    with contextlib.ExitStack() as running:
+        yield lambda name="data", **options: running.enter_context(Daemon(tmp_path / name, **options))
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SIM_BUILD", ROOT / "build"))
@@ -33,6 +34,24 @@ def read_until(stream, text):
         if text in line:
             return line
     raise AssertionError(f"the output ended without {text!r}")
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def refused_start(*arguments):
+    done = subprocess.run([SIMSERVE, *arguments], capture_output=True, text=True, timeout=60)
+    assert done.returncode == 2
+    return done.stderr
+
+
+def contents(folder, leaving_out=("result.json",)):
+    files = (path for path in Path(folder).rglob("*") if path.is_file() and path.name not in leaving_out)
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
 
 
 def settings(*changes):
@@ -109,6 +128,9 @@ class Simctl:
 
         wait_until(has_stepped)
 
+    def wait_for_checkpoint(self, job):
+        return wait_until(lambda: self.json("show", job)["checkpoint_step"])
+
     def end_background(self):
         for process in self.background:
             process.kill()
@@ -116,19 +138,23 @@ class Simctl:
 
 
 class Daemon:
-    def __init__(self, data, gpu=False, listen=None):
+    """`config` is the text of its config file, and `wrapper` a command that runs it."""
+
+    def __init__(self, data, gpu=False, listen=None, config="", wrapper=(), **variables):
         self.data = data
         self.address = listen or f"unix:{data}/simserve.sock"
         self.log = data.with_suffix(".log")
-        self.variables = {} if gpu else {"CUDA_VISIBLE_DEVICES": ""}
+        self.config = data.with_suffix(".config")
+        self.config.write_text(config)
+        self.wrapper = wrapper
+        self.variables = variables if gpu else variables | {"CUDA_VISIBLE_DEVICES": ""}
         self.simctl = Simctl(SIMCTL_SERVER=self.address)
         self.start()
 
     def start(self):
         with self.log.open("w") as log:
-            self.process = subprocess.Popen(
-                [SIMSERVE, "--data", self.data, "--listen", self.address], env=os.environ | self.variables, stderr=log
-            )
+            command = [*self.wrapper, SIMSERVE, "--data", self.data, "--listen", self.address, "--config", self.config]
+            self.process = subprocess.Popen(command, env=os.environ | self.variables, stderr=log)
         wait_until(lambda: "is listening" in self.log.read_text() or self.process.poll() is not None)
         assert self.process.poll() is None, self.log.read_text()
 
@@ -142,6 +168,12 @@ class Daemon:
 
     def worker_of(self, job):
         return next(worker["pid"] for worker in self.simctl.json("status")["workers"] if worker["job_id"] == job)
+
+    def file_of(self, array):
+        return self.data / "arrays/local" / array["digest"].split(":")[1]
+
+    def arrays(self):
+        return set(self.data.glob("arrays/*/*"))
 
     def __enter__(self):
         return self

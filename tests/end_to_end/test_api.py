@@ -1,63 +1,16 @@
 """The sim.v1 API, from a client that is not ours."""
 
-import grpc
 import numpy as np
 import pytest
-from google.protobuf import text_format
-from harness import ENDLESS, problem_text
-from sim.v1 import array_pb2, array_service_pb2, job_pb2, job_service_pb2, problem_pb2
-
-Job = job_pb2.Job
-jobs = job_service_pb2
-arrays = array_service_pb2
-
-
-class Api:
-    def __init__(self, channel):
-        self.channel = channel
-
-    def call(self, kind, method, request, response_type):
-        stub = getattr(self.channel, kind)(
-            f"/sim.v1.{method}", lambda message: message.SerializeToString(), response_type.FromString
-        )
-        return stub(request, timeout=120)
-
-    def submit(self, problem, **options):
-        return self.call("unary_unary", "JobService/SubmitJob", jobs.SubmitJobRequest(problem=problem, **options), Job)
-
-    def list(self, **options):
-        return self.call("unary_unary", "JobService/ListJobs", jobs.ListJobsRequest(**options), jobs.ListJobsResponse)
-
-    def watch(self, job, cursor=0):
-        request = jobs.WatchJobRequest(id=job.id, cursor=cursor)
-        return self.call("unary_stream", "JobService/WatchJob", request, jobs.WatchJobResponse)
-
-    def upload(self, array, *chunks):
-        requests = [arrays.UploadArrayRequest(array=array)]
-        requests += [arrays.UploadArrayRequest(chunk={"offset": offset, "data": data}) for offset, data in chunks]
-        return self.call("stream_unary", "ArrayService/UploadArray", iter(requests), array_pb2.Array)
-
-    def download(self, array, offset=0):
-        request = arrays.DownloadArrayRequest(digest=array.digest, offset=offset)
-        chunks = self.call("unary_stream", "ArrayService/DownloadArray", request, arrays.ArrayChunk)
-        return b"".join(chunk.data for chunk in chunks)
+from api_client import SMALL_WINDOW, Api, Job, failure, problem
+from harness import ENDLESS
+from sim.v1 import array_pb2, problem_pb2
 
 
 @pytest.fixture
 def api(daemon):
-    with grpc.insecure_channel(daemon.address, [("grpc.enable_http_proxy", 0)]) as channel:
-        yield Api(channel)
-
-
-def problem(**parts):
-    return text_format.Parse(problem_text(**parts), problem_pb2.Problem())
-
-
-def failure(call):
-    with pytest.raises(grpc.RpcError) as caught:
-        call()
-    error = caught.value
-    return f"{error.code().name} {dict(error.trailing_metadata()).get('sim-reason')}: {error.details()}"
+    with Api(daemon.address) as connected:
+        yield connected
 
 
 def test_arrays_larger_than_a_message_go_up_and_come_back_shifted(api):
@@ -129,14 +82,33 @@ def test_a_watch_goes_on_from_its_cursor(api):
     assert [event.snapshot.step for event in rest if event.HasField("snapshot")] == [8, 10]
 
 
+def test_a_stalled_watcher_delays_nobody_and_misses_no_snapshot(api, daemon):
+    chatty = problem(time="step: 0.01 steps: 1000", ink="constant: 1", more="output { snapshot_every: 1 }")
+    with Api(daemon.address, *SMALL_WINDOW) as slow:
+        job = api.submit(chatty)
+        stalled = slow.watch(job)
+        assert next(stalled).HasField("job")
+        for events in [api.watch(job), stalled]:
+            assert [event.snapshot.step for event in events if event.HasField("snapshot")] == list(range(1001))
+
+
+def test_a_box_is_cut_on_the_server(api):
+    values = np.arange(60, dtype=np.float32).reshape(3, 4, 5)
+    array = api.upload(array_pb2.Array(type="FLOAT32", shape=values.shape), (0, values.tobytes()))
+    box = {"type": "FLOAT32", "shape": values.shape, "start": [1, 0, 2], "count": [2, 4, 2]}
+    assert api.download(array, box=box, offset=8) == values[1:, :, 2:4].tobytes()[8:]
+    assert "whole value" in failure(lambda: api.download(array, box=box, offset=2))
+    assert "not lie within" in failure(lambda: api.download(array, box=box | {"count": [3, 4, 2]}))
+    assert "has 480 bytes, not 240" in failure(lambda: api.download(array, box=box | {"type": "FLOAT64"}))
+
+
 def test_a_quiet_watch_has_heartbeats(api):
     api.submit(problem(**ENDLESS))
     assert any(event.HasField("heartbeat") for event in api.watch(api.submit(problem())))
 
 
 def test_health_and_reflection_are_on_and_the_worker_api_is_not_public(api):
-    serving = b"\x08\x01"
-    assert api.channel.unary_unary("/grpc.health.v1.Health/Check")(b"") == serving
+    assert api.is_serving()
     list_services = b"\x3a\x00"
     reflect = api.channel.stream_stream("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo")
     (services,) = reflect(iter([list_services]))

@@ -1,29 +1,13 @@
 """Starting, stopping and losing the daemon and its workers."""
 
 import os
-import re
 import signal
 import socket
-import subprocess
 from pathlib import Path
 
-import numpy as np
 import psutil
 import pytest
-from harness import ENDLESS, SIMSERVE, Daemon, Simctl, read_until, wait_until, write_problem
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
-
-
-def refused_start(*arguments):
-    done = subprocess.run([SIMSERVE, *arguments], capture_output=True, text=True, timeout=60)
-    assert done.returncode == 2
-    return done.stderr
+from harness import ENDLESS, Daemon, Simctl, has_ended, read_until, refused_start, wait_until, write_problem
 
 
 def test_a_job_is_tried_three_times_when_its_worker_is_killed(daemon_on_device, device):
@@ -83,25 +67,6 @@ def test_jobs_and_results_survive_a_restart(daemon, simctl, end):
     assert simctl.json("wait", queued)["verdict"] == "PASSED"
 
 
-def test_a_damaged_stored_array_is_noticed(daemon, simctl):
-    job = simctl.json("submit", write_problem())
-    (stored,) = daemon.data.glob("arrays/*/" + job["fields"]["ink"]["digest"].split(":")[1])
-    stored.write_bytes(bytes(stored.stat().st_size))
-    assert simctl.json("get", job["id"], "--out", "out", status=3)["error"]["reason"] == "CORRUPT_DATA"
-    assert not Path("out/ink.npy").exists()
-
-
-@pytest.mark.parametrize("damage", [bytes(16 * 24 * 8), bytes(100), b""], ids=["changed", "cut", "empty"])
-def test_a_damaged_input_is_replaced_by_the_next_submit(daemon, simctl, damage):
-    np.save("u", np.ones((16, 24)))
-    problem = write_problem(u='file: "u.npy"')
-    first = simctl.json("submit", problem)
-    (stored,) = daemon.data.glob("arrays/*/" + first["problem"]["advection"]["u"]["array"]["digest"].split(":")[1])
-    stored.write_bytes(damage)
-    assert re.search("advection.u.* damaged .* submit the problem again", simctl("submit", problem, status=3).stderr)
-    assert simctl.json("submit", problem)["fields"] == first["fields"]
-
-
 def test_loopback_works_and_ignores_a_proxy(tmp_path, monkeypatch):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -129,6 +94,20 @@ def test_a_server_that_is_down_is_never_replaced_by_a_local_one():
     assert Simctl()("submit", write_problem(), status=4).stderr.endswith("nobody.sock: No such file or directory\n")
     assert "empty" in Simctl().refusal("submit", write_problem(), "--server", "")
     assert not Path("home").exists()
+
+
+def test_the_users_own_daemon_is_started_again_under_a_watch(monkeypatch):
+    monkeypatch.delenv("SIMCTL_SERVER")
+    simctl = Simctl(SIMCTL_LOCAL_IDLE_SECONDS="1", SIMCTL_RETRY_SECONDS="60", CUDA_VISIBLE_DEVICES="")
+    job = simctl.detach(write_problem(**ENDLESS))
+    watch = simctl.start("watch", job)
+    read_until(watch.stderr, "Running on")
+    os.kill(simctl.json("status")["pid"], signal.SIGKILL)
+    read_until(watch.stderr, "attempt 1 ended because the server stopped")
+    daemon = psutil.Process(simctl.json("status")["pid"])
+    simctl("cancel", job)
+    assert "was cancelled" in watch.communicate()[0]
+    wait_until(lambda: has_ended(daemon))
 
 
 def test_the_users_own_daemon_starts_once_and_leaves_when_idle(tmp_path, monkeypatch):

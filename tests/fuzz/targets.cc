@@ -1,4 +1,4 @@
-// Gives the same bytes to every reader of users' input. Each must accept them, or throw an Error.
+#include "tests/fuzz/targets.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -34,7 +34,8 @@ template <auto kParse>
 void read_problem(const std::string& bytes) {
   v1::Problem problem;
   kParse(bytes, problem);
-  const spec::Spec spec = spec::interpret(problem);
+  spec::Spec spec = spec::interpret(problem);
+  spec.limit_snapshots(std::int64_t{1} << 42);
   if (spec.key().empty()) std::abort();
   if (spec.memory_bytes() > kMostBytesToEvaluate) return;
   spec.check_inputs([](const StoredArray&) -> std::unique_ptr<ArraySource> { fail(Reason::kNotFound, "no server"); });
@@ -49,14 +50,14 @@ bool accepts(void (*read)(const std::string&), const std::string& bytes) try {
 }
 
 }  // namespace
-}  // namespace sim
 
-// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
-extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
-  const std::string bytes(data, size);
-  for (const auto read : {sim::read_formula, sim::read_npy, sim::read_problem<sim::client::parse_text>,
-                          sim::read_problem<sim::client::parse_json>, sim::read_problem<sim::client::parse_binary>}) {
-    sim::accepts(read, bytes);
-  }
-  return 0;
+bool fuzz::formula(const std::string& bytes) { return accepts(read_formula, bytes); }
+
+bool fuzz::npy(const std::string& bytes) { return accepts(read_npy, bytes); }
+
+bool fuzz::problem(const std::string& bytes) {
+  return accepts(read_problem<client::parse_text>, bytes) || accepts(read_problem<client::parse_json>, bytes) ||
+         accepts(read_problem<client::parse_binary>, bytes);
 }
+
+}  // namespace sim

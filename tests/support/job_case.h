@@ -25,9 +25,8 @@ class JobCase {
     return *this;
   }
 
-  [[nodiscard]] const Grid& grid() const {
-    return std::visit([](const auto& model) -> const Grid& { return model.grid; }, spec_.model);
-  }
+  [[nodiscard]] const Grid& grid() const { return spec_.grid(); }
+  [[nodiscard]] const OutputPlan& plan() const { return spec_.output; }
   [[nodiscard]] std::vector<double> field(const std::string& name) const {
     return all_values(*solver->fields().at(name));
   }

@@ -25,6 +25,7 @@ class RecordingSink : public RunSink, public Recording {
   RecordingSink(RecordingSink&& other) noexcept : RunSink(), Recording(std::move(other)) {}
 
   bool cancelled() override { return cancel; }
+  bool pause(const Pause& /*pause*/) override { return true; }
   void progress(const RunProgress& progress) override { fractions.push_back(progress.fraction_done); }
   void warning(const std::string& text) override { warnings.push_back(text); }
   void series_row(Instant now, const std::vector<Scalar>& values) override {
@@ -32,7 +33,7 @@ class RecordingSink : public RunSink, public Recording {
     series["time"].push_back(now.time);
     for (const auto& [name, value] : values) series[name].push_back(value);
   }
-  void snapshot(Instant now, const FieldSet& /*fields*/) override { snapshot_steps.push_back(now.step); }
+  void snapshot(Instant now, FieldSet /*fields*/) override { snapshot_steps.push_back(now.step); }
 };
 
 }  // namespace sim::testing

@@ -1,0 +1,14 @@
+#pragma once
+
+// The readers of users' input. Each returns whether it accepts the bytes, and throws only for a fault of its own.
+
+#include <string>
+
+namespace sim::fuzz {
+
+bool formula(const std::string& bytes);
+bool npy(const std::string& bytes);
+/// As text, as JSON and in binary, through validation to the values of its inputs.
+bool problem(const std::string& bytes);
+
+}  // namespace sim::fuzz
