@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <memory>
+#include <sstream>
 
 #include "client/formats/message_syntax.h"
 #include "kernels/core/fail.h"
@@ -72,10 +73,26 @@ void parse_value(const pb::FieldDescriptor& field, std::string value, pb::Messag
   if (std::ranges::count(given, &field) != std::ssize(given)) refuse("expected one value");
 }
 
+std::string without_ends(const std::string& text, char first, char last) {
+  return text.size() >= 2 && text.front() == first && text.back() == last ? text.substr(1, text.size() - 2) : text;
+}
+
+// The lists of text are lists of names, which have no commas.
+void set_text(pb::Message& message, const pb::FieldDescriptor& field, const std::string& value) {
+  const pb::Reflection& access = *message.GetReflection();
+  if (!field.is_repeated()) {
+    access.SetString(&message, &field, without_ends(value, '"', '"'));
+    return;
+  }
+  access.ClearField(&message, &field);
+  std::istringstream names(trim(without_ends(value, '[', ']')));
+  for (std::string name; std::getline(names, name, ',');)
+    access.AddString(&message, &field, without_ends(without_ends(trim(name), '"', '"'), '\'', '\''));
+}
+
 void set_field(pb::Message& message, const pb::FieldDescriptor& field, const std::string& value) {
   if (field.cpp_type() == pb::FieldDescriptor::CPPTYPE_STRING) {
-    const bool quoted = value.size() >= 2 && value.front() == '"' && value.back() == '"';
-    message.GetReflection()->SetString(&message, &field, quoted ? value.substr(1, value.size() - 2) : value);
+    set_text(message, field, value);
     return;
   }
   const std::unique_ptr<pb::Message> holder(message.New());

@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <cmath>
+
 #include "kernels/core/digest.h"
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
@@ -99,6 +101,11 @@ Spec interpret(const v1::Problem& problem) {
 v1::Problem with_choices(v1::Problem problem, const Spec& spec) {
   problem.set_precision(spec.precision == Precision::kFloat32 ? v1::Problem::FLOAT32 : v1::Problem::FLOAT64);
   if (problem.device() == v1::Problem::DEVICE_UNSPECIFIED) problem.set_device(v1::Problem::AUTO);
+  // Its default depends on the end, which a resumed job changes.
+  if (const auto* model = std::get_if<phase_field::Problem>(&spec.model); model != nullptr && model->adaptive()) {
+    if (const double longest = std::get<AdaptiveSteps>(model->time).longest_step; std::isfinite(longest))
+      problem.mutable_time()->set_longest_step(longest);
+  }
   if (const auto* model = std::get_if<poisson::Problem>(&spec.model))
     problem.mutable_poisson()->set_method(to_message(model->settings.method));
   if (const auto* model = std::get_if<flow::Problem>(&spec.model))

@@ -48,7 +48,7 @@ void expect_field(const std::string& name, const std::map<std::string, Shape>& s
 /// Refuses an invalid problem, naming the field. It reads no array, and refuses any `file`.
 Spec interpret(const v1::Problem& problem);
 
-/// The problem with what it left open filled in: precision, device and method.
+/// The problem with what it left open filled in: precision, device, method and longest step.
 v1::Problem with_choices(v1::Problem problem, const Spec& spec);
 
 /// Refuses a job that needs more than the `available` bytes of a device.

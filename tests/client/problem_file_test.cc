@@ -112,5 +112,12 @@ TEST(Overrides, RefusalsSayWhatWasExpected) {
     EXPECT_THAT(failure_of([&] { small_problem({row.first}); }), mentions("--set " + row.first, row.second));
 }
 
+TEST(Overrides, TakeAListOfNamesHoweverItIsTyped) {
+  for (const std::string names : {"a,b", "[a, b]", R"(["a", "b"])", "['a','b']"})
+    EXPECT_THAT(small_problem({"output.fields=c", "output.fields=" + names}).output().fields(),
+                ::testing::ElementsAre("a", "b"));
+  EXPECT_TRUE(small_problem({"output.fields=c", "output.fields=[]"}).output().fields().empty());
+}
+
 }  // namespace
 }  // namespace sim::testing

@@ -111,6 +111,16 @@ def test_a_finished_job_is_resumed_to_a_later_end(start_daemon, device, example,
     assert contents("resumed") == contents("unbroken")
 
 
+def test_a_resumed_job_keeps_the_longest_step_that_its_first_end_gave(simctl):
+    Path("driven.txtpb").write_text("""
+        grid { cells: [8] length: [1] } time { step: 0.1 end: 1 tolerance: 1e-3 }
+        phase_field { field { name: "u" source { formula: "sin(t + x)" } initial { constant: 0 } } }""")
+    first = simctl.json("submit", "driven.txtpb")
+    simctl("resume", first["id"], "--end", 1.5, "--out", "resumed")
+    simctl("submit", "driven.txtpb", *settings("time.end=1.5", "time.longest_step=1e-3"), "--out", "unbroken")
+    assert contents("resumed") == contents("unbroken")
+
+
 def test_a_resumed_job_is_not_checked_against_the_earlier_end(simctl):
     first = simctl.json("submit", EXAMPLES / "rotating-disc.txtpb")
     done = simctl("resume", first["id"], "--steps", 1400)

@@ -62,7 +62,7 @@ def opens(stream):
 def test_open_streams(start_daemon, kind):
     daemon = start_daemon(config=f"limits {{ open_{kind}: 2 }}")
     with Api(daemon.address, *SMALL_WINDOW) as api:
-        job = api.submit(problem(**ENDLESS, more="output { snapshot_every: 1000 }"))
+        job = api.submit(problem(**ENDLESS, more="output { snapshot_log { per_decade: 20 } }"))
         megabytes = ((offset, bytes(1 << 20)) for offset in range(0, 16 << 20, 1 << 20))
         array = api.upload(array_pb2.Array(type="FLOAT32", shape=[4 << 20]), *megabytes)
 
@@ -73,6 +73,6 @@ def test_open_streams(start_daemon, kind):
         assert all(map(opens, held))
         assert f"SERVER_FULL: the server has reached its limit of 2 open {kind}" in failure(lambda: next(stream()))
         taken = daemon.simctl.json("show", job.id)["snapshot_count"]
-        wait_until(lambda: daemon.simctl.json("show", job.id)["snapshot_count"] > taken)
+        wait_until(lambda: daemon.simctl.json("show", job.id)["snapshot_count"] > taken)  # workers are not limited
         held[0].cancel()
         wait_until(lambda: opens(stream()))

@@ -45,7 +45,8 @@ class SavingRun : public RunSink {
     JobCase job(target, text, changes);
     if (from != nullptr) output = from->output;
     const LoopState state = from == nullptr ? LoopState() : restore(*job.solver, from->state());
-    snapshot(run(*job.solver, job.plan(), *this, state).now, job.solver->fields());
+    const Instant end = run(*job.solver, job.plan(), *this, state).now;
+    add(end, job.solver->fields());
     output.emplace_back(job.failure(), Bits());
   }
 
@@ -64,14 +65,16 @@ class SavingRun : public RunSink {
     for (const auto& [name, value] : values) add(now, name, {now.time, value});
   }
 
-  void snapshot(Instant now, FieldSet fields) override {
-    for (const auto& [name, field] : fields) add(now, name, all_values(*field));
-  }
+  void snapshot(Instant now, FieldSet fields) override { add(now, fields); }
 
   Output output;
   std::vector<Saved> saves;
 
  private:
+  void add(Instant now, const FieldSet& fields) {
+    for (const auto& [name, field] : fields) add(now, name, all_values(*field));
+  }
+
   void add(Instant now, const std::string& name, const std::vector<double>& values) {
     output.emplace_back(name + " at step " + std::to_string(now.step), bits_of(values));
   }
@@ -118,18 +121,19 @@ struct Variant {
 };
 
 std::vector<Variant> variants(Precision precision) {
-  std::vector<Variant> all = {{kAdvection, {}},
-                              {kPhaseField, {"phase_field.field.c.noise.constant=1e-3"}},
-                              {kPhaseField, {"phase_field.scheme=ETDRK4", "grid.periodic=[false,true]"}},
-                              {kPhaseField, {"phase_field.field.c.mobility.formula=1-c^2/2"}},
-                              {kPhaseField, {"phase_field.scheme=ETDRK2", "time.tolerance=1e-3"}},
-                              {kPhaseField, {"time.tolerance=1e-3"}},
-                              {kFlow, {}},
-                              {kFlow, {"incompressible_flow.pressure_method=MULTIGRID"}},
-                              {kPoisson, {"poisson.method=MULTIGRID"}},
-                              {kPoisson, {"poisson.method=ADDITIVE_CORRECTION"}},
-                              {kPoisson, {"poisson.method=INTERPOLATED_STENCIL", "poisson.coefficient.constant=1"}},
-                              {kPoisson, {"poisson.max_iterations=4"}}};
+  std::vector<Variant> all = {
+      {kAdvection, {}},
+      {kPhaseField, {"phase_field.field.c.noise.constant=1e-3"}},
+      {kPhaseField, {"phase_field.scheme=ETDRK4", "grid.periodic=[false,true]"}},
+      {kPhaseField, {"phase_field.field.c.mobility.formula=1-c^2/2"}},
+      {kPhaseField, {"phase_field.scheme=ETDRK2", "time.tolerance=1e-3", "time.longest_step=1"}},
+      {kPhaseField, {"time.tolerance=1e-2", "time.longest_step=0.2"}},
+      {kFlow, {}},
+      {kFlow, {"incompressible_flow.pressure_method=MULTIGRID"}},
+      {kPoisson, {"poisson.method=MULTIGRID"}},
+      {kPoisson, {"poisson.method=ADDITIVE_CORRECTION"}},
+      {kPoisson, {"poisson.method=INTERPOLATED_STENCIL", "poisson.coefficient.constant=1"}},
+      {kPoisson, {"poisson.max_iterations=4"}}};
   for (Variant& variant : all)
     variant.changes.emplace_back(precision == Precision::kFloat32 ? "precision=FLOAT32" : "precision=FLOAT64");
   return all;
