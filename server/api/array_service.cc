@@ -1,3 +1,4 @@
+#include <future>
 #include <limits>
 
 #include "kernels/core/fail.h"
@@ -14,6 +15,28 @@ namespace sim {
 namespace {
 
 using ChunkWriter = grpc::ServerWriter<v1::ArrayChunk>;
+
+// Stores one batch while it receives the next, so that the disk and the link do not take turns.
+void receive_chunks(v1::UploadArrayRequest request, grpc::ServerReader<v1::UploadArrayRequest>& reader,
+                    ArrayWriter& writer) {
+  constexpr std::size_t kBatchBytes = 1 << 20;
+  const auto store = [&](const std::vector<v1::ArrayChunk>& chunks) {
+    for (const v1::ArrayChunk& chunk : chunks) writer.append(chunk.offset(), std::as_bytes(std::span(chunk.data())));
+  };
+  std::vector<v1::ArrayChunk> batch;
+  std::size_t bytes = 0;
+  std::future<void> storing = std::async(std::launch::deferred, [] {});
+  for (bool more = true; more; more = reader.Read(&request)) {
+    if (!request.has_chunk()) continue;
+    bytes += sizeof(v1::ArrayChunk) + batch.emplace_back(std::move(*request.mutable_chunk())).data().size();
+    if (bytes < kBatchBytes) continue;
+    storing.get();
+    storing = std::async(std::launch::async, store, std::exchange(batch, {}));
+    bytes = 0;
+  }
+  storing.get();
+  store(batch);
+}
 
 // Chunks end on multiples of their size, where the store's checked blocks do.
 template <class Source>
@@ -62,10 +85,7 @@ class ArrayService final : public v1::ArrayService::Service {
       while (more && !request.has_chunk()) more = reader->Read(&request);
       if (!more) expect_bytes(expected.info, 0);  // before a writer drops what an earlier call brought
       ArrayWriter writer(parts_.arrays, std::move(expected), request.chunk().offset());
-      for (; more; more = reader->Read(&request)) {
-        if (request.has_chunk())
-          writer.append(request.chunk().offset(), std::as_bytes(std::span(request.chunk().data())));
-      }
+      if (more) receive_chunks(std::move(request), *reader, writer);
       *response = spec::to_message(writer.commit(holder_of(*context)));
     });
   }
