@@ -27,13 +27,14 @@ add_executable(simctl
 target_link_libraries(simctl PRIVATE sim_client CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 # Loading gRPC's fifty shared libraries takes a quarter of a small job's round trip, so simctl links their archives.
-pkg_get_variable(grpc_folder grpc++ libdir)
+cmake_path(GET GRPC_REFLECTION PARENT_PATH grpc_folder)
 set(archives ${grpc_STATIC_LIBRARIES} ${protobuf_STATIC_LIBRARIES})
 list(FILTER archives INCLUDE REGEX "^(absl_|address_sorting|gpr|grpc|protobuf|upb)")
 list(REMOVE_DUPLICATES archives)
 list(TRANSFORM archives REPLACE ".+" "${grpc_folder}/lib\\0.a")
 foreach(archive IN LISTS archives)
   if(NOT EXISTS ${archive})
+    message(STATUS "Simserve: simctl uses gRPC's shared libraries, as ${archive} is missing")
     return()
   endif()
 endforeach()

@@ -8,6 +8,7 @@
 #include "client/download.h"
 #include "client/result_files.h"
 #include "kernels/core/fail.h"
+#include "kernels/core/text.h"
 #include "kernels/field/npy.h"
 #include "kernels/field/picture.h"
 #include "proto/spec/messages.h"
@@ -52,6 +53,22 @@ void ResultFolder::claim() {
   }
 }
 
+// One damaged array must not keep the others from the user.
+bool ResultFolder::unless_damaged(const fs::path& path, const std::function<void()>& write) try {
+  write();
+  return true;
+} catch (const Error& error) {
+  if (error.reason() != Reason::kCorruptData) throw;
+  damaged_.push_back(path.lexically_relative(folder_).string());
+  return false;
+}
+
+void ResultFolder::expect_nothing_damaged() const {
+  if (damaged_.empty()) return;
+  fail(Reason::kCorruptData, "job {}: the server's copy of {} is damaged or lost; its other results are in {}",
+       job_.id(), shorten(fmt::to_string(fmt::join(damaged_, ", ")), 400), (folder_ / "").string());
+}
+
 void ResultFolder::fetch(const v1::Array& array, const fs::path& path) const {
   const StoredArray stored = spec::from_message(array);
   if (selection_.slice().empty()) {
@@ -67,13 +84,14 @@ void ResultFolder::add_snapshot(const v1::Snapshot& snapshot) {
   if (!selection_.has_snapshot(snapshot.step())) return;
   claim();
   fs::create_directory(folder_ / kSnapshotFolder);
+  const std::size_t damaged_before = damaged_.size();
   for (const auto& entry : snapshot.fields()) {
     if (!selection_.has_field(entry.first)) continue;
     const fs::path file = snapshot_file(folder_, entry.first, snapshot.step());
-    fetch(entry.second, file);
+    if (!unless_damaged(file, [&] { fetch(entry.second, file); })) continue;
     if (selection_.names_steps()) to_draw_.push_back(file);
   }
-  add_to_index(snapshot);
+  if (damaged_.size() == damaged_before) add_to_index(snapshot);
 }
 
 // Only the first rewrites the file, and any that comes out of order.
@@ -94,11 +112,12 @@ void ResultFolder::fetch_fields(const v1::Job& job) {
   selection_.expect_steps(steps_seen_);
   claim();
   for (const auto& entry : job.fields()) {
-    if (selection_.has_field(entry.first) && selection_.has_final_fields(job))
-      fetch(entry.second, to_draw_.emplace_back(field_file(folder_, entry.first)));
+    if (!selection_.has_field(entry.first) || !selection_.has_final_fields(job)) continue;
+    const fs::path file = field_file(folder_, entry.first);
+    if (unless_damaged(file, [&] { fetch(entry.second, file); })) to_draw_.push_back(file);
   }
-  has_series_ = job.has_series();
-  if (has_series_) write_series(job.series());
+  has_series_ = job.has_series() && selection_.is_everything() &&
+                unless_damaged(folder_ / kSeriesFile, [&] { write_series(job.series()); });
 }
 
 void ResultFolder::draw_fields() {

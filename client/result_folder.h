@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -26,11 +27,15 @@ class ResultFolder {
   void draw_fields();
   void write_record(const v1::Job& job);
 
+  /// Throws kCorruptData if files were left out because the server has lost their values.
+  void expect_nothing_damaged() const;
+
   /// "c.npy, c.png, series.csv, 3 snapshots, result.json".
   [[nodiscard]] std::string contents() const;
 
  private:
   void claim();
+  [[nodiscard]] bool unless_damaged(const fs::path& path, const std::function<void()>& write);
   void fetch(const v1::Array& array, const fs::path& path) const;
   void add_to_index(const v1::Snapshot& snapshot);
   void write_series(const v1::Series& series) const;
@@ -44,6 +49,7 @@ class ResultFolder {
   std::set<std::int64_t> steps_seen_;
   std::map<std::int64_t, std::string> index_;  // its lines, by step
   std::vector<fs::path> to_draw_;
+  std::vector<std::string> damaged_;
   int snapshots_fetched_ = 0;
   bool has_series_ = false;
 };

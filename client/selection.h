@@ -21,9 +21,11 @@ class Selection {
   Selection(const v1::Problem& problem, const std::vector<std::string>& fields, const std::vector<std::string>& steps,
             const std::vector<std::string>& slices);
 
+  [[nodiscard]] bool is_everything() const { return fields_.empty() && !names_steps() && cuts_.empty(); }
   [[nodiscard]] bool has_field(const std::string& name) const { return fields_.empty() || fields_.contains(name); }
 
   [[nodiscard]] bool names_steps() const { return last_ || !steps_.empty(); }
+  [[nodiscard]] bool names_last() const { return last_; }
   [[nodiscard]] bool has_snapshot(std::int64_t step) const { return !names_steps() || steps_.contains(step); }
   [[nodiscard]] bool has_final_fields(const v1::Job& job) const { return last_ || has_snapshot(job.progress().step()); }
   /// Whether nothing after this step is wanted.

@@ -60,7 +60,9 @@ void examine_devices(const v1::ServerStatus& status, Findings& findings) {
     const std::string kind = v1::Device::Kind_Name(worker.device().kind());
     const std::string device =
         fmt::format("{}, {}", worker.device().name(), format_size(worker.device().memory_bytes()));
-    if (worker.last_exit().empty()) {
+    if (worker.overdue()) {
+      findings.push_back({"problem", kind, device + ": its worker is slow to start, and may be hung"});
+    } else if (worker.last_exit().empty()) {
       findings.push_back({"ok", kind, device});
     } else {
       findings.push_back(
@@ -80,8 +82,9 @@ void examine_data(const v1::ServerStatus& status, Findings& findings) {
   if (const int count = status.damaged_arrays(); count > 0) {
     findings.push_back(
         {"problem", "data",
-         fmt::format("{} stored {} damaged; check the disk, and run again or delete the jobs that use {}", count,
-                     count == 1 ? "array is" : "arrays are", count == 1 ? "it" : "them")});
+         fmt::format("{} stored {} damaged; check the disk, and restore, run again or delete these jobs: {}", count,
+                     count == 1 ? "array is" : "arrays are",
+                     status.damaged_jobs().empty() ? "none" : fmt::to_string(fmt::join(status.damaged_jobs(), ", ")))});
   }
 }
 

@@ -88,6 +88,9 @@ Exit follow(Session& session, const v1::Job& job, const FollowPlan& plan, Stages
     folder->draw_fields();
     folder->write_record(latest);
     stages.end("pictures");
+    folder->expect_nothing_damaged();
+    if (spec::is_finished(latest) && latest.fields().empty() && selection.names_last())
+      session.console().note("Note: the job has no final fields; --step N fetches a snapshot");
     more.push_back({"results", fmt::format("{} ({})", (folder->path() / "").string(), folder->contents())});
   }
   if (options.timings) stages.print(session.console());

@@ -39,6 +39,7 @@ void Connection::note_answer() {
 Channel Connection::channel() {
   const std::scoped_lock lock(mutex_);
   if (!channel_) channel_ = dial_();
+  if (!answered_ && !outage_) outage_.emplace();  // a server that hangs has had its time once the call gives up
   return channel_;
 }
 

@@ -31,8 +31,8 @@ v1::Problem up_to(double end, v1::Problem problem) {
   v1::Output& output = *problem.mutable_output();
   output.clear_keep_checkpoint();
   for (auto* times : {output.mutable_snapshot_times(), output.mutable_series_times()}) {
-    std::sort(times->begin(), times->end());
-    times->erase(std::upper_bound(times->begin(), times->end(), end), times->end());
+    std::ranges::sort(*times);
+    times->erase(std::ranges::upper_bound(*times, end), times->end());
   }
   return problem;
 }
@@ -41,7 +41,7 @@ void expect_same_start(const v1::Problem& earlier, const v1::Problem& later) {
   std::string differences;
   google::protobuf::util::MessageDifferencer differencer;
   differencer.ReportDifferencesToString(&differences);
-  const double end = end_time(earlier);
+  const double end = std::min(end_time(earlier), end_time(later));
   if (differencer.Compare(up_to(end, earlier), up_to(end, later))) return;
   refuse(
       "a job is resumed as it was, but for its end, name, device, check, time limit and later output times; submit it "
@@ -49,15 +49,21 @@ void expect_same_start(const v1::Problem& earlier, const v1::Problem& later) {
       printable(shorten(differences.substr(0, differences.find('\n')), 200)));
 }
 
+// Where the job has ended, or else a point that its checkpoint is not past.
+Instant reached_by(const v1::Job& job) {
+  const Schedule schedule = read_schedule(job.problem().time(), /*driven=*/false);
+  const v1::Progress& progress = job.progress();
+  const int saved = job.checkpoint_step();
+  if (job.state() == v1::Job::SUCCEEDED) return {progress.step(), end_of(schedule)};
+  if (const auto* fixed = std::get_if<FixedSteps>(&schedule)) return {saved, fixed->time_at(saved)};
+  return progress.step() >= saved ? Instant{progress.step(), progress.time()} : Instant{saved, end_of(schedule)};
+}
+
 void expect_later_end(const v1::Job& earlier, const v1::Problem& later) {
-  const double from = end_time(earlier.problem());
-  const double to = end_time(later);
-  const bool reached = earlier.state() == v1::Job::SUCCEEDED;
-  if (to > from || (to == from && !reached)) return;
-  const std::string end =
-      earlier.problem().time().has_steps() ? fmt::format("step {}", earlier.problem().time().steps()) : "its end";
-  refuse("time: job {} {} {}, at time {:g}; give a later time.steps or time.end", earlier.id(),
-         reached ? "has reached" : "was to reach", end, from);
+  if (earlier.state() != v1::Job::SUCCEEDED && end_time(later) == end_time(earlier.problem())) return;
+  if (const Instant reached = reached_by(earlier); end_time(later) <= reached.time)
+    refuse("time: job {} has reached step {}, at time {:g}; give a later end", earlier.id(), reached.step,
+           reached.time);
 }
 
 void expect_further_goal(const v1::Job& earlier, const v1::Problem& later) {

@@ -50,6 +50,13 @@ std::map<std::string, Shape> Spec::stored_shapes() const {
   return shapes;
 }
 
+std::int64_t Spec::stored_bytes() const {
+  std::int64_t bytes = 0;
+  for (const auto& [name, shape] : stored_shapes())
+    bytes += ArrayInfo{output.precision.value_or(precision), shape}.bytes();
+  return bytes;
+}
+
 std::string Spec::key() const {
   Hasher hasher;
   std::visit([&](const auto& kind) { hash(kind, precision, hasher); }, model);
@@ -61,9 +68,7 @@ void Spec::check_inputs(const ArrayOpener& open_array) const {
 }
 
 void Spec::limit_snapshots(std::int64_t most_bytes) {
-  std::int64_t each = 0;
-  for (const auto& [name, shape] : stored_shapes())
-    each += ArrayInfo{output.precision.value_or(precision), shape}.bytes();
+  const std::int64_t each = stored_bytes();
   const std::int64_t fitting = most_bytes / std::max<std::int64_t>(each, 1);
   if (output.sure_snapshots > fitting) {
     refuse(

@@ -33,6 +33,8 @@ struct Spec {
   [[nodiscard]] std::map<std::string, Shape> result_shapes() const;
   /// Of those that the output asks for.
   [[nodiscard]] std::map<std::string, Shape> stored_shapes() const;
+  /// Of those, at one step.
+  [[nodiscard]] std::int64_t stored_bytes() const;
   /// "v1:" and a hash of all that decides the answer.
   [[nodiscard]] std::string key() const;
   /// Refuses the input values that a solver would refuse, without a device.

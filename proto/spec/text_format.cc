@@ -65,7 +65,8 @@ Place place_of(const FirstError& error, const std::string& text) {
 }
 
 std::string hint_for(const std::string& message) {
-  if (message.starts_with(kUnknownChoice)) return " Choices are in capitals, such as GPU or FLOAT64.";
+  if (message.starts_with(kUnknownChoice)) return " Choices are in capitals.";
+  if (message.ends_with(R"(found ".".)")) return " Write outer.inner: 1 as outer { inner: 1 }.";
   if (message.starts_with("Invalid escape")) return " Write a path with /, or a backslash as \\\\.";
   if (message.find("non ascii") != std::string::npos) return " Outside text, use plain quotes, spaces and minus signs.";
   // Message type "sim.v1.Grid" has no field named "cell".

@@ -94,6 +94,8 @@ class ArrayService final : public v1::ArrayService::Service {
                              ChunkWriter* writer) override {
     return handle(context, parts_.activity, [&] {
       const StreamLimit::Place place(transfers_);
+      if (!parts_.arrays.has(request->digest()) && parts_.collector.ledger().is_used(request->digest()))
+        parts_.arrays.note_missing(request->digest());
       if (request->has_box()) {
         send_box(parts_.arrays, *request, *writer);
       } else {

@@ -13,6 +13,7 @@ namespace sim {
 class ArrayStore;
 class Checker;
 class Collector;
+class Database;
 class DataFolder;
 class JobQueue;
 class ReferenceStore;
@@ -52,6 +53,7 @@ class Activity {
 struct Parts {
   const Settings& settings;
   DataFolder& data;
+  const Database& database;
   ArrayStore& arrays;
   Collector& collector;
   ReferenceStore& references;
@@ -59,6 +61,9 @@ struct Parts {
   JobQueue& queue;
   Activity& activity;
 };
+
+/// Tells the queue whether anything can be stored.
+void look_at_data_folder(const Parts& parts);
 
 std::unique_ptr<grpc::Service> make_array_service(const Parts& parts);
 std::unique_ptr<grpc::Service> make_job_service(const Parts& parts);

@@ -21,6 +21,7 @@ class Submission {
     job_.set_owner(kLocalOwner);
     job_.set_key(spec_.key());
     job_.set_memory_bytes(spec_.memory_bytes());
+    job_.set_result_bytes(spec_.stored_bytes());
     *job_.mutable_problem() = spec::with_choices(problem, spec_);
   }
 
@@ -42,7 +43,7 @@ class Submission {
     parts_.checker.expect_checkable(job_.problem(), spec_);
     job_ = parts_.queue.admit(std::move(job_));
     spec_.limit_snapshots(limits.snapshot_bytes());
-    parts_.data.disk().expect_room(0);
+    parts_.data.disk().expect_room(job_.result_bytes(), "the job's result");
     return job_;
   }
 

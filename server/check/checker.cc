@@ -32,7 +32,9 @@ void Checker::expect_checkable(const v1::Problem& problem, const spec::Spec& spe
 spec::Judgement Checker::check(const v1::Job& job, const ArrayMessages& answer) const {
   const v1::Check& wanted = job.problem().check();
   if (wanted.skip()) return spec::unchecked("the check was turned off");
-  const auto name = wanted.reference().empty() ? references_.find(job.key()) : wanted.reference();
+  std::vector<std::string> names;
+  for (const auto& entry : answer) names.push_back(entry.first);
+  const auto name = wanted.reference().empty() ? references_.find(job.key(), names) : wanted.reference();
   if (!name)
     return spec::unchecked("no reference for this problem; `simctl reference add NAME " + job.id() + "` makes one");
 

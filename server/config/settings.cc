@@ -25,9 +25,8 @@ constexpr std::string_view kUnixScheme = "unix:";
 template <class Number>
 std::optional<Number> ranged(const char* field, bool given, Number value, double least, double most = kMostAmount) {
   if (!given) return std::nullopt;
-  if (!(static_cast<double>(value) >= least && static_cast<double>(value) <= most))
-    refuse("{}: {} is not from {:g} to {:g}", field, value, least, most);
-  return value;
+  if (static_cast<double>(value) >= least && static_cast<double>(value) <= most) return value;
+  refuse("{}: {} is not from {:g} to {:g}", field, value, least, most);
 }
 
 std::int64_t in_bytes(double gibibytes) { return std::llround(gibibytes * kGibibyte); }
@@ -66,7 +65,8 @@ v1::Limits read_limits(const config::v1::Limits& given) {
 }
 
 std::string from_folder(const fs::path& folder, const char* field, const std::string& path) {
-  if (path.starts_with('~')) refuse("{}: only a shell knows ~; write the path in full", field);
+  if (path.starts_with('~') || path.starts_with('$'))
+    refuse("{}: only a shell knows {}; write the path in full", field, path.front());
   if (path.find('\0') != std::string::npos) refuse("{}: a path cannot hold a zero byte", field);
   return (folder / path).string();
 }

@@ -25,6 +25,10 @@ sigset_t block_signals() {
     std::signal(signal, SIG_DFL);  // a parent that ignores SIGCHLD would hide how workers end
     sigaddset(&signals, signal);
   }
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) {  // not under nohup
+    std::signal(SIGHUP, SIG_DFL);
+    sigaddset(&signals, SIGHUP);
+  }
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
   return signals;
@@ -69,8 +73,9 @@ class MainLoop {
     constexpr timespec kTick{.tv_sec = 0, .tv_nsec = 200'000'000};
     const int signal = sigtimedwait(&signals_, nullptr, &kTick);
     if (signal == SIGINT || signal == SIGTERM) return false;
+    if (signal == SIGHUP && !supervisor_.is_winding_down()) return false;  // a closing terminal sends two
     supervisor_.tend();
-    parts_.queue.set_data_problem(as_utf8(parts_.data.problem()));
+    look_at_data_folder(parts_);
     const v1::ServerStatus status = parts_.queue.status();
     endpoints_.set_healthy(status.healthy());
     if (status.queued_jobs() + status.running_jobs() > 0) parts_.activity.touch();
@@ -102,10 +107,11 @@ void run_daemon(const Settings& settings) {
   const Checker checker(arrays, references);
   const worker::v1::DeviceList devices = discover_devices(settings.patience.stall_seconds);
   log_devices(devices);
-  JobQueue queue(database, devices, settings.limits.queued_jobs());
-  queue.set_data_problem(as_utf8(data.problem()));
+  JobQueue queue(database, devices, settings.limits.queued_jobs(),
+                 [&](const v1::Job& job) { return as_utf8(data.problem(job.result_bytes())); });
   Activity activity;
-  const Parts parts{settings, data, arrays, collector, references, checker, queue, activity};
+  const Parts parts{settings, data, database, arrays, collector, references, checker, queue, activity};
+  look_at_data_folder(parts);
 
   Endpoints endpoints(parts, std::move(address));
   Supervisor supervisor(parts, devices, [&](Descriptor connection) { endpoints.accept_worker(std::move(connection)); });

@@ -27,7 +27,7 @@ void apply_retention(const Retention& retention, JobQueue& queue, Collector& col
     const std::vector<v1::Job> oldest = queue.first_finished(2);
     if (!oldest.empty() && retention.job_seconds && age_of(oldest.front(), now) > *retention.job_seconds) {
       queue.remove(oldest.front().id(), "it is older than retention.days");
-    } else if (oldest.size() == 2 && retention.bytes && collector.used_bytes() > *retention.bytes) {
+    } else if (oldest.size() == 2 && retention.bytes && collector.ledger().used_bytes() > *retention.bytes) {
       queue.remove(oldest.front().id(), "the jobs take more than retention.gibibytes");
     } else {
       return;

@@ -21,7 +21,7 @@ constexpr int kBadUsage = 2;
 constexpr const char* kExamples = R"(Examples:
   simserve --data ~/simserve-data --listen unix:/tmp/simserve.sock
   simserve --data ~/simserve-data --listen 127.0.0.1:7070
-  simserve --config /etc/simserve/simserve.txtpb
+  simserve --config /etc/simserve.txtpb
 
 Point simctl at it with --server or SIMCTL_SERVER. For your own use, simctl starts a daemon by itself.)";
 
@@ -64,7 +64,7 @@ int main(int argc, char** argv) try {
                "simserve");
   app.footer(sim::kExamples);
   app.set_version_flag("--version", std::string("simserve ") + sim::version());
-  app.add_option("--config", options.config, "Settings, in Protobuf's text format; the other options go before them")
+  app.add_option("--config", options.config, "Settings, in Protobuf's text format; the other options override them")
       ->type_name("FILE");
   app.add_option("--data", options.data, "The folder for jobs, arrays and references")->type_name("DIR");
   app.add_option("--listen", options.listen, "unix:PATH, or HOST:PORT on loopback (default: unix:DIR/simserve.sock)")

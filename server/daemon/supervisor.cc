@@ -119,6 +119,8 @@ void Supervisor::examine(Worker& worker, double seconds) const {
   const Vitals before = std::exchange(worker.vitals, parts_.queue.vitals(worker.id));
   const auto lasting = [&](double& symptom, bool present) { return symptom = present ? symptom + seconds : 0; };
   const WorkerPatience& patience = parts_.settings.patience;
+  if (lasting(worker.symptoms.starting, !worker.vitals.ready) > patience.silence_seconds)
+    parts_.queue.worker_overdue(worker.id);
   // Loading a program from a network can take longer than any gap between heartbeats.
   const double silence = worker.vitals.heartbeats > 0 ? patience.silence_seconds : patience.stall_seconds;
   if (lasting(worker.symptoms.silent, worker.vitals.heartbeats == before.heartbeats) > silence) {

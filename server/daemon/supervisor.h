@@ -30,11 +30,13 @@ class Supervisor {
 
   /// Asks the workers that run a job to checkpoint and end, kills the others, and starts no more.
   void wind_down();
+  [[nodiscard]] bool is_winding_down() const { return winding_down_; }
   [[nodiscard]] bool has_workers() const;
 
  private:
   /// How long each sign of trouble has lasted, in seconds.
   struct Symptoms {
+    double starting = 0;
     double silent = 0;
     double stalled = 0;
     double ignoring_cancel = 0;

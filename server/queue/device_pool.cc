@@ -23,7 +23,7 @@ std::string label_of(const v1::Device& device) {
 // Empty if the slot could take a job now.
 std::string obstacle(const Slot& slot) {
   if (slot.job) return fmt::format("{} is running job {}", label_of(slot.device), slot.job->id());
-  if (slot.ready) return "";
+  if (slot.ready) return slot.held_back;
   if (slot.last_exit.empty()) return fmt::format("the worker for {} is starting", label_of(slot.device));
   return fmt::format("the worker for {} {} and is being replaced", label_of(slot.device), slot.last_exit);
 }
@@ -41,6 +41,7 @@ v1::WorkerStatus status_of(const Slot& slot) {
   status.set_pid(slot.pid);
   if (slot.job) status.set_job_id(slot.job->id());
   status.set_last_exit(slot.last_exit);
+  status.set_overdue(slot.overdue);
   return status;
 }
 
@@ -56,8 +57,13 @@ DevicePool::DevicePool(const worker::v1::DeviceList& devices) : survey_(devices)
 
 v1::ServerStatus DevicePool::status() const {
   v1::ServerStatus status;
-  for (const Slot& slot : slots_) *status.add_workers() = status_of(slot);
-  status.set_healthy(std::ranges::all_of(slots_, [](const Slot& slot) { return slot.last_exit.empty(); }));
+  for (const Slot& slot : slots_) {
+    *status.add_workers() = status_of(slot);
+    if (!slot.held_back.empty()) status.set_data_problem(slot.held_back);
+  }
+  status.set_healthy(status.data_problem().empty() && std::ranges::all_of(slots_, [](const Slot& slot) {
+                       return slot.last_exit.empty() && !slot.overdue;
+                     }));
   status.set_no_gpu_reason(survey_.no_gpu_reason());
   status.set_driver(survey_.driver());
   status.set_gpu_broken(survey_.gpu_broken());

@@ -16,9 +16,11 @@ struct Slot {
   v1::Device device;
   std::string worker_id{};  ///< empty while it has no worker
   int pid = 0;
-  bool ready = false;  ///< the worker has asked for a job
+  bool ready = false;    ///< the worker has asked for a job
+  bool overdue = false;  ///< it should have by now
   bool has_worked = false;
   std::string last_exit{};
+  std::string held_back{};  ///< why its next job could not be stored
 
   std::optional<v1::Job> job{};         ///< held until the worker lets go, even once it is cancelled
   v1::Progress progress{};              ///< the latest; it is stored only when the job ends
@@ -34,6 +36,7 @@ v1::Job* running_job(Slot* slot);
 struct Vitals {
   std::uint64_t heartbeats = 0;
   std::int64_t pulse = 0;
+  bool ready = false;
   bool has_worked = false;  ///< it has been given a job
   bool holds_job = false;
   bool job_cancelled = false;
@@ -44,7 +47,7 @@ class DevicePool {
  public:
   explicit DevicePool(const worker::v1::DeviceList& devices);
 
-  /// The devices and their workers. It is healthy if none is being replaced.
+  /// The devices and their workers. It is healthy if none is being replaced, overdue or held back.
   [[nodiscard]] v1::ServerStatus status() const;
 
   /// Null if there is none.

@@ -24,8 +24,9 @@ std::string random_id() {
 
 }  // namespace
 
-JobQueue::JobQueue(Database& database, const worker::v1::DeviceList& devices, std::int64_t most_queued)
-    : most_queued_(most_queued), table_(database), pool_(devices) {
+JobQueue::JobQueue(Database& database, const worker::v1::DeviceList& devices, std::int64_t most_queued,
+                   RoomCheck lack_of_room)
+    : most_queued_(most_queued), lack_of_room_(std::move(lack_of_room)), table_(database), pool_(devices) {
   for (v1::Job& job : table_.running()) try_again(std::move(job), "the server stopped");
 }
 
@@ -109,7 +110,7 @@ v1::ServerStatus JobQueue::status() {
   status.set_queued_jobs(static_cast<int>(table_.count_queued()));
   status.set_running_jobs(static_cast<int>(table_.count_running()));
   status.set_stopping(stopping_);
-  status.set_data_problem(data_problem_);
+  if (!data_problem_.empty()) status.set_data_problem(data_problem_);
   status.set_healthy(status.healthy() && obstacle().empty());
   return status;
 }

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <mutex>
 #include <optional>
@@ -25,10 +26,12 @@ class JobQueue {
  public:
   using Attempt = worker::v1::Attempt;
   using Timeout = std::chrono::milliseconds;
+  /// Why the job's results could not be stored now. Empty if they could.
+  using RoomCheck = std::function<std::string(const v1::Job&)>;
 
   /// Queues again the jobs that were running when the last daemon ended.
   JobQueue(Database& database, const worker::v1::DeviceList& devices,
-           std::int64_t most_queued = std::numeric_limits<std::int64_t>::max());
+           std::int64_t most_queued = std::numeric_limits<std::int64_t>::max(), RoomCheck lack_of_room = {});
 
   // For clients: job_queue.cc.
 
@@ -54,6 +57,7 @@ class JobQueue {
   // For workers: leases.cc. A call for an attempt that is no longer wanted records nothing.
 
   /// Waits for a job that the worker's device can run, and starts an attempt. Sets the attempt, problem and checkpoint.
+  /// A job whose results have no room stays first in the queue, rather than be computed for nothing.
   [[nodiscard]] worker::v1::LeaseResponse lease(const std::string& worker_id, Timeout timeout);
   /// The job, if this attempt is still wanted.
   [[nodiscard]] std::optional<v1::Job> wanted(const Attempt& attempt);
@@ -67,6 +71,8 @@ class JobQueue {
   // For the supervisor and the daemon: leases.cc.
 
   void worker_started(const std::string& device_id, const std::string& worker_id, int pid);
+  /// Until it asks for a job.
+  void worker_overdue(const std::string& worker_id);
   /// `how` completes "the worker ...". The job that it held is queued again, up to kMaxLostAttempts if it is `lost`.
   void worker_ended(const std::string& worker_id, const std::string& how, bool lost = true);
   [[nodiscard]] Vitals vitals(const std::string& worker_id);
@@ -93,6 +99,7 @@ class JobQueue {
 
   Bulletin bulletin_;
   std::int64_t most_queued_;
+  RoomCheck lack_of_room_;
   std::mutex mutex_;  // guards all below
   std::condition_variable may_lease_;
   JobTable table_;

@@ -10,6 +10,11 @@
 #include "server/queue/transitions.h"
 
 namespace sim {
+namespace {
+
+constexpr std::chrono::milliseconds kBetweenLooksForRoom{200};
+
+}  // namespace
 
 worker::v1::LeaseResponse JobQueue::lease(const std::string& worker_id, Timeout timeout) {
   const auto deadline = std::chrono::steady_clock::now() + timeout;
@@ -20,10 +25,14 @@ worker::v1::LeaseResponse JobQueue::lease(const std::string& worker_id, Timeout 
     if (slot == nullptr || slot->job)
       fail(Reason::kWrongState, "worker {} is unknown, or holds a job", quote(worker_id));
     slot->ready = true;
+    slot->overdue = false;
     slot->last_exit.clear();
-    if (auto job = obstacle().empty() ? table_.oldest_queued(pool_.filter_for(*slot)) : std::nullopt)
-      return start(std::move(*job), *slot);
-    if (may_lease_.wait_until(lock, deadline) == std::cv_status::timeout) return {};
+    std::optional<v1::Job> job = obstacle().empty() ? table_.oldest_queued(pool_.filter_for(*slot)) : std::nullopt;
+    const std::string before = std::exchange(slot->held_back, job && lack_of_room_ ? lack_of_room_(*job) : "");
+    if (job && slot->held_back.empty()) return start(std::move(*job), *slot);
+    if (job && before.empty()) log_job(spdlog::level::warn, *job, "waits: " + slot->held_back);
+    const auto until = job ? std::min(deadline, std::chrono::steady_clock::now() + kBetweenLooksForRoom) : deadline;
+    if (may_lease_.wait_until(lock, until) == std::cv_status::timeout) return {};
   }
 }
 
@@ -100,6 +109,12 @@ void JobQueue::worker_started(const std::string& device_id, const std::string& w
   slot.pid = pid;
 }
 
+void JobQueue::worker_overdue(const std::string& worker_id) {
+  const std::scoped_lock lock(mutex_);
+  if (Slot* slot = pool_.with_worker(worker_id); slot != nullptr && !slot->ready && !std::exchange(slot->overdue, true))
+    spdlog::warn("the worker for {} is slow to start", slot->device.id());
+}
+
 void JobQueue::worker_ended(const std::string& worker_id, const std::string& how, bool lost) {
   const std::scoped_lock lock(mutex_);
   Slot* slot = pool_.with_worker(worker_id);
@@ -117,8 +132,8 @@ Vitals JobQueue::vitals(const std::string& worker_id) {
   const std::scoped_lock lock(mutex_);
   Slot* slot = pool_.with_worker(worker_id);
   if (slot == nullptr) return {};
-  return {slot->heartbeats, slot->pulse, slot->has_worked, slot->job.has_value(),
-          slot->job && running_job(slot) == nullptr};
+  return {slot->heartbeats, slot->pulse,           slot->ready,
+          slot->has_worked, slot->job.has_value(), slot->job && running_job(slot) == nullptr};
 }
 
 void JobQueue::set_data_problem(const std::string& problem) {

@@ -19,8 +19,7 @@ class StoredValues : public ArraySource {
 };
 
 [[noreturn]] void fail_as_damaged(const std::string& digest) {
-  fail(Reason::kCorruptData,
-       "the array {} was damaged on the server's disk, and is set aside; submit the problem again", digest);
+  fail(Reason::kCorruptData, "the array {} was damaged or lost on the server's disk; submit the problem again", digest);
 }
 
 }  // namespace
@@ -60,9 +59,18 @@ std::unique_ptr<ArraySource> ArrayStore::open(const StoredArray& array) const {
   return std::make_unique<StoredValues>(std::move(file), array.info);
 }
 
-int ArrayStore::damaged_count() const {
+void ArrayStore::note_missing(const std::string& digest) const {
+  const Descriptor marker(path_of(Shelf::kDamaged, digest), O_WRONLY | O_CREAT);
+}
+
+std::vector<std::string> ArrayStore::damaged() const {
+  std::vector<std::string> digests;
   std::error_code unreadable;
-  return static_cast<int>(std::distance(fs::directory_iterator(folder_of(Shelf::kDamaged), unreadable), {}));
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder_of(Shelf::kDamaged), unreadable)) {
+    if (const auto digest = digest_from_hex(entry.path().filename().string()); digest && !has(*digest))
+      digests.push_back(*digest);
+  }
+  return digests;
 }
 
 void ArrayStore::hold(const std::string& holder, const std::string& digest) {

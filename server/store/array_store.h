@@ -36,7 +36,10 @@ class ArrayStore {
   [[nodiscard]] CheckedFile open_bytes(const std::string& digest) const;
   /// Also refuses a type and shape that do not fit the stored bytes.
   [[nodiscard]] std::unique_ptr<ArraySource> open(const StoredArray& array) const;
-  [[nodiscard]] int damaged_count() const;
+  /// Counts as damaged an array that should be there, and is not.
+  void note_missing(const std::string& digest) const;
+  /// The digests of those that are set aside, and have not been replaced.
+  [[nodiscard]] std::vector<std::string> damaged() const;
 
   /// Keeps an array from being removed, between its arrival and the record of its use.
   void hold(const std::string& holder, const std::string& digest);

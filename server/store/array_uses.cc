@@ -43,6 +43,13 @@ bool ArrayLedger::is_used(const std::string& digest) const {
   return database_.integer("SELECT 1 FROM array_uses WHERE digest = ? LIMIT 1", {digest}) != 0;
 }
 
+std::vector<std::string> ArrayLedger::users_of(const std::string& digest, int most) const {
+  std::vector<std::string> ids;
+  database_.run("SELECT DISTINCT job_id FROM array_uses WHERE digest = ? LIMIT ?", {digest, most},
+                [&](const Database::Row& row) { ids.push_back(row.bytes(0)); });
+  return ids;
+}
+
 std::int64_t ArrayLedger::used_bytes() const { return database_.integer("SELECT bytes FROM used"); }
 
 std::vector<std::string> ArrayLedger::take_released() {

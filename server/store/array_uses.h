@@ -28,6 +28,8 @@ class ArrayLedger {
   explicit ArrayLedger(Database& database);
 
   [[nodiscard]] bool is_used(const std::string& digest) const;
+  /// The ids of up to `most` jobs.
+  [[nodiscard]] std::vector<std::string> users_of(const std::string& digest, int most) const;
   /// Of all arrays that are used, each counted once.
   [[nodiscard]] std::int64_t used_bytes() const;
   /// The digests that have lost their last use since the last call. They may have found a new one.

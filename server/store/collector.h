@@ -21,7 +21,7 @@ class Collector {
  public:
   Collector(Database& database, ArrayStore& arrays) : ledger_(database), arrays_(arrays) {}
 
-  [[nodiscard]] std::int64_t used_bytes() const { return ledger_.used_bytes(); }
+  [[nodiscard]] const ArrayLedger& ledger() const { return ledger_; }
 
   /// Those that have lost their last use.
   void collect_released();

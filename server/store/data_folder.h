@@ -13,7 +13,7 @@ namespace sim {
 class DataFolder {
  public:
   /// Throws kWrongState if another daemon holds the folder, and, before it has changed anything, if its format is
-  /// newer.
+  /// newer. A folder that has lost its database is kCorruptData.
   explicit DataFolder(const fs::path& root);
 
   [[nodiscard]] const fs::path& root() const { return root_; }
@@ -24,11 +24,12 @@ class DataFolder {
   /// An unused path for something that is not whole yet. What a crash leaves there goes at the next start.
   [[nodiscard]] fs::path new_draft();
 
-  /// Why nothing could be stored now. Empty if all is well.
-  [[nodiscard]] std::string problem() const;
+  /// Why a job's result of this size could not be stored now. Empty if all is well.
+  [[nodiscard]] std::string problem(std::int64_t result_bytes = 0) const;
 
  private:
   [[nodiscard]] fs::path drafts() const { return root_ / ".drafts"; }
+  void expect_database_for_arrays() const;
   [[nodiscard]] Descriptor take_lock() const;
 
   fs::path root_;

@@ -114,11 +114,12 @@ void Database::try_transaction(const std::function<void()>& changes) {
   }
 }
 
-void Database::check(int status) const {
+void Database::check(int status) {
   if (status == SQLITE_OK) return;
   const int cause = status == SQLITE_IOERR ? sqlite3_system_errno(connection_.get()) : 0;
   if (status == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT)
     fail(Reason::kDiskFull, "the server's disk is full: {} cannot grow", path_.string());
+  if (status == SQLITE_CORRUPT || status == SQLITE_NOTADB) damaged_ = true;
   fail(Reason::kStorageFault, "{}: {}", path_.string(), sqlite3_errmsg(connection_.get()));
 }
 

@@ -2,6 +2,7 @@
 
 #include <google/protobuf/message_lite.h>
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
@@ -52,6 +53,8 @@ class Database {
   explicit Database(fs::path path, std::function<bool()> make_room = {});
 
   [[nodiscard]] const fs::path& path() const { return path_; }
+  /// Whether a statement has met a damaged page.
+  [[nodiscard]] bool is_damaged() const { return damaged_; }
 
   /// Runs several statements.
   void run_script(const char* sql);
@@ -68,10 +71,11 @@ class Database {
 
  private:
   void try_transaction(const std::function<void()>& changes);
-  void check(int status) const;
+  void check(int status);
 
   fs::path path_;
   std::function<bool()> make_room_;
+  std::atomic<bool> damaged_ = false;
   std::recursive_mutex mutex_;  // guards the connection
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
 };

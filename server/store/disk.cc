@@ -28,13 +28,12 @@ std::int64_t Disk::free_bytes() const {
   return gone ? 0 : static_cast<std::int64_t>(space.available);
 }
 
-void Disk::expect_room(std::int64_t bytes) const {
-  const std::int64_t free = free_bytes();
+void Disk::expect_room(std::int64_t bytes, const char* what) const {
+  const auto free = static_cast<std::int64_t>(fs::space(folder_).available);
   if (bytes <= free - margin_) return;
   if (bytes == 0) fail(Reason::kDiskFull, "the server's disk is full: it has less than {} free", format_size(margin_));
-  fail(Reason::kDiskFull,
-       "the server's disk is full: an array needs {}, and it has {} free, less {} kept for its database",
-       format_size(bytes), format_size(free), format_size(margin_));
+  fail(Reason::kDiskFull, "the server's disk is full: {} needs {}, and it has {} free, less {} kept for its database",
+       what, format_size(bytes), format_size(free), format_size(margin_));
 }
 
 void Disk::keep_reserve() const {

@@ -12,10 +12,11 @@ class Disk {
  public:
   explicit Disk(fs::path folder);
 
+  /// 0 if the folder is gone.
   [[nodiscard]] std::int64_t free_bytes() const;
 
-  /// Throws kDiskFull unless so many bytes fit beside the margin.
-  void expect_room(std::int64_t bytes) const;
+  /// Throws kDiskFull unless so many bytes of `what` fit beside the margin.
+  void expect_room(std::int64_t bytes, const char* what = "an array") const;
 
   /// Sets the reserve aside, unless it is there or does not fit.
   void keep_reserve() const;

@@ -63,7 +63,9 @@ struct DraftFolder {
 }  // namespace
 
 ReferenceStore::ReferenceStore(DataFolder& data, Database& database, fs::path shipped)
-    : data_(data), database_(database), shipped_(std::move(shipped)) {}
+    : data_(data), database_(database), shipped_(std::move(shipped)) {
+  finish_replacing();
+}
 
 ReferenceInfo ReferenceStore::add(const std::string& name, const FieldSet& fields, const ReferenceOrigin& origin,
                                   bool replace) {
@@ -81,9 +83,14 @@ ReferenceInfo ReferenceStore::add(const std::string& name, const FieldSet& field
 
   const std::scoped_lock lock(mutex_);
   if (!replace) expect_unused(name);
-  discard(name);
+  forget_origin(name);
+  if (fs::exists(data_.references() / name)) {
+    fs::create_directory(replaced());
+    fs::rename(data_.references() / name, replaced() / name);
+  }
   fs::rename(draft.path, data_.references() / name);
   sync_folder(data_.references());
+  finish_replacing();
   if (!origin.key.empty()) {
     database_.run("INSERT INTO reference_origins (name, job_id, key) VALUES (?, ?, ?)",
                   {name, origin.job_id, origin.key});
@@ -96,7 +103,10 @@ ReferenceInfo ReferenceStore::remove(const std::string& name) {
   ReferenceInfo info = describe(name);
   if (info.shipped)
     fail(Reason::kWrongState, "the reference {} is shipped with Simserve and cannot be removed", quote(name));
-  discard(name);
+  forget_origin(name);
+  const DraftFolder bin(data_);
+  fs::rename(data_.references() / name, bin.path / name);
+  sync_folder(data_.references());
   return info;
 }
 
@@ -115,15 +125,21 @@ std::vector<ReferenceInfo> ReferenceStore::list(const std::string& after, std::s
   return page;
 }
 
-std::optional<std::string> ReferenceStore::find(const std::string& key) {
+std::optional<std::string> ReferenceStore::find(const std::string& key, const std::vector<std::string>& fields) {
   const std::scoped_lock lock(mutex_);
-  std::optional<std::string> newest;
+  std::optional<std::string> best;
+  std::ptrdiff_t most_shared = 0;
   database_.run("SELECT name FROM reference_origins WHERE key = ? ORDER BY sequence", {key},
                 [&](const Database::Row& row) {
-                  if (fs::is_directory(data_.references() / row.bytes(0)))
-                    newest = row.bytes(0);  // unless removed by hand
+                  const fs::path folder = data_.references() / row.bytes(0);
+                  if (!fs::is_directory(folder)) return;  // removed by hand
+                  const std::ptrdiff_t shared = std::ranges::count_if(
+                      fields, [&](const std::string& field) { return fs::exists(folder / (field + ".npy")); });
+                  if (shared < most_shared) return;
+                  most_shared = shared;
+                  best = row.bytes(0);
                 });
-  return newest;
+  return best;
 }
 
 FieldSet ReferenceStore::open(const std::string& name) {
@@ -162,11 +178,19 @@ void ReferenceStore::expect_unused(const std::string& name) const {
 }
 
 // The row goes first: after a crash, a folder without its key is harmless, and a key on other data is not.
-void ReferenceStore::discard(const std::string& name) {
+void ReferenceStore::forget_origin(const std::string& name) {
   database_.transaction([&] { database_.run("DELETE FROM reference_origins WHERE name = ?", {name}); });
-  if (!fs::exists(data_.references() / name)) return;
+}
+
+// Puts back a reference whose successor did not arrive before a crash.
+void ReferenceStore::finish_replacing() {
+  if (!fs::exists(replaced())) return;
+  for (const fs::directory_entry& entry : fs::directory_iterator(replaced())) {
+    if (const fs::path home = data_.references() / entry.path().filename(); !fs::exists(home))
+      fs::rename(entry.path(), home);
+  }
   const DraftFolder bin(data_);
-  fs::rename(data_.references() / name, bin.path / name);
+  fs::rename(replaced(), bin.path / "replaced");
   sync_folder(data_.references());
 }
 

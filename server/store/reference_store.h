@@ -37,8 +37,8 @@ class ReferenceStore {
   /// Up to `count` of those whose name follows `after`, by name.
   [[nodiscard]] std::vector<ReferenceInfo> list(const std::string& after, std::size_t count);
 
-  /// The name of the newest reference added from a job with this key.
-  [[nodiscard]] std::optional<std::string> find(const std::string& key);
+  /// Among the references added from jobs with this key, the newest of those that have the most of these fields.
+  [[nodiscard]] std::optional<std::string> find(const std::string& key, const std::vector<std::string>& fields);
 
   /// The fields stay readable if the reference is then removed. One that add() wrote and that has changed since is
   /// kCorruptData, once it has been read through.
@@ -48,7 +48,9 @@ class ReferenceStore {
   [[nodiscard]] fs::path locate(const std::string& name) const;
   [[nodiscard]] ReferenceInfo describe(const std::string& name);
   void expect_unused(const std::string& name) const;
-  void discard(const std::string& name);
+  void forget_origin(const std::string& name);
+  void finish_replacing();
+  [[nodiscard]] fs::path replaced() const { return data_.references() / ".replaced"; }
 
   DataFolder& data_;
   Database& database_;

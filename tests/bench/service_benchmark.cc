@@ -248,6 +248,7 @@ int main(int argc, char** argv) try {
   CLI11_PARSE(app, argc, argv);
   sim::rpc::silence_library_logs();
   sim::allow_many_open_files();
+  ::setlinebuf(stdout);
   for (const std::string& name : chosen) parts.at(name)(ScratchFolder().path());
 } catch (const std::exception& exception) {
   std::fprintf(stderr, "%s\n", exception.what());

@@ -73,6 +73,22 @@ def test_sigterm_takes_a_checkpoint(start_daemon, device, spinodal):
     assert_as_if_unbroken(simctl, spinodal, done, "broken")
 
 
+def test_a_closed_terminal_stops_the_daemon_as_sigterm_does(daemon, simctl):
+    job = simctl.detach(write_problem(**ENDLESS))
+    simctl.wait_for_steps(job)
+    daemon.process.send_signal(signal.SIGHUP)
+    assert daemon.process.wait() == 0
+    daemon.start()
+    assert simctl.json("show", job)["checkpoint_step"] > 0
+
+
+def test_a_daemon_under_nohup_outlives_its_terminal(start_daemon):
+    daemon = start_daemon(wrapper=["nohup"])
+    daemon.process.send_signal(signal.SIGHUP)
+    daemon.simctl("submit", write_problem())
+    assert "stopping" not in daemon.log.read_text()
+
+
 def test_stopping_does_not_wait_for_ever_for_a_checkpoint(start_daemon):
     daemon = start_daemon(config="stop_seconds: 0.5")
     job = daemon.simctl.detach(write_problem(**ENDLESS))
@@ -90,6 +106,21 @@ def test_a_timed_out_job_is_resumed(daemon_on_device, spinodal):
     assert (second["resumed_from"], second["start_step"]) == (first["id"], first["progress"]["step"])
     assert simctl.json("show", first["id"]) == first
     assert_as_if_unbroken(simctl, spinodal, second, "resumed")
+
+
+@pytest.mark.parametrize("steps", [[], ["time.end=1e7", "time.tolerance=1e-5"]], ids=["fixed", "adaptive"])
+def test_a_timed_out_job_is_resumed_to_a_nearer_end(simctl, spinodal, steps):
+    quiet = ["phase_field.field.c.initial.formula=0.2*normal()", "phase_field.field.c.noise.constant=0"]
+    problem = [spinodal, *settings(*quiet, *steps)]
+    first = simctl.json("submit", *problem, *settings("time_limit_seconds=1e-6"), status=3)
+    reached = first["progress"]["time"]
+    assert "give a later end" in simctl.refusal("resume", first["id"], "--end", reached)
+    job = simctl.json(
+        "resume", first["id"], "--end", reached + 9.1, "--set", "time_limit_seconds=0", "--out", "resumed"
+    )
+    simctl("submit", *problem, *settings(f"time.end={reached + 9.1}"), "--out", "unbroken")
+    assert job["start_step"] == first["progress"]["step"] > 0
+    assert contents("resumed") == contents("unbroken")
 
 
 @pytest.mark.parametrize(

@@ -46,6 +46,21 @@ def test_a_job_that_fills_the_disk_fails_alone(simctl):
     simctl("submit", problem, *settings("time.steps=5"))
 
 
+def test_jobs_wait_for_room_for_their_results_rather_than_fail(simctl):
+    blocker = simctl.detach(write_problem("endless.txtpb", **ENDLESS, ink="constant: 0"))
+    flood = simctl.detach(write_problem("flood.txtpb", **MEBIBYTE, more="output { snapshot_every: 1 }"))
+    problem = write_problem(cells="[1024, 512]", time="step: 1e-4 steps: 2")
+    behind = simctl.detach(problem)
+    simctl("cancel", blocker)
+    assert simctl.json("wait", flood, status=3)["error"]["reason"] == "DISK_FULL"
+    wait_until(lambda: "result needs 2" in simctl.json("show", behind)["waiting_reason"])
+    assert "result needs 2" in simctl("doctor", status=3).stdout
+    assert "result needs 2" in simctl("submit", problem, status=3).stderr
+    simctl("delete", flood)
+    assert simctl.json("wait", behind)["attempts"] == 1
+    assert simctl.json("status")["healthy"]
+
+
 def test_an_upload_that_does_not_fit_is_refused_and_leaves_nothing(simctl):
     np.save("ink", np.ones((2048, 2048)))
     problem = write_problem(cells="[2048, 2048]", time="step: 1e-4 steps: 1", ink='file: "ink.npy"')

@@ -26,6 +26,10 @@ def test_a_config_file_is_enough(tmp_path):
         read_until(daemon.stderr, "stopping: idle")
     Path("etc/config").write_text('data: "other"\nretension { days: 1 }')
     assert re.search("etc/config.*2.*retension", refused_start("--config", "etc/config"))
+    Path("etc/config").write_text("retention.days: 1")
+    assert "outer { inner: 1 }" in refused_start("--config", "etc/config")
+    Path("etc/config").write_text('data: "$HOME/jobs"')
+    assert "only a shell knows $" in refused_start("--config", "etc/config")
     assert "--data is required" in refused_start()
 
 
@@ -77,6 +81,16 @@ def test_health_follows_the_workers(daemon_with_worker, tmp_path):
         assert problems(daemon.simctl, 0) == []
 
 
+def test_a_worker_that_hangs_as_it_starts_is_not_healthy(daemon_with_worker, tmp_path):
+    commands = f'while [ "$1" = --device ] && [ ! -e "{tmp_path}/go" ]; do sleep 0.1; done'
+    daemon = daemon_with_worker(commands, config="workers { silence_seconds: 2 }")
+    with Api(daemon.address) as api:
+        wait_until(lambda: not api.is_serving())
+        assert "slow to start" in problems(daemon.simctl, 3)[0]
+        Path("go").touch()
+        wait_until(api.is_serving)
+
+
 @pytest.mark.parametrize("fault", ["exec sleep 60", "kill -SEGV $$"], ids=["hangs", "crashes"])
 def test_a_broken_driver_is_named_and_the_cpu_still_works(daemon_with_worker, fault):
     daemon = daemon_with_worker(f'[ "$1" = --list-devices ] && {fault}', config="workers { stall_seconds: 3 }")
@@ -104,6 +118,17 @@ def test_the_doctor_names_what_is_wrong_with_the_data_folder(daemon, simctl):
     Path("home/simserve").mkdir(parents=True)
     Path("home/simserve/simserve.db").write_text("not what it was")
     assert "restore it from a backup" in problems(Simctl(SIMCTL_SERVER="local"), 4)[0]
+
+
+def test_the_doctor_names_a_damaged_database(daemon, simctl):
+    simctl("submit", write_problem())
+    daemon.stop()
+    with (daemon.data / "simserve.db").open("r+b") as database:
+        database.seek(4096)  # the root of the jobs' table
+        database.write(b"\xff" * 4096)
+    daemon.start()
+    simctl("list", status=3)
+    assert "simserve.db is damaged" in problems(simctl, 3)[0]
 
 
 def test_systemd_accepts_the_unit_and_finds_it_hardened():

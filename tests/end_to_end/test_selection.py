@@ -41,6 +41,14 @@ def test_output_limits_what_is_stored_and_not_the_run(simctl, job):
     assert "choose from a, b" in simctl.refusal("submit", "two.txtpb", *settings('output.fields=["c"]'))
 
 
+def test_a_reference_with_fewer_fields_does_not_weaken_the_check(simctl, job):
+    only_a, only_b = (["two.txtpb", *settings(f'output.fields=["{name}"]')] for name in "ab")
+    simctl("reference", "add", "both", job)
+    simctl("reference", "add", "part", simctl.json("submit", *only_b)["id"])
+    chosen = [simctl.json("submit", *problem)["check"]["reference"] for problem in [["two.txtpb"], only_a, only_b]]
+    assert chosen == ["both", "both", "part"]
+
+
 @pytest.mark.parametrize(
     ("cut", "part", "aspect"),
     [("z=5", np.s_[5], 1 / 2), ("y=0", np.s_[:, 0], 1 / 4), ("x=3", np.s_[:, :, 3], 2 / 4)],
@@ -50,6 +58,7 @@ def test_one_field_at_one_step_in_one_plane(simctl, job, cut, part, aspect):
     (name,) = arrays_in("out")
     assert name == "snapshots/a_000000004.npy"
     assert np.array_equal(np.load(f"out/{name}"), np.load(f"all/{name}")[part])
+    assert not Path("out/series.csv").exists()
     width, height = Image.open("out/snapshots/a_000000004.png").size
     assert width / height == pytest.approx(aspect, rel=0.05)
 

@@ -28,6 +28,23 @@ def test_a_damaged_result_is_never_served(daemon, simctl, part):
     simctl("doctor")
 
 
+@pytest.mark.parametrize("damage", [lambda path: path.write_bytes(b"rot"), Path.unlink], ids=["changed", "missing"])
+def test_a_damaged_snapshot_spares_the_rest_and_is_mended_from_a_backup(daemon, simctl, damage):
+    job = simctl.json("submit", write_problem(more="output { snapshot_every: 5 }"), "--out", "whole")["id"]
+    expected = contents("whole")
+    values = expected.pop("snapshots/ink_000000005.npy")[128:]
+    (stored,) = (path for path in daemon.arrays() if path.read_bytes() == values)
+    damage(stored)
+    assert "snapshots/ink_000000005.npy is damaged or lost" in simctl("get", job, "--out", "out", status=3).stderr
+    assert contents("out") == expected | {"snapshots/index.csv": b"step,time\n0,0\n10,0.1\n"}
+    assert f"these jobs: {job}" in simctl("doctor", status=3).stdout
+
+    stored.write_bytes(values)
+    simctl("get", job, "--out", "out")
+    assert contents("out") == contents("whole")
+    simctl("doctor")
+
+
 @pytest.mark.parametrize("damage", [bytes(16 * 24 * 8), bytes(100), b""], ids=["changed", "cut", "empty"])
 def test_a_damaged_input_is_replaced_by_the_next_submit(daemon, simctl, damage):
     np.save("u", np.ones((16, 24)))
@@ -94,6 +111,25 @@ def test_unused_arrays_and_abandoned_uploads_are_collected(start_daemon):
     abandoned.write_bytes(b"half of an array")
     wait_until(lambda: daemon.arrays() == used and not abandoned.exists())
     daemon.simctl("submit", write_problem(ink="constant: 1", more='check { reference: "ones" }'))
+
+
+@pytest.mark.parametrize("lose", [Path.unlink, lambda path: path.write_bytes(b"")], ids=["missing", "empty"])
+def test_arrays_outlive_a_lost_database(daemon, simctl, lose):
+    simctl("submit", write_problem())
+    daemon.stop()
+    lose(daemon.data / "simserve.db")
+    before = contents(daemon.data)
+    assert "missing or empty" in refused_start("--data", daemon.data)
+    assert contents(daemon.data) == before
+
+
+def test_a_crash_while_a_reference_is_replaced_leaves_the_old_one(daemon, simctl):
+    simctl("reference", "add", "kept", simctl.json("submit", write_problem())["id"])
+    daemon.crash()
+    (daemon.data / "references/.replaced").mkdir()
+    (daemon.data / "references/kept").rename(daemon.data / "references/.replaced/kept")
+    daemon.start()
+    assert simctl.json("submit", write_problem(more='check { reference: "kept" }'))["verdict"] == "PASSED"
 
 
 def test_a_newer_format_is_refused_untouched(daemon, simctl):

@@ -335,7 +335,7 @@ TEST_F(BusyQueue, LosesAndLeaksNothingAmongClientsWorkersAndTheCollector) {
   workers.clear();
   collector_.collect_released();
   EXPECT_EQ(files_of_arrays(), 0);
-  EXPECT_EQ(collector_.used_bytes(), 0);
+  EXPECT_EQ(collector_.ledger().used_bytes(), 0);
   EXPECT_EQ(queue_->status().queued_jobs(), 0);
 }
 

@@ -101,7 +101,7 @@ TEST_F(Store, NeverGivesOutAFlippedBit) {
     EXPECT_THAT(failure_of([&] { arrays_.open_bytes(large_.array.digest).read(offset, byte); }),
                 mentions("CORRUPT_DATA"));
     EXPECT_FALSE(arrays_.has(large_.array.digest));
-    EXPECT_EQ(arrays_.damaged_count(), 1);
+    EXPECT_EQ(arrays_.damaged().size(), 1);
   }
 }
 
@@ -139,7 +139,7 @@ TEST_F(Store, KeepsAnArrayUntilItsLastJobIsDeleted) {
   put(large_, "worker");
   for (const char* id : {"first", "second"}) add_job(id, large_);
   collector_.collect_after("worker");
-  EXPECT_EQ(collector_.used_bytes(), large_.array.info.bytes());
+  EXPECT_EQ(collector_.ledger().used_bytes(), large_.array.info.bytes());
   for (const char* id : {"first", "second"}) {
     EXPECT_EQ(collector_.sweep(-1s), 0);
     EXPECT_TRUE(arrays_.has(large_.array.digest));
@@ -148,7 +148,7 @@ TEST_F(Store, KeepsAnArrayUntilItsLastJobIsDeleted) {
   }
   EXPECT_FALSE(arrays_.has(large_.array.digest));
   EXPECT_FALSE(fs::exists(file_of("checksums", large_)));
-  EXPECT_EQ(collector_.used_bytes(), 0);
+  EXPECT_EQ(collector_.ledger().used_bytes(), 0);
 }
 
 TEST_F(Store, SweepsOnlyWhatIsOldUnusedAndNotHeld) {
@@ -183,7 +183,7 @@ TEST_F(Store, UpgradesTheFirstFormatWithoutLosingAnArray) {
   Database upgraded(data_.database());
   Collector collector(upgraded, arrays_);
   EXPECT_EQ(collector.sweep(-1s), 0);
-  EXPECT_EQ(collector.used_bytes(), 72);
+  EXPECT_EQ(collector.ledger().used_bytes(), 72);
   EXPECT_EQ(JobTable(upgraded).first_finished(1).at(0).SerializeAsString(), job.SerializeAsString());
 }
 
