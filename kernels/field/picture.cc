@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "kernels/core/fail.h"
 #include "kernels/core/portable.h"
@@ -96,13 +97,17 @@ Picture draw_plane(ArraySource& field, double cell_aspect) {
 
   Summary range;
   for (const double mean : means) range.merge(Summary::of(mean, 0));
-  auto level = picture.levels.begin();
+  std::vector<std::uint8_t> line(picture.width);
+  std::int64_t row = -1;
+  auto out = picture.levels.begin();
   for (int y = picture.height - 1; y >= 0; --y) {
-    const double* row = &means[rows.under(y, picture.height) * columns.count];
-    for (int x = 0; x < picture.width; ++x) {
-      const double share = share_of(range, row[columns.under(x, picture.width)]);
-      *level++ = static_cast<std::uint8_t>(std::lround(255 * share));
+    if (const std::int64_t under = rows.under(y, picture.height); std::exchange(row, under) != under) {
+      for (int x = 0; x < picture.width; ++x) {
+        const double share = share_of(range, means[row * columns.count + columns.under(x, picture.width)]);
+        line[x] = static_cast<std::uint8_t>(std::lround(255 * share));
+      }
     }
+    out = std::ranges::copy(line, out).out;
   }
   return picture;
 }
@@ -155,6 +160,7 @@ void write_png(const fs::path& path, const Picture& picture) {
   image.width = picture.width;
   image.height = picture.height;
   image.format = PNG_FORMAT_RGB_COLORMAP;
+  image.flags = PNG_IMAGE_FLAG_FAST;
   image.colormap_entries = colours.size();
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
   std::string encoded(size, '\0');
