@@ -48,5 +48,6 @@ add_library(sim_rpc STATIC
   rpc/address.cc
   rpc/calls.cc
   rpc/connection.cc
+  rpc/relay.cc
   rpc/remote_arrays.cc)
 target_link_libraries(sim_rpc PUBLIC sim_spec PkgConfig::grpc)

@@ -37,7 +37,7 @@ file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fuzz)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds ${CMAKE_CURRENT_BINARY_DIR}/fuzz/seeds SYMBOLIC)
 
 # Among the unit tests, and also alone, for ThreadSanitizer, which cannot see into gRPC and OpenMP.
-add_library(sim_queue_tests OBJECT server/job_queue_test.cc server/store_test.cc)
+add_library(sim_queue_tests OBJECT proto/relay_test.cc server/job_queue_test.cc server/store_test.cc)
 target_link_libraries(sim_queue_tests PUBLIC sim_server GTest::gmock GTest::gtest_main)
 add_executable(queue_tests EXCLUDE_FROM_ALL)
 target_link_libraries(queue_tests PRIVATE sim_queue_tests)

@@ -6,6 +6,7 @@
 #include "kernels/core/fail.h"
 #include "kernels/field/digests.h"
 #include "proto/rpc/calls.h"
+#include "proto/rpc/relay.h"
 #include "proto/spec/messages.h"
 #include "sim/v1/array_service.grpc.pb.h"
 
@@ -23,9 +24,27 @@ class Upload {
     *request_.mutable_array() = spec::to_message(array);
   }
 
-  void send(std::int64_t offset, std::span<const std::byte> bytes) {
+  // Shows `visit` each chunk from byte `first` on as it sets out. Returns the digest.
+  std::string send(ArraySource& source, std::int64_t first,
+                   const std::function<void(std::int64_t, std::span<const std::byte>)>& visit) {
+    Relay sending([this](std::int64_t offset, std::string& bytes) { write(offset, bytes); });
+    std::string chunk;
+    for (std::int64_t offset = first; offset == first || offset < source.info().bytes(); offset += kChunkBytes) {
+      chunk.resize(std::min(kChunkBytes, source.info().bytes() - offset));
+      if (!chunk.empty()) source.read(offset, std::as_writable_bytes(std::span(chunk)));
+      visit(offset, std::as_bytes(std::span(chunk)));
+      sending.pass(offset, chunk);
+    }
+    sending.finish();
+    writer_->WritesDone();
+    check_status(writer_->Finish(), context_);
+    return stored_.digest();
+  }
+
+ private:
+  void write(std::int64_t offset, std::string& bytes) {
     request_.mutable_chunk()->set_offset(offset);
-    request_.mutable_chunk()->mutable_data()->assign(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    request_.mutable_chunk()->mutable_data()->swap(bytes);
     if (!writer_->Write(request_)) {
       check_status(writer_->Finish(), context_);
       fail(Reason::kInternal, "the server ended an upload early");
@@ -33,15 +52,6 @@ class Upload {
     request_.clear_array();
   }
 
-  // Returns the digest.
-  std::string finish() {
-    if (request_.has_array()) send(0, {});
-    writer_->WritesDone();
-    check_status(writer_->Finish(), context_);
-    return stored_.digest();
-  }
-
- private:
   Stub stub_;
   grpc::ClientContext context_;
   v1::Array stored_;
@@ -117,16 +127,11 @@ void RemoteArrays::upload(ArraySource& source, const std::string& digest) const 
   std::int64_t furthest = -1;
   const auto send_from = [&](const Channel& channel, std::int64_t first) {
     Upload call(channel, {digest, source.info()}, worker_id_);
-    for_each_chunk(
-        source,
-        [&](std::int64_t offset, std::span<const std::byte> bytes) {
-          call.send(offset, bytes);
-          if (offset <= furthest) return;
-          furthest = offset;
-          connection_.note_answer();
-        },
-        first);
-    call.finish();
+    call.send(source, first, [&](std::int64_t offset, std::span<const std::byte> /*bytes*/) {
+      if (offset <= furthest) return;
+      furthest = offset;
+      connection_.note_answer();
+    });
   };
   v1::FindArrayRequest request;
   request.set_digest(digest);
@@ -150,11 +155,8 @@ StoredArray RemoteArrays::upload(ArraySource& source) const {
   connection_.persist([&](const Channel& channel) {
     Upload call(channel, array, worker_id_);
     Hasher hasher;
-    for_each_chunk(source, [&](std::int64_t offset, std::span<const std::byte> bytes) {
-      hasher.add_bytes(bytes);
-      call.send(offset, bytes);
-    });
-    array.digest = call.finish();
+    array.digest = call.send(
+        source, 0, [&](std::int64_t /*offset*/, std::span<const std::byte> bytes) { hasher.add_bytes(bytes); });
     if (array.digest != hasher.digest()) fail(Reason::kCorruptData, "an array was damaged on its way to the server");
   });
   return array;

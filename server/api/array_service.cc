@@ -1,8 +1,8 @@
-#include <future>
 #include <limits>
 
 #include "kernels/core/fail.h"
 #include "kernels/field/box.h"
+#include "proto/rpc/relay.h"
 #include "proto/spec/messages.h"
 #include "server/api/handler.h"
 #include "server/api/stream_limit.h"
@@ -16,26 +16,14 @@ namespace {
 
 using ChunkWriter = grpc::ServerWriter<v1::ArrayChunk>;
 
-// Stores one batch while it receives the next, so that the disk and the link do not take turns.
 void receive_chunks(v1::UploadArrayRequest request, grpc::ServerReader<v1::UploadArrayRequest>& reader,
                     ArrayWriter& writer) {
-  constexpr std::size_t kBatchBytes = 1 << 20;
-  const auto store = [&](const std::vector<v1::ArrayChunk>& chunks) {
-    for (const v1::ArrayChunk& chunk : chunks) writer.append(chunk.offset(), std::as_bytes(std::span(chunk.data())));
-  };
-  std::vector<v1::ArrayChunk> batch;
-  std::size_t bytes = 0;
-  std::future<void> storing = std::async(std::launch::deferred, [] {});
+  rpc::Relay storing(
+      [&](std::int64_t offset, std::string& bytes) { writer.append(offset, std::as_bytes(std::span(bytes))); });
   for (bool more = true; more; more = reader.Read(&request)) {
-    if (!request.has_chunk()) continue;
-    bytes += sizeof(v1::ArrayChunk) + batch.emplace_back(std::move(*request.mutable_chunk())).data().size();
-    if (bytes < kBatchBytes) continue;
-    storing.get();
-    storing = std::async(std::launch::async, store, std::exchange(batch, {}));
-    bytes = 0;
+    if (request.has_chunk()) storing.pass(request.chunk().offset(), *request.mutable_chunk()->mutable_data());
   }
-  storing.get();
-  store(batch);
+  storing.finish();
 }
 
 // Chunks end on multiples of their size, where the store's checked blocks do.
