@@ -9,7 +9,7 @@ constexpr std::size_t kWorthAThread = 1 << 20;
 constexpr std::size_t kMostBacklog = 2 << 20;
 
 // Even an empty chunk takes memory.
-std::size_t weight_of(const std::string& bytes) { return bytes.size() + 2 * sizeof bytes; }
+std::size_t weight_of(const std::string& bytes) { return bytes.size() + 64; }
 
 }  // namespace
 

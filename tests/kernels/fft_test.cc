@@ -15,13 +15,13 @@
 namespace sim::testing {
 namespace {
 
+using std::numbers::pi;
+
 using fft::Wave;
 using spectral::Array;
 using spectral::Assign;
 using spectral::Space;
 using Spectrum = std::vector<std::complex<double>>;
-
-constexpr double kPi = std::numbers::pi;
 
 std::vector<double> random_values(std::int64_t count, std::mt19937& random) {
   std::vector<double> values(count);
@@ -48,7 +48,7 @@ std::vector<Value> along(int axis, Extent& extent, int length, const std::vector
 Spectrum fourier_along(int axis, Extent& extent, const Spectrum& values) {
   const int n = extent.at(axis);
   return along(axis, extent, axis == 0 ? n / 2 + 1 : n, values,
-               [&](int k, int j) { return std::polar(1.0, -2 * kPi * (k * j % n) / n); });
+               [&](int k, int j) { return std::polar(1.0, -2 * pi * (k * j % n) / n); });
 }
 
 template <class Complex>
@@ -67,12 +67,12 @@ std::vector<double> parts_of(const std::vector<Complex>& values) {
 // The wave at an index of modes.h's real layout, in cell j of n; or its derivative, for cells of width 1.
 double wave_at(Wave wave, int n, int index, int j, bool derivative = false) {
   if (wave == Wave::kPeriodic) {
-    const double k = 2 * kPi * (2 * index <= n ? index : index - n) / n;
+    const double k = 2 * pi * (2 * index <= n ? index : index - n) / n;
     if (!derivative) return std::cos(k * j) + std::sin(k * j);
     return 2 * index == n ? 0 : k * (std::cos(k * j) - std::sin(k * j));
   }
-  const double k = kPi * (wave == Wave::kCosine ? index : n - index) / n;
-  const double angle = k * (j + 0.5) - (wave == Wave::kSine ? kPi / 2 : 0);
+  const double k = pi * (wave == Wave::kCosine ? index : n - index) / n;
+  const double angle = k * (j + 0.5) - (wave == Wave::kSine ? pi / 2 : 0);
   return derivative ? -k * std::sin(angle) : std::cos(angle);
 }
 

@@ -12,9 +12,10 @@
 namespace sim::testing {
 namespace {
 
+using std::numbers::pi;
+
 using fmt::format;
 
-constexpr double kPi = std::numbers::pi;
 constexpr std::array kSchemes = {"SEMI_IMPLICIT", "ETDRK2", "ETDRK4"};
 
 class PhaseFieldAccuracy : public OnTarget {
@@ -45,11 +46,10 @@ TEST_P(PhaseFieldAccuracy, WavesDecayExactlyInEveryDimensionAndBasis) {
         {"cells:[11,8] length:[1,2] origin:[-1,0]", "cos(pi*x)*cos(1.5*pi*y)", 3.25, "seed=1"},
         {"cells:[6,7,5] length:[2,1,1] periodic:[true,false,false]", "sin(pi*x)*sin(2*pi*y)*cos(pi*z)", 6.0, held}}) {
     auto run = load(heat, {format("grid={{{}}}", grid), format("phase_field.field.u.initial.formula={}", wave), more});
-    EXPECT_LT(run.run().error("u", format("{} * {}", std::exp(-0.05 * k2 * kPi * kPi), wave)),
-              by_precision(1e-5, 1e-14))
+    EXPECT_LT(run.run().error("u", format("{} * {}", std::exp(-0.05 * k2 * pi * pi), wave)), by_precision(1e-5, 1e-14))
         << grid;
     const double energy_ratio = run.last("free_energy") / run.sink.series.at("free_energy").front();
-    EXPECT_NEAR(std::log(energy_ratio), -0.1 * k2 * kPi * kPi, by_precision(1e-4, 1e-12)) << grid;
+    EXPECT_NEAR(std::log(energy_ratio), -0.1 * k2 * pi * pi, by_precision(1e-4, 1e-12)) << grid;
   }
 }
 
@@ -60,7 +60,7 @@ constexpr const char* kAtTheEnd = "2 + exp(-1)*cos(x)*cos(y)";
 std::string manufactured(const std::string& energy, const std::string& field, const std::string& rate) {
   return format(R"txt(grid {{ cells: [9, 8] length: [{0}, {0}] periodic: [true, true] }}
       phase_field {{ free_energy: "{1}" field {{ name: "u" {2} initial {{ formula: "{3}" }} source {{ formula: "2 - {3} - ({4})" }} }} }})txt",
-                2 * kPi, energy, field, kSolution, rate);
+                2 * pi, energy, field, kSolution, rate);
 }
 
 TEST_P(PhaseFieldAccuracy, SchemesHaveTheirOrders) {
@@ -77,7 +77,7 @@ TEST_P(PhaseFieldAccuracy, SchemesKeepTheirOrdersWithAVariableMobility) {
                                         format("-{0}*({0} + 2*({0}-2)) / 10", kSolution));
   for (const std::string& text : {conserved, free}) {
     expect_orders(text, kAtTheEnd, 64);
-    expect_orders(text, kAtTheEnd, 64, {format("grid={{cells:[5,4] length:[{0},{0}]}}", kPi)});
+    expect_orders(text, kAtTheEnd, 64, {format("grid={{cells:[5,4] length:[{0},{0}]}}", pi)});
   }
 }
 
@@ -111,7 +111,7 @@ TEST_P(PhaseFieldAccuracy, AdaptiveStepsAreNotFooledByAFastRegionElsewhere) {
 TEST_P(PhaseFieldAccuracy, AdaptiveStepsDoNotJumpOverForcing) {
   const std::string text = R"txt(grid { cells: [2] length: [1] } time { step: 0.01 end: 100 tolerance: 1e-5 }
       phase_field { scheme: ETDRK2 field { name: "u" source { formula: "exp(-(t-50)^2)" } initial { constant: 0 } } })txt";
-  EXPECT_NEAR(load(text).run().last("mean_u"), std::sqrt(kPi), 1e-3);
+  EXPECT_NEAR(load(text).run().last("mean_u"), std::sqrt(pi), 1e-3);
   auto quench = load(text, {"phase_field.field.u.source.formula=(t > 50)*(t < 60)", "time.longest_step=100",
                             "output.series_times=[52,58]"});
   EXPECT_THAT(quench.run().sink.series.at("mean_u"), ::testing::Pointwise(::testing::DoubleNear(1e-3), {0, 2, 8, 10}));
@@ -137,7 +137,7 @@ TEST_P(PhaseFieldAccuracy, TheUnitsDoNotMatter) {
 
 TEST_P(PhaseFieldAccuracy, CahnHilliardWavesGrowAtTheLinearRate) {
   for (const double waves : {3, 7, 12}) {
-    const double k = 2 * kPi * waves / 100;
+    const double k = 2 * pi * waves / 100;
     auto run = load(kSpinodal, {"grid={cells:[64] length:[100] periodic:[true]}", "time={step:0.02 end:1}",
                                 "phase_field.scheme=ETDRK4",
                                 format("phase_field.field.c.initial.formula=0.5 + 2e-4*cos({}*(x - 100/128))", k)});
@@ -160,7 +160,7 @@ TEST_P(PhaseFieldAccuracy, ADiscShrinksByItsCurvature) {
         {format("time={{step:0.25 end:{}}}", time)});
     return 4 * 1600 * (run.run().last("mean_phi") + 1) / 2;  // the walls mirror a quarter
   };
-  EXPECT_NEAR((area_at(10) - area_at(50)) / 40, 2 * kPi, 0.005 * 2 * kPi);
+  EXPECT_NEAR((area_at(10) - area_at(50)) / 40, 2 * pi, 0.005 * 2 * pi);
 }
 
 TEST_P(PhaseFieldAccuracy, TheBrusselatorGrowsFastestAtItsTuringWavelength) {
@@ -184,11 +184,11 @@ TEST_P(PhaseFieldAccuracy, FixedValuesGiveTheExactProfileAndEnergy) {
   const std::string text = R"txt(grid { cells: [16] length: [1] } time { step: 0.01 end: 0.1 }
       phase_field { scheme: ETDRK4 field { name: "u" linear_term: "k2" initial { formula: "3 - 2*x + sin(pi*x)" }
         boundary { on: "x_low" value { constant: 3 } } boundary { on: "x_high" value { constant: 1 } } } })txt";
-  const double amplitude = std::exp(-0.1 * kPi * kPi);
+  const double amplitude = std::exp(-0.1 * pi * pi);
   const std::string exact = format("3 - 2*x + {}*sin(pi*x)", amplitude);
   auto relaxing = load(text);
   EXPECT_LT(relaxing.run().error("u", exact), by_precision(1e-6, 1e-14));
-  EXPECT_NEAR(relaxing.last("free_energy"), 2 + std::pow(amplitude * kPi, 2) / 4, by_precision(1e-4, 1e-12));
+  EXPECT_NEAR(relaxing.last("free_energy"), 2 + std::pow(amplitude * pi, 2) / 4, by_precision(1e-4, 1e-12));
 
   // The same diffusion for a conserved field, whose potential u is partly explicit and partly linear.
   auto diffusing = load(text, {"phase_field.field.u.conserved=true", "phase_field.free_energy=0.005*u^2",

@@ -40,17 +40,17 @@ std::vector<std::string> every_operation() {
   return all;
 }
 
-formula::Formula parse(const std::string& text) { return formula::parse(text, {"x", "y", "z"}); }
+formula::Formula parse_in_space(const std::string& text) { return formula::parse(text, {"x", "y", "z"}); }
 
 // By the interpreter of input fields, on a grid moved along x.
 std::vector<double> plainly(const std::string& text, double shift = 0) {
   Grid grid = kGrid;
   grid.origin[0] += shift;
-  return all_values(*open_input({"", "", parse(text)}, grid, {}));
+  return all_values(*open_input({"", "", parse_in_space(text)}, grid, {}));
 }
 
 Expr expression(spectral::Plan& plan, const std::string& text) {
-  return pointwise::translate(parse(text),
+  return pointwise::translate(parse_in_space(text),
                               [&](const formula::Node& leaf) { return plan.coordinate(leaf.name[0] - 'x'); });
 }
 

@@ -160,7 +160,8 @@ TEST_P(Checkpoints, OfAShorterRunLeadToTheBitsOfALongerOne) {
     const bool steady = text == kPoisson;
     if (changes.front() == "poisson.max_iterations=4") continue;
     Changes longer = changes;
-    longer.emplace_back(steady ? "poisson.tolerance=1e-9" : text == kPhaseField ? "time.end=3.33" : "time.end=0.2");
+    const char* later_end = text == kPhaseField ? "time.end=3.33" : "time.end=0.2";
+    longer.emplace_back(steady ? "poisson.tolerance=1e-9" : later_end);
     const SavingRun shorter(GetParam(), text, changes);
     ASSERT_EQ(shorter.saves.back().at_fork, !steady);
     expect_same(SavingRun(GetParam(), text, longer, &shorter.saves.back()).output,
