@@ -35,7 +35,7 @@ class CpuBackend {
   template <class T>
   void upload(std::span<const T> from, T* to) {
     traffic_ += {.transfers = 1};
-    std::ranges::copy(from, to);
+    std::copy_n(from.begin(), from.size(), to);
   }
 
   /// Waits for earlier work and copies to the host.

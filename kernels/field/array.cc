@@ -22,7 +22,7 @@ class ConvertedArray : public ArraySource {
   void read(std::int64_t offset, std::span<std::byte> out) override {
     values_.resize(out.size() / sizeof(Real));
     read_values(*source_, offset / std::int64_t{sizeof(Real)}, std::span(values_));
-    std::ranges::copy(std::as_bytes(std::span(values_)), out.begin());
+    copy_bytes(std::as_bytes(std::span(values_)), out);
   }
 
  private:

@@ -101,6 +101,11 @@ void for_each_run(ArraySource& source, const Visit& visit) {
   }
 }
 
+/// Fills `out`. GCC 12's ranges::copy goes byte by byte from a const span.
+inline void copy_bytes(std::span<const std::byte> from, std::span<std::byte> out) {
+  std::copy_n(from.begin(), out.size(), out.begin());
+}
+
 /// An array in host memory.
 template <class Real>
 class HostArray : public ArraySource {
@@ -109,7 +114,7 @@ class HostArray : public ArraySource {
       : ArraySource({kPrecisionOf<Real>, std::move(shape)}), values_(std::move(values)) {}
 
   void read(std::int64_t offset, std::span<std::byte> out) override {
-    std::ranges::copy(std::as_bytes(std::span(values_)).subspan(offset, out.size()), out.begin());
+    copy_bytes(std::as_bytes(std::span(values_)).subspan(offset), out);
   }
 
  private:

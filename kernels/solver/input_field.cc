@@ -21,7 +21,7 @@ class FormulaArray : public ArraySource {
   void read(std::int64_t offset, std::span<std::byte> out) override {
     values_.resize(out.size() / sizeof(double));
     formula::evaluate(program_, grid_, offset / std::int64_t{sizeof(double)}, std::span(values_));
-    std::ranges::copy(std::as_bytes(std::span(values_)), out.begin());
+    copy_bytes(std::as_bytes(std::span(values_)), out);
   }
 
  private:
@@ -49,7 +49,7 @@ class StoredInput : public ArraySource {
     std::int64_t cell = offset / std::int64_t{sizeof(double)};
     read_values(*stored_, cell, std::span(values_));
     for (double& value : values_) value = value_of(value, cell++);
-    std::ranges::copy(std::as_bytes(std::span(values_)), out.begin());
+    copy_bytes(std::as_bytes(std::span(values_)), out);
   }
 
   [[nodiscard]] double value_of(double label, std::int64_t cell) const {

@@ -17,7 +17,7 @@ class NarrowedField : public ArraySource {
     read_values(*field_, offset / value_bytes(Precision::kFloat32), std::span(values_));
     if (std::ranges::any_of(values_, [](float value) { return std::isinf(value); }))
       refuse("output.precision: {} has a value that is too large for FLOAT32; use FLOAT64", name_);
-    std::ranges::copy(std::as_bytes(std::span(values_)), out.begin());
+    copy_bytes(std::as_bytes(std::span(values_)), out);
   }
 
  private:
