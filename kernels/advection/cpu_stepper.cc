@@ -9,6 +9,7 @@
 
 #include "kernels/advection/stencil.h"
 #include "kernels/advection/stepper.h"
+#include "kernels/core/pulse.h"
 #include "kernels/device/flush_denormals.h"
 
 namespace sim::advection {
@@ -211,6 +212,7 @@ void Stepper<CpuBackend, Real>::run(const Pass<Real>& pass) {
       sweep(pass, block, scratch_[omp_get_thread_num()]);
     }
   }
+  show_life();
 }
 
 template class Stepper<CpuBackend, float>;

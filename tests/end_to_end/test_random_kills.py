@@ -50,10 +50,13 @@ class Trial:
         self.acknowledged = {}
         self.faults = collections.Counter()
         self.over = threading.Event()
+        start = time.monotonic()
         for kind, problem in enumerate(self.problems):
             job = self.simctl.json("submit", *problem, "--out", f"unbroken/{kind}")
             self.simctl("reference", "add", f"kind{kind}", job["id"])
             self.simctl("delete", job["id"])
+        # Under sanitizers, faults at the usual pace would leave no time to work.
+        self.slowness = max(1, (time.monotonic() - start) / 2)
 
     def has_seen_enough(self):
         jobs = list(self.acknowledged.values())
@@ -97,7 +100,7 @@ class Trial:
     def do_harm(self):
         chance = random.Random(SEED)
         while not self.over.is_set():
-            time.sleep(chance.uniform(0.02, 0.6))
+            time.sleep(self.slowness * chance.uniform(0.02, 0.6))
             fault = chance.choices([self.kill_workers, self.kill_daemon, self.stop_daemon], [3, 3, 1])[0]
             fault()
             self.faults[fault.__name__] += 1
