@@ -39,7 +39,7 @@ file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds ${CMAKE_CURRENT_BINARY_D
 # Among the unit tests, and also alone, for ThreadSanitizer, which cannot see into gRPC and OpenMP.
 add_library(sim_queue_tests OBJECT proto/relay_test.cc server/job_queue_test.cc server/store_test.cc)
 target_link_libraries(sim_queue_tests PUBLIC sim_server GTest::gmock GTest::gtest_main)
-add_executable(queue_tests EXCLUDE_FROM_ALL)
+add_executable(queue_tests EXCLUDE_FROM_ALL ../proto/rpc/relay.cc)  # and not sim_rpc, which is slow to build
 target_link_libraries(queue_tests PRIVATE sim_queue_tests)
 
 add_executable(unit_tests
