@@ -21,7 +21,8 @@
 #endif
 
 // Compiles a function once for each SIMD level; the loader picks the best that the CPU has.
-#if defined(__x86_64__) && !defined(__clang__)
+// ThreadSanitizer has not started by then, and would crash.
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
 #define SIM_SIMD_CLONES [[gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default"), gnu::flatten]]
 #else
 #define SIM_SIMD_CLONES
