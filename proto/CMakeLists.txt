@@ -41,6 +41,10 @@ add_library(sim_spec STATIC
   spec/verdict.cc)
 target_include_directories(sim_spec SYSTEM PUBLIC ${generated})
 target_link_libraries(sim_spec PUBLIC sim_host PkgConfig::protobuf)
+if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
+  # Or Protobuf's headers lay maps out otherwise than its library does.
+  target_compile_options(sim_spec PUBLIC -U__SANITIZE_THREAD__)
+endif()
 
 # What both ends of a connection share.
 add_library(sim_rpc STATIC
