@@ -1,6 +1,9 @@
 #include "kernels/core/digest.h"
 
 #include <xxhash.h>
+#if __has_include(<xxh_x86dispatch.h>)
+#include <xxh_x86dispatch.h>  // the same hashes, with the widest vectors that the CPU has
+#endif
 
 #include <new>
 

@@ -26,5 +26,16 @@ TEST(Digest, IsXxh3AndNeverAPath) {
   EXPECT_THAT(failure_of([] { digest_hex("xxh3-128:../../../../../../../etc/passwd1"); }), mentions("not a digest"));
 }
 
+// Long inputs take the CPU's widest vectors. The values are from xxHash's baseline code.
+TEST(Digest, IsTheSameOnEveryCpu) {
+  std::vector<std::byte> bytes(100'000);
+  for (std::size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<std::byte>(i % 251);
+  Hasher hasher;
+  hasher.add_bytes(std::span(bytes).first(777));
+  hasher.add_bytes(std::span(bytes).subspan(777));
+  EXPECT_EQ(hasher.hex(), "54182c58bbb1337c42c23aeead96750d");
+  EXPECT_EQ(checksum(bytes), 0x42c23aeead96750dU);
+}
+
 }  // namespace
 }  // namespace sim::testing
