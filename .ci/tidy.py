@@ -24,7 +24,8 @@ def groups_under(paths: list[str]) -> dict[tuple[Path, str], list[Path]]:
     groups: dict[tuple[Path, str], list[Path]] = defaultdict(list)
     for name in subprocess.check_output(listing, text=True).splitlines():
         if (file := Path(name).resolve()).suffix == ".cc":
-            groups[file.parent, compilers.get(file, name)].append(file)
+            place = file if file.stem.endswith("_benchmark") else file.parent  # each has its own main
+            groups[place, compilers.get(file, name)].append(file)
     return groups
 
 
