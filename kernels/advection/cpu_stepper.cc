@@ -9,7 +9,7 @@
 
 #include "kernels/advection/stencil.h"
 #include "kernels/advection/stepper.h"
-#include "kernels/core/pulse.h"
+#include "kernels/device/cpu_backend.h"
 #include "kernels/device/flush_denormals.h"
 
 namespace sim::advection {
@@ -179,8 +179,8 @@ int cut(int begin, int end, std::int64_t part, int parts) {
 }  // namespace
 
 template <class Real>
-Stepper<CpuBackend, Real>::Stepper(CpuBackend& /*backend*/, const Region& moving)
-    : strips_(divide_up(moving.width(), kStripWidth)) {
+Stepper<CpuBackend, Real>::Stepper(CpuBackend& backend, const Region& moving)
+    : backend_(backend), strips_(divide_up(moving.width(), kStripWidth)) {
   const std::int64_t cells = std::int64_t{moving.width()} * moving.height();
   threads_ = static_cast<int>(std::clamp<std::int64_t>(cells / kLeastCellsPerThread, 1, omp_get_max_threads()));
   // A block a thread on small grids. On large ones, many blocks of up to 256 rows even out the threads' speeds.
@@ -212,7 +212,7 @@ void Stepper<CpuBackend, Real>::run(const Pass<Real>& pass) {
       sweep(pass, block, scratch_[omp_get_thread_num()]);
     }
   }
-  show_life();
+  backend_.count_launch();
 }
 
 template class Stepper<CpuBackend, float>;

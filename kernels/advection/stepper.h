@@ -39,6 +39,7 @@ class Stepper<CpuBackend, Real> {
   void run(const Pass<Real>& pass);
 
  private:
+  CpuBackend& backend_;
   int strips_;
   int bands_;
   int threads_;
