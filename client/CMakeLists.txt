@@ -1,29 +1,44 @@
 add_library(sim_client STATIC
+  channel.cc
   client.cc
   download.cc
+  formats/csv.cc
   formats/message_syntax.cc
   formats/problem_file.cc
+  formats/quantities.cc
+  formats/user_list.cc
   input_files.cc
   local_daemon.cc
+  logins.cc
   overrides.cc
   result_files.cc
   result_folder.cc
-  selection.cc)
-target_link_libraries(sim_client PUBLIC sim_rpc PRIVATE nlohmann_json::nlohmann_json)
+  selection.cc
+  sweep.cc
+  sweep_table.cc)
+target_link_libraries(sim_client PUBLIC sim_rpc PRIVATE nlohmann_json::nlohmann_json taocpp::pegtl)
 
 add_executable(simctl
   simctl/command_line.cc
+  simctl/compare.cc
   simctl/console.cc
   simctl/doctor.cc
   simctl/follow.cc
+  simctl/follow_group.cc
+  simctl/group_report.cc
   simctl/job_commands.cc
+  simctl/loaded_problems.cc
+  simctl/login_commands.cc
   simctl/main.cc
+  simctl/operands.cc
   simctl/problem_commands.cc
   simctl/progress_view.cc
   simctl/reference_commands.cc
   simctl/reports.cc
   simctl/server_commands.cc
-  simctl/session.cc)
+  simctl/session.cc
+  simctl/submit_commands.cc
+  simctl/user_commands.cc)
 target_link_libraries(simctl PRIVATE sim_client CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 # Loading gRPC's fifty shared libraries takes a quarter of a small job's round trip, so simctl links their archives.

@@ -1,8 +1,6 @@
 #include "client/client.h"
 
 #include <grpc/grpc.h>
-#include <grpcpp/create_channel.h>
-#include <grpcpp/security/credentials.h>
 
 #include <random>
 
@@ -13,28 +11,17 @@
 #include "sim/v1/job_service.grpc.pb.h"
 #include "sim/v1/reference_service.grpc.pb.h"
 #include "sim/v1/server_service.grpc.pb.h"
+#include "sim/v1/user_service.grpc.pb.h"
 
 namespace sim::client {
 namespace {
 
 using Jobs = v1::JobService::Stub;
 using References = v1::ReferenceService::Stub;
+using Users = v1::UserService::Stub;
 
+constexpr int kLargestPage = 500;
 constexpr std::chrono::seconds kStatusDeadline{15};
-
-// The channel keeps the address alive, as its target needs.
-rpc::Channel open_channel(rpc::Address address) try {
-  struct Dialled {
-    rpc::Address address;
-    rpc::Channel channel;
-  };
-  const auto dialled = std::make_shared<Dialled>(Dialled{std::move(address), nullptr});
-  dialled->channel = grpc::CreateCustomChannel(dialled->address.target(), grpc::InsecureChannelCredentials(),
-                                               rpc::channel_arguments());
-  return {dialled, dialled->channel.get()};
-} catch (const Error& error) {
-  throw Error(Reason::kUnreachable, error.what());
-}
 
 std::string random_request_id() {
   std::random_device random;
@@ -48,18 +35,18 @@ Request about_job(const std::string& id) {
   return request;
 }
 
-v1::SubmitJobRequest submit_request(const v1::Problem& problem, bool validate_only) {
-  v1::SubmitJobRequest request;
-  *request.mutable_problem() = problem;
-  request.set_validate_only(validate_only);
-  request.set_request_id(random_request_id());
+template <class Request>
+Request about_name(const std::string& name) {
+  Request request;
+  request.set_name(as_utf8(name));
   return request;
 }
 
 }  // namespace
 
-Client::Client(std::function<rpc::Address()> locate, rpc::Patience patience)
-    : connection_([locate = std::move(locate)] { return open_channel(locate()); }, std::move(patience)) {
+Client::Client(std::function<rpc::Address()> locate, rpc::Patience patience, Login login)
+    : connection_([locate = std::move(locate), login = std::move(login)] { return open_channel(locate(), login); },
+                  std::move(patience)) {
   grpc_init();  // never undone: winding gRPC down with each lost channel can wait ten seconds for a poller
 }
 
@@ -70,16 +57,54 @@ auto Client::call(Method method, const Request& request) const {
   return response;
 }
 
-void Client::validate(const v1::Problem& problem) const { call(&Jobs::SubmitJob, submit_request(problem, true)); }
-
-v1::Job Client::submit(const v1::Problem& problem) const {
-  return call(&Jobs::SubmitJob, submit_request(problem, false));
+template <class Method, class Request>
+auto Client::call_for_all_pages(Method method, Request request) const {
+  request.set_page_size(kLargestPage);
+  auto all = call(method, request);
+  while (!all.next_page_token().empty()) {
+    request.set_page_token(all.next_page_token());
+    all.clear_next_page_token();
+    all.MergeFrom(call(method, request));
+  }
+  return all;
 }
 
-v1::Job Client::resume(const std::string& id, const v1::Problem& problem) const {
+v1::Job Client::submit(const v1::Problem& problem, int priority, bool validate_only) const {
+  v1::SubmitJobRequest request;
+  *request.mutable_problem() = problem;
+  request.set_priority(priority);
+  request.set_validate_only(validate_only);
+  request.set_request_id(random_request_id());
+  return call(&Jobs::SubmitJob, request);
+}
+
+v1::Job Client::submit_group(const v1::SubmitGroupRequest& group, bool validate_only) const {
+  v1::SubmitGroupRequest::Header header = group.header();
+  header.set_validate_only(validate_only);
+  header.set_request_id(random_request_id());
+  v1::Job summary;
+  connection_.persist([&](const rpc::Channel& channel) {
+    Jobs stub(channel);
+    grpc::ClientContext context;
+    const auto writer = stub.SubmitGroup(&context, &summary);
+    v1::SubmitGroupRequest part;
+    *part.mutable_header() = header;
+    for (auto member = group.members().begin(); writer->Write(part) && member != group.members().end();) {
+      part.Clear();
+      for (std::int64_t bytes = 0; member != group.members().end() && bytes < kChunkBytes; ++member)
+        bytes += static_cast<std::int64_t>((*part.add_members() = *member).ByteSizeLong());
+    }
+    writer->WritesDone();
+    rpc::check_status(writer->Finish(), context);
+  });
+  return summary;
+}
+
+v1::Job Client::resume(const std::string& id, const v1::Problem& problem, std::optional<int> priority) const {
   auto request = about_job<v1::ResumeJobRequest>(id);
   *request.mutable_problem() = problem;
   request.set_request_id(random_request_id());
+  if (priority) request.set_priority(*priority);
   return call(&Jobs::ResumeJob, request);
 }
 
@@ -89,22 +114,36 @@ v1::Job Client::cancel(const std::string& id) const {
   return call(&Jobs::CancelJob, about_job<v1::CancelJobRequest>(id));
 }
 
+v1::Job Client::set_priority(const std::string& id, int priority) const {
+  auto request = about_job<v1::SetPriorityRequest>(id);
+  request.set_priority(priority);
+  return call(&Jobs::SetPriority, request);
+}
+
 void Client::remove(const std::string& id) const {
   auto request = about_job<v1::DeleteJobRequest>(id);
   request.set_allow_missing(true);
   call(&Jobs::DeleteJob, request);
 }
 
-v1::ListJobsResponse Client::list(int count) const {
+v1::ListJobsResponse Client::list(int count, const std::string& owner) const {
   v1::ListJobsResponse all;
   for (bool more = true; more; more = !all.next_page_token().empty() && all.jobs_size() < count) {
     v1::ListJobsRequest request;
+    request.set_owner(as_utf8(owner));
     request.set_page_size(count - all.jobs_size());
     request.set_page_token(all.next_page_token());
     all.clear_next_page_token();
     all.MergeFrom(call(&Jobs::ListJobs, request));
   }
   return all;
+}
+
+std::vector<v1::Job> Client::members(const std::string& group_id) const {
+  v1::ListJobsRequest request;
+  request.set_group_id(as_utf8(group_id));
+  const v1::ListJobsResponse all = call_for_all_pages(&Jobs::ListJobs, request);
+  return {all.jobs().begin(), all.jobs().end()};
 }
 
 std::optional<v1::Job> Client::watch(const std::string& id, const EventHandler& on_event) const {
@@ -130,21 +169,14 @@ v1::Reference Client::add_reference(const v1::AddReferenceRequest& request) cons
   return call(&References::AddReference, request);
 }
 
-v1::Reference Client::remove_reference(const std::string& name) const {
-  v1::RemoveReferenceRequest request;
-  request.set_name(as_utf8(name));
+v1::Reference Client::remove_reference(const std::string& name, const std::string& owner) const {
+  auto request = about_name<v1::RemoveReferenceRequest>(name);
+  request.set_owner(as_utf8(owner));
   return call(&References::RemoveReference, request);
 }
 
 v1::ListReferencesResponse Client::list_references() const {
-  v1::ListReferencesResponse all;
-  for (bool more = true; more; more = !all.next_page_token().empty()) {
-    v1::ListReferencesRequest request;
-    request.set_page_token(all.next_page_token());
-    all.clear_next_page_token();
-    all.MergeFrom(call(&References::ListReferences, request));
-  }
-  return all;
+  return call_for_all_pages(&References::ListReferences, v1::ListReferencesRequest());
 }
 
 v1::ServerStatus Client::status() const {
@@ -155,6 +187,35 @@ v1::ServerStatus Client::status() const {
     rpc::check_status(v1::ServerService::Stub(channel).GetStatus(&context, {}, &status), context);
   });
   return status;
+}
+
+v1::ServerStatus Client::drain(const v1::DrainRequest& request) const {
+  spec::check_well_formed(request);
+  return call(&v1::ServerService::Stub::Drain, request);
+}
+
+v1::AddUsersResponse Client::add_users(const v1::AddUsersRequest& request) const {
+  return call(&Users::AddUsers, request);
+}
+
+v1::ListUsersResponse Client::list_users() const {
+  return call_for_all_pages(&Users::ListUsers, v1::ListUsersRequest());
+}
+
+v1::User Client::update_user(const v1::UserSettings& settings) const { return call(&Users::UpdateUser, settings); }
+
+v1::User Client::renew_token(const std::string& name) const {
+  return call(&Users::RenewToken, about_name<v1::RenewTokenRequest>(name));
+}
+
+v1::User Client::revoke_user(const std::string& name) const {
+  return call(&Users::RevokeUser, about_name<v1::RevokeUserRequest>(name));
+}
+
+v1::User Client::remove_user(const std::string& name, bool force) const {
+  auto request = about_name<v1::RemoveUserRequest>(name);
+  request.set_force(force);
+  return call(&Users::RemoveUser, request);
 }
 
 }  // namespace sim::client

@@ -3,12 +3,14 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "proto/rpc/address.h"
+#include "client/channel.h"
 #include "proto/rpc/remote_arrays.h"
 #include "sim/v1/job_service.pb.h"
 #include "sim/v1/reference_service.pb.h"
 #include "sim/v1/server_service.pb.h"
+#include "sim/v1/user_service.pb.h"
 
 namespace sim::client {
 
@@ -20,33 +22,48 @@ class Client {
   using EventHandler = std::function<bool(const v1::WatchJobResponse&)>;
 
   /// `locate` is called for each new connection, and may start the daemon.
-  explicit Client(std::function<rpc::Address()> locate, rpc::Patience patience = {});
+  explicit Client(std::function<rpc::Address()> locate, rpc::Patience patience = {}, Login login = {});
 
   [[nodiscard]] const rpc::RemoteArrays& arrays() const { return arrays_; }
 
-  /// Refuses what submit() would, without needing the problem's arrays.
-  void validate(const v1::Problem& problem) const;
-  /// These two make one job, however often they have to try.
-  [[nodiscard]] v1::Job submit(const v1::Problem& problem) const;
-  [[nodiscard]] v1::Job resume(const std::string& id, const v1::Problem& problem) const;
+  /// These three make one job or group, however often they have to try. With `validate_only` they make none, and need
+  /// no arrays. A group may be of any size, as it is sent in parts.
+  [[nodiscard]] v1::Job submit(const v1::Problem& problem, int priority = 0, bool validate_only = false) const;
+  [[nodiscard]] v1::Job submit_group(const v1::SubmitGroupRequest& group, bool validate_only = false) const;
+  [[nodiscard]] v1::Job resume(const std::string& id, const v1::Problem& problem,
+                               std::optional<int> priority = {}) const;
   [[nodiscard]] v1::Job get(const std::string& id) const;
   [[nodiscard]] v1::Job cancel(const std::string& id) const;
+  [[nodiscard]] v1::Job set_priority(const std::string& id, int priority) const;
   /// A job that is not there is no error.
   void remove(const std::string& id) const;
-  /// The newest `count` jobs.
-  [[nodiscard]] v1::ListJobsResponse list(int count) const;
+  /// The newest `count` jobs and groups. By default, all that the caller may see.
+  [[nodiscard]] v1::ListJobsResponse list(int count, const std::string& owner = "") const;
+  /// In their order, and without their problems.
+  [[nodiscard]] std::vector<v1::Job> members(const std::string& group_id) const;
   /// Shows `on_event` each event, and each snapshot once. Returns the finished job, unless it was told to stop.
   [[nodiscard]] std::optional<v1::Job> watch(const std::string& id, const EventHandler& on_event) const;
 
   [[nodiscard]] v1::Reference add_reference(const v1::AddReferenceRequest& request) const;
-  [[nodiscard]] v1::Reference remove_reference(const std::string& name) const;
+  [[nodiscard]] v1::Reference remove_reference(const std::string& name, const std::string& owner = "") const;
   [[nodiscard]] v1::ListReferencesResponse list_references() const;
 
   [[nodiscard]] v1::ServerStatus status() const;
+  [[nodiscard]] v1::ServerStatus drain(const v1::DrainRequest& request) const;
+
+  [[nodiscard]] v1::AddUsersResponse add_users(const v1::AddUsersRequest& request) const;
+  [[nodiscard]] v1::ListUsersResponse list_users() const;
+  [[nodiscard]] v1::User update_user(const v1::UserSettings& settings) const;
+  /// By default, the caller's. This client then has the old one.
+  [[nodiscard]] v1::User renew_token(const std::string& name) const;
+  [[nodiscard]] v1::User revoke_user(const std::string& name) const;
+  [[nodiscard]] v1::User remove_user(const std::string& name, bool force) const;
 
  private:
   template <class Method, class Request>
   auto call(Method method, const Request& request) const;
+  template <class Method, class Request>
+  auto call_for_all_pages(Method method, Request request) const;
 
   mutable rpc::Connection connection_;
   rpc::RemoteArrays arrays_{connection_};

@@ -15,6 +15,13 @@ namespace {
 
 constexpr std::size_t kFilesAtOnce = 4;
 
+// It tells the server nothing of the folders here.
+std::string placeholder_for(const std::string& path) {
+  Hasher hasher;
+  hasher.add_word(path);
+  return "file:" + hasher.hex();
+}
+
 std::string digest_if_finite(ArraySource& source) {
   Hasher hasher;
   with_real(source.info().precision, [&]<class Real>(Real) {
@@ -28,49 +35,54 @@ std::string digest_if_finite(ArraySource& source) {
 
 }  // namespace
 
-InputFiles::InputFiles(v1::Problem& problem, const fs::path& folder) {
+void InputFiles::add(v1::Problem& problem, const fs::path& folder) {
   spec::for_each<v1::InputField>(problem, [&](v1::InputField& input, const std::string& field) {
     if (!input.has_file()) return;
     const std::string file = input.file();
     if (file.empty() || file.find('\0') != std::string::npos) refuse("{}.file: {} is not a path", field, quote(file));
-    const ArrayInfo info = within(field, [&] { return open_npy(folder / file)->info(); });
-    *input.mutable_array() = spec::to_message(StoredArray{field, info});
+    const std::string path = (folder / file).string();
+    if (!inputs_.contains(path))
+      inputs_.emplace(path, Input{field, within(field, [&] { return open_npy(path)->info(); })});
+    *input.mutable_array() = spec::to_message(StoredArray{placeholder_for(path), inputs_.at(path).info});
     input.mutable_array()->set_source(file);
-    inputs_.push_back({field, folder / file, input.mutable_array()});
+    inputs_.at(path).arrays.push_back(input.mutable_array());
   });
 }
 
 std::int64_t InputFiles::bytes() const {
   std::int64_t total = 0;
-  for (const Input& input : inputs_) total += spec::from_message(*input.array).info.bytes();
+  for (const auto& [path, input] : inputs_) total += input.info.bytes();
   return total;
 }
 
 void InputFiles::expect_not_an_input(const fs::path& file) const {
-  for (const Input& input : inputs_) {
-    if (std::error_code dangling; fs::equivalent(file, input.path, dangling))
+  for (const auto& [path, input] : inputs_) {
+    if (std::error_code dangling; fs::equivalent(file, path, dangling))
       fail(Reason::kAlreadyExists, "the results would replace {}, the input of {}; choose another --out", file.string(),
            input.field);
   }
 }
 
 std::unique_ptr<ArraySource> InputFiles::open(const StoredArray& array) const {
-  const auto input = std::ranges::find(inputs_, array.digest, &Input::field);
-  if (input == inputs_.end()) fail(Reason::kNotFound, "the array {} is on a server", quote(array.digest));
-  return open_npy(input->path);
+  for (const auto& [path, input] : inputs_) {
+    if (input.arrays.front()->digest() == array.digest) return open_npy(path);
+  }
+  fail(Reason::kNotFound, "the array {} is on a server", quote(array.digest));
 }
 
 void InputFiles::read_digests() {
-  for_each_in_parallel(
-      [](const Input& input, ArraySource& source) { input.array->set_digest(digest_if_finite(source)); });
+  for_each_in_parallel([](const Input& input, ArraySource& source) {
+    const std::string digest = digest_if_finite(source);
+    for (v1::Array* array : input.arrays) array->set_digest(digest);
+  });
 }
 
 void InputFiles::upload(const rpc::RemoteArrays& server) {
   for_each_in_parallel([&](const Input& input, ArraySource& source) {
     try {
-      server.upload(source, input.array->digest());
+      server.upload(source, input.arrays.front()->digest());
     } catch (const Error& error) {
-      if (error.reason() == Reason::kCorruptData && digest_of(source) != input.array->digest())
+      if (error.reason() == Reason::kCorruptData && digest_of(source) != input.arrays.front()->digest())
         refuse("the file changed while it was being read");
       throw;
     }
@@ -79,13 +91,15 @@ void InputFiles::upload(const rpc::RemoteArrays& server) {
 
 void InputFiles::for_each_in_parallel(const std::function<void(const Input&, ArraySource&)>& work) {
   std::deque<std::future<void>> tasks;
-  for (const Input& input : inputs_) {
+  for (const auto& entry : inputs_) {
     if (tasks.size() == kFilesAtOnce) {
       tasks.front().get();
       tasks.pop_front();
     }
     tasks.push_back(std::async(std::launch::async, [&] {
-      within(fmt::format("{} ({})", input.field, input.array->source()), [&] { work(input, *open_npy(input.path)); });
+      const Input& input = entry.second;
+      within(fmt::format("{} ({})", input.field, input.arrays.front()->source()),
+             [&] { work(input, *open_npy(entry.first)); });
     }));
   }
   for (std::future<void>& task : tasks) task.get();

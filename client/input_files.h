@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -10,12 +11,12 @@
 
 namespace sim::client {
 
-/// The files that a problem names. Borrows the problem.
+/// The files that problems name, each once. Borrows the problems.
 class InputFiles {
  public:
   /// Reads each file's header, and replaces its `file` with an `array` whose digest is still a placeholder.
   /// Relative paths start at `folder`.
-  InputFiles(v1::Problem& problem, const fs::path& folder);
+  void add(v1::Problem& problem, const fs::path& folder);
 
   [[nodiscard]] bool empty() const { return inputs_.empty(); }
   [[nodiscard]] std::int64_t bytes() const;
@@ -32,14 +33,14 @@ class InputFiles {
 
  private:
   struct Input {
-    std::string field;
-    fs::path path;
-    v1::Array* array;
+    std::string field;  // the first that names it
+    ArrayInfo info;
+    std::vector<v1::Array*> arrays{};
   };
 
   void for_each_in_parallel(const std::function<void(const Input&, ArraySource&)>& work);
 
-  std::vector<Input> inputs_;
+  std::map<std::string, Input> inputs_;  // by path
 };
 
 /// Rewrites relative paths that start at the folder `from`, so that they name the same files from `to`.

@@ -18,11 +18,6 @@ namespace {
 
 namespace pb = google::protobuf;
 
-std::string trim(const std::string& text) {
-  const std::size_t first = text.find_first_not_of(' ');
-  return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(' ') + 1 - first);
-}
-
 const pb::FieldDescriptor& field_named(const pb::Descriptor& type, const std::string& name) {
   const pb::FieldDescriptor* field = type.FindFieldByName(name);
   if (field == nullptr)
@@ -141,8 +136,8 @@ void set_path(pb::Message& message, const std::string& path, const std::string& 
 
 }  // namespace
 
-void apply_override(v1::Problem& problem, const std::string& assignment) {
-  within("--set " + shorten(assignment, 120), [&] {
+void apply_override(v1::Problem& problem, const std::string& assignment, const char* option) {
+  within(fmt::format("{} {}", option, shorten(assignment, 120)), [&] {
     const std::size_t equals = assignment.find('=');
     if (equals == std::string::npos) refuse("expected PATH=VALUE, such as time.steps=100");
     set_path(problem, trim(assignment.substr(0, equals)), trim(assignment.substr(equals + 1)));

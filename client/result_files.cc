@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
 #include <fstream>
 #include <optional>
 #include <set>
@@ -18,6 +19,7 @@ namespace {
 
 constexpr const char* kSliceFile = "slice.txt";
 constexpr int kStepDigits = 9;
+constexpr std::int64_t kMostRecordBytes = 256 << 20;  // a group's has all its jobs
 
 // Names come from users and servers, and must not lead out of the folder or look like options.
 std::string file_name(std::string name) {
@@ -35,13 +37,14 @@ std::optional<v1::Job> read_record(const fs::path& folder) {
   google::protobuf::util::JsonParseOptions options;
   options.ignore_unknown_fields = true;
   v1::Job job;
-  const std::string json = file.read_text(0, std::min<std::int64_t>(file.size(), 16 * spec::kMaxProblemBytes));
+  const std::string json = file.read_text(0, std::min<std::int64_t>(file.size(), kMostRecordBytes));
   if (!google::protobuf::util::JsonStringToMessage(json, &job, options).ok() || job.id().empty()) return std::nullopt;
   return job;
 }
 
 std::set<std::string> field_files(const v1::Job& job) {
   std::set<std::string> names;
+  if (job.has_group()) return names;
   for (const auto& [field, shape] : spec::interpret(job.problem()).stored_shapes()) names.insert(file_name(field));
   return names;
 }
@@ -68,6 +71,17 @@ std::vector<fs::path> result_files(const fs::path& folder, const std::set<std::s
   return files;
 }
 
+std::map<int, fs::path> numbered_folders(const fs::path& folder) {
+  std::map<int, fs::path> folders;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    const std::string name = entry.path().filename().string();
+    const char* end = name.data() + name.size();
+    if (int index = 0; std::from_chars(name.data(), end, index).ptr == end && entry.is_directory())
+      folders[index] = entry.path();
+  }
+  return folders;
+}
+
 void expect_writable(const fs::path& folder) {
   fs::path nearest = fs::current_path() / folder;
   while (!fs::exists(nearest)) nearest = nearest.parent_path();
@@ -79,6 +93,24 @@ std::string slice_in(const fs::path& folder) {
   std::string slice;
   std::ifstream(folder / kSliceFile) >> slice;
   return slice;
+}
+
+std::set<std::string> fields_in(const v1::Job& record) {
+  std::set<std::string> names;
+  for (const auto& entry : record.fields()) names.insert(file_name(entry.first));
+  return names;
+}
+
+// But for the folders' other files, which keep them there.
+void clear_members(const fs::path& folder, const v1::Job& group) {
+  for (const auto& [index, member] : numbered_folders(folder)) {
+    const std::optional<v1::Job> record = read_record(member);
+    if (!record || record->group_id() != group.id()) continue;
+    for (const fs::path& file : result_files(member, fields_in(*record))) fs::remove(file);
+    std::error_code not_empty;
+    fs::remove(member / kSnapshotFolder, not_empty);
+    fs::remove(member, not_empty);
+  }
 }
 
 }  // namespace
@@ -97,8 +129,15 @@ fs::path snapshot_file(const fs::path& folder, const std::string& field, std::in
   return folder / kSnapshotFolder / fmt::format("{}_{:0{}}.npy", file_name(field), step, kStepDigits);
 }
 
+std::map<int, fs::path> member_folders(const fs::path& folder) {
+  std::error_code not_a_folder;
+  return fs::exists(folder / kSweepFile, not_a_folder) ? numbered_folders(folder) : std::map<int, fs::path>();
+}
+
 std::vector<fs::path> files_in_the_way(const fs::path& folder, const v1::Job& job) {
-  return result_files(folder, field_files(job));
+  std::vector<fs::path> files = result_files(folder, field_files(job));
+  if (job.has_group() && fs::exists(folder / kSweepFile)) files.push_back(folder / kSweepFile);
+  return files;
 }
 
 void expect_free_folder(const fs::path& folder, const v1::Job& job, bool force, const std::string& slice) {
@@ -108,8 +147,8 @@ void expect_free_folder(const fs::path& folder, const v1::Job& job, bool force, 
     const std::string held = slice_in(folder);
     if (owner->id() == job.id() && held == slice) return;
     const std::string whole = owner->id() == job.id() ? "whole fields" : "results";
-    fail(Reason::kAlreadyExists, "{} holds the {} of job {}; choose another --out, or add --force", folder.string(),
-         held.empty() ? whole : "slice " + held, owner->id());
+    fail(Reason::kAlreadyExists, "{} holds the {} of {}; choose another --out, or add --force", folder.string(),
+         held.empty() ? whole : "slice " + held, spec::title_of(*owner));
   }
   if (const std::vector<fs::path> files = files_in_the_way(folder, job); !files.empty()) {
     fail(Reason::kAlreadyExists, "the results would replace {}; choose another --out, or add --force",
@@ -120,9 +159,11 @@ void expect_free_folder(const fs::path& folder, const v1::Job& job, bool force, 
 void take_folder(const fs::path& folder, const v1::Job& job, const std::string& slice) {
   std::set<std::string> fields = field_files(job);
   const v1::Job owner = read_record(folder).value_or(v1::Job());
-  for (const auto& entry : owner.fields()) fields.insert(file_name(entry.first));
+  fields.merge(fields_in(owner));
   if (owner.id() != job.id() || slice_in(folder) != slice) {
     for (const fs::path& file : result_files(folder, fields)) fs::remove(file);
+    if (owner.has_group()) fs::remove(folder / kSweepFile);
+    if (owner.has_group() && owner.id() != job.resumed_from()) clear_members(folder, owner);
   }
   fs::create_directories(folder);
   write_file(folder / kRecordFile, spec::to_json(job));

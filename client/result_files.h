@@ -1,8 +1,9 @@
 #pragma once
 
-// The names of a job's result files, and whose the files in a folder are.
+// The names of a job's or group's result files, and whose the files in a folder are.
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,7 @@ namespace sim::client {
 
 constexpr const char* kRecordFile = "result.json";
 constexpr const char* kSeriesFile = "series.csv";
+constexpr const char* kSweepFile = "sweep.csv";
 constexpr const char* kSnapshotFolder = "snapshots";
 constexpr const char* kSnapshotIndexFile = "index.csv";
 
@@ -22,6 +24,9 @@ fs::path default_result_folder(const v1::Job& job, const std::string& slice = ""
 /// These give the path of a .npy file.
 fs::path field_file(const fs::path& folder, const std::string& field);
 fs::path snapshot_file(const fs::path& folder, const std::string& field, std::int64_t step);
+
+/// The folders of a group's jobs, by index. Empty unless the folder has a group's table.
+std::map<int, fs::path> member_folders(const fs::path& folder);
 
 /// The files in the folder that have the names of this job's results.
 std::vector<fs::path> files_in_the_way(const fs::path& folder, const v1::Job& job);

@@ -32,13 +32,12 @@ fs::path picture_of(fs::path file) { return file.replace_extension(".png"); }
 
 }  // namespace
 
-ResultFolder::ResultFolder(fs::path folder, v1::Job job, bool force, Selection selection,
-                           const rpc::RemoteArrays& server)
+ResultFolder::ResultFolder(fs::path folder, v1::Job job, bool force, Selection selection, rpc::RemoteArrays server)
     : folder_(std::move(folder)),
       job_(std::move(job)),
       force_(force),
       selection_(std::move(selection)),
-      server_(server) {
+      server_(std::move(server)) {
   expect_free_folder(folder_, job_, force_, selection_.slice());
 }
 

@@ -16,7 +16,7 @@ namespace sim::client {
 /// write, and keeps what an earlier fetch of the same job brought.
 class ResultFolder {
  public:
-  ResultFolder(fs::path folder, v1::Job job, bool force, Selection selection, const rpc::RemoteArrays& server);
+  ResultFolder(fs::path folder, v1::Job job, bool force, Selection selection, rpc::RemoteArrays server);
 
   [[nodiscard]] const fs::path& path() const { return folder_; }
 
@@ -44,7 +44,7 @@ class ResultFolder {
   v1::Job job_;
   bool force_;
   Selection selection_;
-  const rpc::RemoteArrays& server_;
+  rpc::RemoteArrays server_;
   bool claimed_ = false;
   std::set<std::int64_t> steps_seen_;
   std::map<std::int64_t, std::string> index_;  // its lines, by step

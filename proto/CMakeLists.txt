@@ -1,8 +1,9 @@
 set(messages
   sim/v1/advection sim/v1/array sim/v1/boundary sim/v1/device sim/v1/incompressible_flow sim/v1/input_field sim/v1/job
-  sim/v1/phase_field sim/v1/poisson sim/v1/problem sim/config/v1/config)
+  sim/v1/phase_field sim/v1/poisson sim/v1/problem sim/v1/user sim/config/v1/config sim/config/v1/logins)
 set(services
-  sim/v1/array_service sim/v1/job_service sim/v1/reference_service sim/v1/server_service sim/worker/v1/worker_service)
+  sim/v1/array_service sim/v1/job_service sim/v1/reference_service sim/v1/server_service sim/v1/user_service
+  sim/worker/v1/worker_service)
 
 set(generated ${PROJECT_BINARY_DIR}/generated)
 set(all ${messages} ${services})
@@ -23,12 +24,15 @@ add_custom_command(
   COMMENT "Generating the API")
 set_source_files_properties(${outputs} PROPERTIES COMPILE_OPTIONS "-w;-O1")
 
-# What a problem means. No gRPC.
+# What a problem means, and addresses. No gRPC.
 add_library(sim_spec STATIC
   ${message_sources}
+  rpc/address.cc
   spec/advection.cc
   spec/boundaries.cc
   spec/flow.cc
+  spec/groups.cc
+  spec/job_results.cc
   spec/linear_solve.cc
   spec/messages.cc
   spec/output.cc
@@ -38,6 +42,7 @@ add_library(sim_spec STATIC
   spec/sections.cc
   spec/spec.cc
   spec/text_format.cc
+  spec/users.cc
   spec/verdict.cc)
 target_include_directories(sim_spec SYSTEM PUBLIC ${generated})
 target_link_libraries(sim_spec PUBLIC sim_host PkgConfig::protobuf)
@@ -46,12 +51,15 @@ if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
   target_compile_options(sim_spec PUBLIC -U__SANITIZE_THREAD__)
 endif()
 
+# Certificates and tokens. No gRPC.
+add_library(sim_tls STATIC tls/certificate.cc tls/token.cc)
+target_link_libraries(sim_tls PUBLIC sim_host PRIVATE OpenSSL::SSL)
+
 # What both ends of a connection share.
 add_library(sim_rpc STATIC
   ${service_sources}
-  rpc/address.cc
   rpc/calls.cc
   rpc/connection.cc
   rpc/relay.cc
   rpc/remote_arrays.cc)
-target_link_libraries(sim_rpc PUBLIC sim_spec PkgConfig::grpc)
+target_link_libraries(sim_rpc PUBLIC sim_spec sim_tls PkgConfig::grpc)

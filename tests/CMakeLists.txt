@@ -37,13 +37,16 @@ file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fuzz)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds ${CMAKE_CURRENT_BINARY_DIR}/fuzz/seeds SYMBOLIC)
 
 # Among the unit tests, and also alone, for ThreadSanitizer, which cannot see into gRPC and OpenMP.
-add_library(sim_queue_tests OBJECT proto/relay_test.cc server/job_queue_test.cc server/store_test.cc)
+add_library(sim_queue_tests OBJECT proto/relay_test.cc server/job_queue_test.cc server/scheduling_test.cc
+            server/store_test.cc)
 target_link_libraries(sim_queue_tests PUBLIC sim_server GTest::gmock GTest::gtest_main)
 add_executable(queue_tests EXCLUDE_FROM_ALL ../proto/rpc/relay.cc)  # and not sim_rpc, which is slow to build
 target_link_libraries(queue_tests PRIVATE sim_queue_tests)
 
 add_executable(unit_tests
   client/problem_file_test.cc
+  client/sweep_test.cc
+  client/user_list_test.cc
   fuzz/seeds_test.cc
   kernels/advection_test.cc
   kernels/convergence_test.cc
@@ -74,7 +77,7 @@ add_executable(validation_tests validation/large_grid_test.cc)
 target_link_libraries(validation_tests PRIVATE sim_test_support GTest::gmock GTest::gtest_main)
 
 if(CMAKE_CXX_FLAGS MATCHES fuzzer)
-  foreach(target formula npy problem)
+  foreach(target formula npy problem sweep users)
     add_executable(${target}_fuzzer fuzz/fuzzer.cc)
     target_compile_definitions(${target}_fuzzer PRIVATE SIM_FUZZ_TARGET=${target})
     target_link_libraries(${target}_fuzzer PRIVATE sim_fuzz_targets)

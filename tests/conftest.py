@@ -1,14 +1,16 @@
 import contextlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
-from harness import BUILD, Daemon  # noqa: E402
+pytest.register_assert_rewrite("harness", "lab")
+from harness import BUILD, SIMSERVE, Daemon  # noqa: E402
+from lab import Lab  # noqa: E402
 
 sys.path.append(str(BUILD / "generated"))
 
@@ -18,6 +20,9 @@ def _isolated(tmp_path, monkeypatch):
     """Keeps every test out of the user's own folders and servers."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.delenv("SIMCTL_TOKEN", raising=False)
+    monkeypatch.delenv("SIMCTL_CA_FILE", raising=False)
     monkeypatch.setenv("SIMCTL_SERVER", f"unix:{tmp_path}/nobody.sock")
     monkeypatch.setenv("SIMCTL_RETRY_SECONDS", "0")
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
@@ -35,6 +40,33 @@ def start_daemon(tmp_path):
     """Takes the options of Daemon."""
     with contextlib.ExitStack() as running:
         yield lambda name="data", **options: running.enter_context(Daemon(tmp_path / name, **options))
+
+
+@pytest.fixture
+def start_lab(tmp_path):
+    """Takes the options of Lab."""
+    with contextlib.ExitStack() as running:
+        yield lambda name="data", **options: running.enter_context(Lab(tmp_path / name, **options))
+
+
+@pytest.fixture
+def lab(start_lab):
+    return start_lab()
+
+
+@pytest.fixture
+def worker_wrapper():
+    """Gives the `wrapper` for a copy of simserve, beside a simworker that first runs the given shell commands."""
+
+    def make(commands):
+        Path("bin").mkdir()
+        shutil.copy(SIMSERVE, "bin")
+        Path("lib").symlink_to(BUILD / "lib")
+        Path("bin/simworker").write_text(f'#!/bin/sh\n{commands}\nexec "{BUILD}/bin/simworker" "$@"\n')
+        Path("bin/simworker").chmod(0o755)
+        return ["sh", "-c", 'shift; exec bin/simserve "$@"', "sh"]
+
+    return make
 
 
 @pytest.fixture

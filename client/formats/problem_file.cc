@@ -3,11 +3,9 @@
 #include <google/protobuf/text_format.h>
 #include <google/protobuf/util/json_util.h>
 
-#include <algorithm>
-#include <cctype>
-
 #include "client/formats/message_syntax.h"
 #include "kernels/core/fail.h"
+#include "kernels/core/text.h"
 #include "proto/spec/messages.h"
 #include "proto/spec/spec.h"
 #include "proto/spec/text_format.h"
@@ -20,9 +18,7 @@ enum class Format : std::uint8_t { kBinary, kText, kJson };
 constexpr std::int64_t kMaxFileBytes = 4 * spec::kMaxProblemBytes;
 
 Format format_of(const fs::path& path) {
-  std::string ending = path.extension().string();
-  std::ranges::transform(ending, ending.begin(),
-                         [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); });
+  const std::string ending = lower_case(path.extension().string());
   if (ending == ".pb") return Format::kBinary;
   if (ending == ".txtpb" || ending == ".pbtxt" || ending == ".textproto") return Format::kText;
   if (ending == ".json") return Format::kJson;

@@ -14,11 +14,15 @@ namespace {
 constexpr const char* kOverview = R"(Examples:
   simctl submit examples/rotating-disc.txtpb
   simctl submit flow.txtpb --set time.steps=5000 --out run1
+  simctl submit flow.txtpb --sweep parameters.speed=1,2,5
   simctl reference add flow JOB
+  simctl login lab.example.org:7070
   simctl submit --help
 
+A sweep's group has an id, which works wherever a job's does.
+
 Exit status: 0 done; 1 the answer failed its check; 2 bad input or usage;
-3 the job failed or was cancelled; 4 the server is unreachable.)";
+3 the job failed or was cancelled; 4 the server is unreachable or denies access.)";
 
 // An unset variable in a script must not select the default.
 std::string not_empty(const std::string& value) { return value.empty() ? "its value is empty" : ""; }
@@ -42,9 +46,9 @@ class CommandLine {
     add_problem_commands();
     add_job_commands();
     add_reference_commands();
-    add(app_, "status", status, "Show the server's devices and queue", {"status"});
-    add(app_, "limits", limits, "Show the most that the server takes", {"limits"});
-    add(app_, "doctor", doctor, "Check the connection, and the server's driver, devices and disk", {"doctor"});
+    add_server_commands();
+    add_login_commands();
+    add_user_commands();
   }
 
   Request parse(int argc, char** argv) {
@@ -74,7 +78,8 @@ class CommandLine {
   }
 
   void add_common_options(CLI::App& app) {
-    app.add_option("--server", options_.server, "unix:PATH, HOST:PORT or local (default: $SIMCTL_SERVER, else local)")
+    app.add_option("--server", options_.server,
+                   "unix:PATH, HOST:PORT or local (default: $SIMCTL_SERVER, else the last login, else local)")
         ->type_name("ADDRESS")
         ->check(not_empty);
     app.add_flag("--json")->description("Print one JSON value, errors included");
@@ -101,12 +106,28 @@ class CommandLine {
   CLI::App& add_problem(CLI::App& app) {
     app.add_option("FILE", options_.file, "The problem: .txtpb, .json or .pb")->required()->type_name("");
     add_overrides(app);
+    app.add_option("--sweep", options_.sweeps, "A job for each value, as a group; if repeated, for each combination")
+        ->type_name("PATH=A,B,...")
+        ->allow_extra_args(false);
     return app;
   }
 
   CLI::App& add_job(CLI::App& app) {
-    app.add_option("JOB", options_.job, "The job's id")->required()->type_name("");
+    app.add_option("JOB", options_.job, "The id of a job or group")->required()->type_name("");
     return app;
+  }
+
+  CLI::App& add_name(CLI::App& app) {
+    app.add_option("NAME", options_.name, "Which")->required()->type_name("")->check(not_empty);
+    return app;
+  }
+
+  CLI::Option* add_owner(CLI::App& app, const char* purpose) {
+    return app.add_option("--user", options_.owner, purpose)->type_name("NAME")->check(not_empty);
+  }
+
+  static CLI::Option* add_file(CLI::App& app, const char* name, std::string& path, const char* purpose) {
+    return app.add_option(name, path, purpose)->type_name("FILE")->check(not_empty);
   }
 
   CLI::Option* add_out(CLI::App& app, const std::string& purpose) {
@@ -120,6 +141,12 @@ class CommandLine {
     app.add_option("--device", options_.device, "Where to run (default: the problem's, else auto)")
         ->type_name("auto|cpu|gpu")
         ->check(CLI::IsMember({"auto", "cpu", "gpu"}, CLI::ignore_case));
+    app.add_option("--priority", options_.priority, "Among your queued jobs, the higher start first (default: 0)")
+        ->type_name("N")
+        ->check(not_empty);
+    app.add_option("--time-limit", options_.time_limit, "Stop at a checkpoint after this wall time, such as 15m or 2h")
+        ->type_name("TIME")
+        ->check(not_empty);
     app.add_flag("--no-check", options_.no_check, "Do not compare the answer with a reference");
     app.add_flag("--detach", options_.detach, "Print the job's id and return at once")->excludes(out);
     app.add_flag("--timings", options_.timings, "Show where the time went, by stage");
@@ -140,12 +167,14 @@ class CommandLine {
         add_problem(add(app_, "submit", submit, "Run a problem, show its progress and fetch the results",
                         {"submit examples/rotating-disc.txtpb", "submit flow.pb --device gpu --out run1",
                          "submit flow.txtpb --set 'grid.cells=[512,512]' --set precision=FLOAT64",
-                         "submit flow.txtpb --set parameters.speed=2 --detach"}));
+                         "submit flow.txtpb --set parameters.speed=2 --detach",
+                         "submit flow.txtpb --sweep parameters.speed=1,2,5 --sweep 'grid.cells=[64,64],[128,128]'",
+                         "submit next.txtpb --set advection.ink.result.job=JOB"}));
     add_run_options(submitting);
 
-    CLI::App& resuming = add_job(add(app_, "resume", resume, "Continue a finished job, as a new one",
-                                     {"resume JOB --end 2000", "resume JOB --steps 50000 --out longer",
-                                      "resume JOB --set time_limit_seconds=7200"}));
+    CLI::App& resuming =
+        add_job(add(app_, "resume", resume, "Continue a finished job, as a new one",
+                    {"resume JOB --end 2000", "resume JOB --steps 50000 --out longer", "resume JOB --time-limit 2h"}));
     CLI::Option* end =
         resuming.add_option("--end", options_.end, "The time to reach")->type_name("TIME")->check(not_empty);
     resuming.add_option("--steps", options_.total_steps, "The step to reach, counted from 0")
@@ -179,15 +208,23 @@ class CommandLine {
     add_selection(getting);
     add_job(add(app_, "show", show, "Describe a job as it is now", {"show JOB", "show JOB --json"}));
     add_job(add(app_, "cancel", cancel, "Stop a job that is queued or running", {"cancel JOB"}));
+    add_job(add(app_, "priority", set_priority, "Move a job among your queued ones", {"priority JOB 5"}))
+        .add_option("N", options_.priority, "The higher start first; jobs are submitted with 0")
+        ->required()
+        ->type_name("")
+        ->check(not_empty);
     add(app_, "delete", delete_jobs, "Remove finished jobs and their results from the server", {"delete JOB JOB"})
         .add_option("JOB", options_.jobs, "Their ids")
         ->required()
         ->type_name("");
-    CLI::App& listing = add(app_, "list", list, "List jobs, newest first", {"list", "list --all --json"});
+    CLI::App& listing =
+        add(app_, "list", list, "List jobs and groups, newest first", {"list", "list --all --json", "list GROUP"});
     CLI::Option* limit = listing.add_option("--limit", options_.limit, "How many (default: 50)")
                              ->type_name("N")
                              ->check(CLI::Range(1, 1000000));
     listing.add_flag("--all", options_.all, "Every job")->excludes(limit);
+    CLI::Option* owner = add_owner(listing, "For admins: only this user's");
+    listing.add_option("GROUP", options_.job, "List all the jobs of this group")->type_name("")->excludes(owner, limit);
   }
 
   void add_reference_commands() {
@@ -199,11 +236,10 @@ class CommandLine {
     adding.add_option("NAME", options_.name, "What to call it")->required()->type_name("");
     adding.add_option("JOB|DIR", options_.first, "Where its fields come from")->required()->type_name("");
     adding.add_flag("--force", options_.force, "Replace a reference of that name");
+    adding.add_flag("--publish", options_.publish, "For admins: check every user's jobs against it");
     add(group, "list", list_references, "List the references", {"reference list"});
-    add(group, "remove", remove_reference, "Remove a reference", {"reference remove flow"})
-        .add_option("NAME", options_.name, "Which")
-        ->required()
-        ->type_name("");
+    add_owner(add_name(add(group, "remove", remove_reference, "Remove a reference", {"reference remove flow"})),
+              "For admins: whose it is");
 
     CLI::App& comparing = add(app_, "compare", compare, "Check one set of fields against another",
                               {"compare run1 run2", "compare JOB exact.npy --tolerance 1e-6"});
@@ -211,6 +247,70 @@ class CommandLine {
     comparing.add_option("B", options_.second, "The reference, likewise")->required()->type_name("");
     comparing.add_option("--tolerance", options_.tolerance, "The largest max rel error that passes (default: 0.001)")
         ->type_name("NUMBER");
+  }
+
+  void add_server_commands() {
+    add(app_, "status", status, "Show the server's devices, their jobs and the queue", {"status"});
+    add(app_, "limits", limits, "Show the most that the server takes", {"limits"});
+    add(app_, "doctor", doctor, "Check the connection, and the server's driver, devices and disk", {"doctor"});
+    CLI::App& draining = add(app_, "drain", drain, "For admins: let running jobs end, and start no others",
+                             {"drain --wait", "drain gpu1 --reason 'a new fan'"});
+    draining.add_option("--reason", options_.reason, "What to tell those who wait")->type_name("TEXT");
+    draining.add_flag("--wait", options_.until_idle, "Return once the drained devices are idle");
+    for (CLI::App* app : {&draining, &add(app_, "undrain", undrain, "For admins: start jobs again", {"undrain"})})
+      app->add_option("DEVICE", options_.devices, "As status names it, or gpu or cpu (default: all)")->type_name("");
+  }
+
+  void add_login_commands() {
+    CLI::App& entering =
+        add(app_, "login", login, "Remember a server, and the token that it asks for",
+            {"login lab.example.org:7070", "login lab.example.org:7070 < token.txt",
+             "login lab.example.org:7070 --certificate me.pem --key me.key --ca lab.pem", "login local"});
+    entering.add_option("ADDRESS", options_.first, "HOST:PORT, unix:PATH or local")
+        ->required()
+        ->type_name("")
+        ->check(not_empty);
+    add_file(entering, "--ca", options_.authority_file,
+             "The certificates to trust (default: the one that the token names, else the system's)");
+    CLI::Option* certificate =
+        add_file(entering, "--certificate", options_.certificate_file, "Your client certificate, in place of a token");
+    add_file(entering, "--key", options_.key_file, "Its private key (default: in the same file)")->needs(certificate);
+    add(app_, "logout", logout, "Forget a server and its token", {"logout"})
+        .add_option("ADDRESS", options_.first, "Which (default: that of the last login)")
+        ->type_name("")
+        ->check(not_empty);
+  }
+
+  void add_user_settings(CLI::App& app) {
+    add_name(app).add_option("--full-name", options_.full_name, "For people")->type_name("TEXT");
+    app.add_flag("--admin,!--no-admin", options_.admin, "Whether they see everything and manage the server");
+    app.add_option("--quota", options_.quota, "The most that they may store, such as 50G, or default")
+        ->type_name("SIZE")
+        ->check(not_empty);
+    add_file(app, "--certificate", options_.certificate_file, "Their client certificate, in PEM");
+  }
+
+  void add_user_commands() {
+    CLI::App& group = add(app_, "user", nullptr, "For admins: manage the server's users",
+                          {"user add ada", "user import class.csv --out tokens.csv"});
+    group.require_subcommand(0, 1);
+    add_user_settings(add(group, "add", add_user, "Add a user, and print their token",
+                          {"user add ada", "user add grace --admin --quota 2T"}));
+    CLI::App& importing = add(group, "import", import_users, "Add the users of a table, and print their tokens as CSV",
+                              {"user import class.csv --out tokens.csv"});
+    importing.add_option("FILE", options_.file, "CSV with the column name, and any of full_name, admin and quota")
+        ->required()
+        ->type_name("");
+    add_file(importing, "--out", options_.out, "Write the tokens to this new file, which only you can read");
+    add(group, "list", list_users, "List the users, and what they store", {"user list"});
+    add_user_settings(add(group, "set", set_user, "Change a user", {"user set ada --quota 500G"}));
+    add(group, "token", renew_token, "Replace a token; anyone may replace their own", {"user token ada", "user token"})
+        .add_option("NAME", options_.name, "Whose (default: yours)")
+        ->type_name("")
+        ->check(not_empty);
+    add_name(add(group, "revoke", revoke_user, "Lock a user out, and keep their jobs", {"user revoke ada"}));
+    add_name(add(group, "remove", remove_user, "Remove a user", {"user remove ada --force"}))
+        .add_flag("--force", options_.force, "Also cancel and delete their jobs and references");
   }
 
   Options& options_;

@@ -8,9 +8,11 @@ namespace sim::simctl {
 
 using Command = Exit (*)(Session& session);
 
-// problem_commands.cc
+// submit_commands.cc
 Exit submit(Session& session);
 Exit resume(Session& session);
+
+// problem_commands.cc
 Exit validate(Session& session);
 Exit convert(Session& session);
 
@@ -20,6 +22,7 @@ Exit wait(Session& session);
 Exit get(Session& session);
 Exit show(Session& session);
 Exit cancel(Session& session);
+Exit set_priority(Session& session);
 Exit delete_jobs(Session& session);
 Exit list(Session& session);
 
@@ -27,11 +30,28 @@ Exit list(Session& session);
 Exit add_reference(Session& session);
 Exit list_references(Session& session);
 Exit remove_reference(Session& session);
+
+// compare.cc
 Exit compare(Session& session);
 
 // server_commands.cc
 Exit status(Session& session);
 Exit limits(Session& session);
+Exit drain(Session& session);
+Exit undrain(Session& session);
+
+// login_commands.cc
+Exit login(Session& session);
+Exit logout(Session& session);
+
+// user_commands.cc
+Exit add_user(Session& session);
+Exit import_users(Session& session);
+Exit list_users(Session& session);
+Exit set_user(Session& session);
+Exit renew_token(Session& session);
+Exit revoke_user(Session& session);
+Exit remove_user(Session& session);
 
 // doctor.cc
 Exit doctor(Session& session);

@@ -13,6 +13,7 @@ class Console {
  public:
   explicit Console(bool json);
 
+  [[nodiscard]] bool wants_json() const { return json_; }
   /// Whether standard error is a terminal, which can redraw a line.
   [[nodiscard]] bool interactive() const { return interactive_; }
   [[nodiscard]] static int columns();

@@ -35,10 +35,11 @@ std::string explain_socket(rpc::Address address, const std::string& cause) {
 
 Finding examine_connection(const Session& session, const Error& error) {
   std::string cause = error.what();
-  if (!session.is_local()) {
+  if (error.reason() == Reason::kUnreachable && !session.is_local()) {
     rpc::Address address(session.server_name());
-    cause = address.socket_path().empty() ? cause + "; see that simserve runs and listens on this address"
-                                          : explain_socket(std::move(address), cause);
+    std::string advice = session.connection_advice(error);
+    if (advice.empty()) advice = "; see that simserve runs and listens on this address";
+    cause = address.is_socket() ? explain_socket(std::move(address), cause) : cause + advice;
   }
   return {"problem", "connection", as_utf8(session.server_name() + ": " + cause)};
 }
@@ -62,6 +63,8 @@ void examine_devices(const v1::ServerStatus& status, Findings& findings) {
         fmt::format("{}, {}", worker.device().name(), format_size(worker.device().memory_bytes()));
     if (worker.overdue()) {
       findings.push_back({"problem", kind, device + ": its worker is slow to start, and may be hung"});
+    } else if (worker.last_exit().empty() && worker.drained()) {
+      findings.push_back({"note", kind, device + ": an admin has drained it"});
     } else if (worker.last_exit().empty()) {
       findings.push_back({"ok", kind, device});
     } else {
@@ -125,7 +128,7 @@ Exit doctor(Session& session) try {
   const v1::ServerStatus status = session.server().status();
   return report(session.console(), examine(session.server_name(), status)) ? Exit::kDone : Exit::kJobFailed;
 } catch (const Error& error) {
-  if (error.reason() != Reason::kUnreachable) throw;
+  if (exit_for(error.reason()) != Exit::kUnreachable) throw;
   const Finding finding = examine_connection(session, error);
   report(session.console(), {finding},
          {{"error", {{"reason", reason_name(error.reason())}, {"message", finding.text}}}});

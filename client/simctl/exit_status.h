@@ -12,7 +12,7 @@ enum class Exit : std::uint8_t {
   kMismatch = 1,
   kBadInput = 2,
   kJobFailed = 3,
-  kUnreachable = 4,
+  kUnreachable = 4,    ///< or access is denied
   kInterrupted = 130,  ///< as a shell reports Ctrl-C
 };
 
@@ -25,7 +25,10 @@ inline Exit exit_for(Reason reason) {
     case Reason::kNoSuchDevice:
     case Reason::kOutOfMemory:
     case Reason::kServerFull:
+    case Reason::kQuotaExceeded:
     case Reason::kFileError: return Exit::kBadInput;
+    case Reason::kUnauthenticated:
+    case Reason::kPermissionDenied:
     case Reason::kUnreachable: return Exit::kUnreachable;
     default: return Exit::kJobFailed;
   }

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "client/result_files.h"
-#include "client/result_folder.h"
 #include "client/simctl/progress_view.h"
 #include "client/simctl/reports.h"
 #include "kernels/core/fail.h"
@@ -28,14 +27,13 @@ std::string get_command(const Session& session, const std::string& id, const fs:
   return session.command(words);
 }
 
-std::string advice_for(const Session& session, const std::string& id,
-                       const std::optional<client::ResultFolder>& folder) {
-  const std::string fetch = folder ? ", fetch it with " + get_command(session, id, folder->path()) : "";
-  return fmt::format("job {} goes on: watch it with {}{}, or stop it with {}", id, session.command("watch " + id),
-                     fetch, session.command("cancel " + id));
-}
-
 }  // namespace
+
+std::string parting_advice(const Session& session, const v1::Job& job, const fs::path& folder) {
+  const std::string fetch = folder.empty() ? "" : ", fetch it with " + get_command(session, job.id(), folder);
+  return fmt::format("{} goes on: watch it with {}{}, or stop it with {}", spec::title_of(job),
+                     session.command("watch " + job.id()), fetch, session.command("cancel " + job.id()));
+}
 
 void Stages::end_waiting_for(const v1::Job& job) {
   const v1::Timings& timings = job.timings();
@@ -61,15 +59,16 @@ void Stages::print(Console& console) const {
 }
 
 Exit follow(Session& session, const v1::Job& job, const FollowPlan& plan, Stages stages) try {
+  if (job.has_group()) return follow_group(session, job, plan, stages);
   const Options& options = session.options();
   std::optional<client::ResultFolder> folder;
   client::Selection selection;
   if (plan.fetch) {
     selection = client::Selection(job.problem(), options.fields, options.steps, options.slices);
     folder.emplace(options.out.empty() ? client::default_result_folder(job, selection.slice()) : fs::path(options.out),
-                   job, options.force, selection, session.server().arrays());
+                   job, options.force, selection, session.server().arrays().of(job.owner()));
   }
-  session.set_parting_advice(advice_for(session, job.id(), folder));
+  session.set_parting_advice(parting_advice(session, job, folder ? folder->path() : ""));
   ProgressView view(session.console(), plan.show_progress);
   const std::optional<v1::Job> ended = session.server().watch(job.id(), [&](const v1::WatchJobResponse& event) {
     if (folder && event.has_snapshot()) folder->add_snapshot(event.snapshot());
@@ -103,7 +102,7 @@ Exit follow(Session& session, const v1::Job& job, const FollowPlan& plan, Stages
 } catch (const std::exception& exception) {
   const Error error = as_error(exception);
   if (plan.origin.empty() || exit_for(error.reason()) != Exit::kBadInput) throw;
-  fail(error.reason(), "{}; the job is not lost: fetch it with {}", error.what(),
+  fail(error.reason(), "{}; the {} is not lost: fetch it with {}", error.what(), job.has_group() ? "group" : "job",
        session.command("get " + job.id() + " --out DIR"));
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "client/result_folder.h"
 #include "client/simctl/session.h"
 #include "kernels/core/stopwatch.h"
 
@@ -32,7 +33,12 @@ struct FollowPlan {
   std::string origin{};  ///< the problem's file, to name if its data is refused
 };
 
-/// Stays with a job until it ends, prints its summary, and returns the exit status that it earns.
+/// Stays with a job or group until it ends, prints its summary, and returns the exit status that it earns.
 Exit follow(Session& session, const v1::Job& job, const FollowPlan& plan, Stages stages = {});
+/// Its part for groups: follow_group.cc.
+Exit follow_group(Session& session, const v1::Job& group, const FollowPlan& plan, Stages stages);
+
+/// How to come back to it. `folder` is empty if it was not being fetched.
+std::string parting_advice(const Session& session, const v1::Job& job, const fs::path& folder);
 
 }  // namespace sim::simctl

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,7 +14,10 @@ struct Options {
 
   std::string file;
   std::vector<std::string> overrides;
+  std::vector<std::string> sweeps;
   std::string device;
+  std::string time_limit;
+  std::optional<int> priority;
   bool no_check = false;
   bool detach = false;
   std::string end;
@@ -30,9 +34,22 @@ struct Options {
 
   int limit = 50;
   bool all = false;
+  std::string owner;
+  bool publish = false;
 
-  std::string name;    ///< of a reference
-  std::string first;   ///< a job, folder or file to read
+  std::vector<std::string> devices;
+  std::string reason;
+  bool until_idle = false;
+
+  std::optional<std::string> full_name;
+  std::optional<bool> admin;
+  std::string quota;
+  std::string certificate_file;
+  std::string key_file;
+  std::string authority_file;
+
+  std::string name;    ///< of a reference or user
+  std::string first;   ///< a job, folder, file or address to read
   std::string second;  ///< one to compare with, or to write
   double tolerance = spec::kDefaultTolerance;
 };

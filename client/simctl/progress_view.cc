@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "client/simctl/group_report.h"
 #include "kernels/core/text.h"
 
 namespace sim::simctl {
@@ -38,22 +39,31 @@ void ProgressView::update(const v1::Job& job) {
                            : console_.note(line);
   }
   const bool running = job.state() == v1::Job::RUNNING;
-  if (running && show_progress_ && (shown_.state() != v1::Job::RUNNING || job.attempts() != shown_.attempts())) {
+  if (running && show_progress_ && !job.has_group() &&
+      (shown_.state() != v1::Job::RUNNING || job.attempts() != shown_.attempts())) {
     console_.note("Running on " + job.device().name() +
                   (job.start_step() > 0 ? fmt::format(", from step {}", job.start_step()) : ""));
   }
-  if (job.state() != v1::Job::QUEUED) console_.set_status_line("");
-  if (running) update(job.progress());
+  if (job.waiting_reason().empty()) console_.set_status_line("");
   shown_ = job;
+  if (running && job.waiting_reason().empty()) update(job.progress());
 }
 
 void ProgressView::update(const v1::Progress& progress) {
   if (!show_progress_) return;
-  std::string text = describe_progress(progress);
-  if (snapshots_ > 0) text += fmt::format("  {} snapshot{}", snapshots_, snapshots_ == 1 ? "" : "s");
+  const double done = progress.fraction_done();
+  if (shown_.has_group()) {
+    show(done, fmt::format("{:3.0f}%  {}", std::floor(100 * done), describe_counts(shown_.group())), true);
+  } else {
+    show(done, describe_progress(progress) + (snapshots_ > 0 ? "  " + count_of(snapshots_, "snapshot") : ""),
+         progress.step() > 0);
+  }
+}
+
+void ProgressView::show(double fraction_done, const std::string& text, bool has_begun) {
   if (console_.interactive()) {
-    console_.set_status_line(with_bar(progress.fraction_done(), text, Console::columns()));
-  } else if (const double now = since_start_.seconds(); progress.step() > 0 && now >= next_line_seconds_) {
+    console_.set_status_line(with_bar(fraction_done, text, Console::columns()));
+  } else if (const double now = since_start_.seconds(); has_begun && now >= next_line_seconds_) {
     console_.note(text);
     next_line_seconds_ = now + std::clamp(now / 10, 1.0, 60.0);  // a long job's log stays short
   }

@@ -8,7 +8,7 @@
 
 namespace sim::simctl {
 
-/// Tells the user how a job is getting on: with a bar on a terminal, and otherwise with a line now and then.
+/// Tells the user how a job or group is getting on: with a bar on a terminal, and otherwise with a line now and then.
 class ProgressView {
  public:
   /// Without `show_progress`, it gives only what the user must know: why the job waits, and its warnings.
@@ -19,6 +19,7 @@ class ProgressView {
  private:
   void update(const v1::Job& job);
   void update(const v1::Progress& progress);
+  void show(double fraction_done, const std::string& text, bool has_begun);
 
   Console& console_;
   bool show_progress_;

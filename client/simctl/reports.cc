@@ -7,6 +7,7 @@
 #include "client/simctl/progress_view.h"
 #include "kernels/core/text.h"
 #include "kernels/field/array.h"
+#include "proto/spec/groups.h"
 
 namespace sim::simctl {
 namespace {
@@ -47,6 +48,9 @@ Rows facts_of(const v1::Job& job) {
         {"device", fmt::format("{} ({}), {}", v1::Device::Kind_Name(job.device().kind()), job.device().name(),
                                job.problem().precision() == v1::Problem::FLOAT32 ? "float32" : "float64")});
   }
+  if (!job.group_id().empty())
+    rows.push_back({"group", fmt::format("{}, as job {}", job.group_id(), spec::format_index(job.group_index()))});
+  if (job.priority() != 0) rows.push_back({"priority", std::to_string(job.priority())});
   if (!job.resumed_from().empty()) rows.push_back({"resumes", "job " + job.resumed_from()});
   if (job.problem().has_poisson())
     rows.push_back({"method", v1::Poisson::Method_Name(job.problem().poisson().method())});
@@ -90,12 +94,24 @@ std::string format_table(const Rows& rows, const std::string& indent) {
   return table;
 }
 
+std::string headline_of(const v1::Job& job) {
+  const std::string name = job.name().empty() ? "" : " (" + printable(job.name()) + ")";
+  return fmt::format("{} {}{} {}\n", job.has_group() ? "Group" : "Job", printable(job.id()), name,
+                     verb_for(job.state()));
+}
+
+std::string outcome_of(const v1::Job& job) {
+  if (job.state() == v1::Job::SUCCEEDED) return v1::Job::Verdict_Name(job.verdict());
+  if (job.state() == v1::Job::RUNNING)
+    return fmt::format("{}%", static_cast<int>(100 * job.progress().fraction_done()));
+  if (job.group().failed() > 0) return fmt::format("{} failed", job.group().failed());
+  return job.error().reason();
+}
+
 std::string describe_job(const v1::Job& job, const Rows& more) {
   Rows rows = facts_of(job);
   rows.insert(rows.end(), more.begin(), more.end());
-  const std::string name = job.name().empty() ? "" : " (" + printable(job.name()) + ")";
-  return fmt::format("Job {}{} {}\n{}{}", printable(job.id()), name, verb_for(job.state()), format_table(rows, "  "),
-                     job.has_check() ? describe_check(job.check()) : "");
+  return headline_of(job) + format_table(rows, "  ") + (job.has_check() ? describe_check(job.check()) : "");
 }
 
 std::string describe_check(const v1::CheckResult& check) {

@@ -14,6 +14,12 @@ using Rows = std::vector<std::vector<std::string>>;
 /// With its columns lined up.
 std::string format_table(const Rows& rows, const std::string& indent = "");
 
+/// "Job vrf6qtet (disc) succeeded", as a line.
+std::string headline_of(const v1::Job& job);
+
+/// In a word: its verdict, progress or reason for failing.
+std::string outcome_of(const v1::Job& job);
+
 /// The job's state, device, time, speed and check line, and any `more` rows of label and text.
 std::string describe_job(const v1::Job& job, const Rows& more = {});
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "client/client.h"
@@ -20,11 +21,14 @@ class Session {
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] Console& console() const { return console_; }
 
-  /// From --server, else SIMCTL_SERVER, else the user's own daemon, which this starts if need be.
+  /// From --server, else SIMCTL_SERVER, else the last login, else the user's own daemon, which this starts if need be.
   const client::Client& server();
-  /// Before the first use of server().
+  /// These two come before the first use of server().
+  void use(std::string address, client::Login login) { target_ = {std::move(address), std::move(login)}; }
   void do_without_retries() { retries_ = false; }
   [[nodiscard]] bool is_local() const;
+  /// The saved one for the server, with what SIMCTL_TOKEN and SIMCTL_CA_FILE replace.
+  [[nodiscard]] const client::Login& login() const { return target().login; }
   /// Which server it is, for people.
   [[nodiscard]] std::string server_name() const;
 
@@ -33,16 +37,24 @@ class Session {
   /// A command line for `words`, with --server if this one had it.
   [[nodiscard]] std::string command(const std::string& words) const;
 
+  /// What may mend a connection that cannot be made, from "; " on. It may be empty.
+  [[nodiscard]] std::string connection_advice(const Error& error) const;
   /// Reports the exception that ended the command.
   Exit fail(const std::exception& exception);
 
  private:
+  struct Target {
+    std::string address;
+    client::Login login;
+  };
+
+  [[nodiscard]] const Target& target() const;
   [[nodiscard]] std::string parting_advice();
   [[nodiscard]] rpc::Patience patience() const;
 
   const Options& options_;
   Console& console_;
-  std::string address_;
+  mutable std::optional<Target> target_;  // found on first use, so that a command without a server reads no login
   bool retries_ = true;
   std::unique_ptr<client::Client> server_;
   std::mutex mutex_;

@@ -82,7 +82,7 @@ void Stepper<CudaBackend, Real>::run(const Pass<Real>& pass) {
   const unsigned blocks = std::min<unsigned>(tile_count, resident_blocks_);
   chosen.function<<<blocks, kLanes * tiling.tile.warps, chosen.shared_bytes, backend_.stream()>>>(
       pass, tiling.tiles_across(pass.moving), tile_count);
-  check_cuda(cudaGetLastError(), "launch the advection kernel");
+  backend_.count_launch();
 }
 
 template class Stepper<CudaBackend, float>;

@@ -124,6 +124,14 @@ void write_file(const fs::path& path, std::string_view contents) {
   file.publish(path);
 }
 
+void write_secret_file(const fs::path& path, std::string_view contents) {
+  std::string draft = OutputFile::draft_beside(path).string() + "XXXXXX";
+  if (Descriptor(::mkostemp(draft.data(), O_CLOEXEC)).get() < 0) fail_with_errno(path);
+  OutputFile file(draft);
+  file.write(contents);
+  file.publish(path);
+}
+
 void create_private_folder(const fs::path& folder) {
   if (fs::create_directories(folder)) fs::permissions(folder, fs::perms::owner_all);
 }

@@ -87,6 +87,9 @@ std::string read_file(const fs::path& path, std::int64_t most_bytes);
 /// Replaces the file at `path` in one step.
 void write_file(const fs::path& path, std::string_view contents);
 
+/// The same for a file that only its owner may read, from its first byte on.
+void write_secret_file(const fs::path& path, std::string_view contents);
+
 /// Creates the folder, for its owner alone, unless it exists.
 void create_private_folder(const fs::path& folder);
 

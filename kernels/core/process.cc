@@ -7,7 +7,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
+#include <climits>
 #include <csignal>
 #include <cstdlib>
 #include <thread>
@@ -23,6 +25,12 @@ std::optional<std::string> environment_variable(const char* name) {
   const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets one once threads run
   if (value == nullptr || *value == '\0') return std::nullopt;
   return value;
+}
+
+std::string host_name() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  if (::gethostname(name.data(), HOST_NAME_MAX) != 0) fail_with_errno("gethostname");
+  return name.data();
 }
 
 void allow_many_open_files() {

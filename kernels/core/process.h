@@ -17,6 +17,8 @@ fs::path program_folder();
 /// The variable's value, unless it is unset or empty.
 std::optional<std::string> environment_variable(const char* name);
 
+std::string host_name();
+
 /// Raises the limit, which is often 1024, as far as it may.
 void allow_many_open_files();
 

@@ -3,10 +3,25 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <array>
+#include <cctype>
 #include <cmath>
+#include <optional>
 
 namespace sim {
+namespace {
+
+// The character that the text starts with, if it breaks a line or turns the direction of what follows.
+std::optional<unsigned> layout_character(std::string_view text) {
+  if (text.size() < 3 || text[0] != '\xe2') return std::nullopt;
+  const auto bits = [&](int index) { return static_cast<unsigned char>(text[index]) & 0x3fU; };
+  const unsigned point = 0x2000U | bits(1) << 6U | bits(2);
+  if ((point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069)) return point;
+  return std::nullopt;
+}
+
+}  // namespace
 
 std::string shorten(std::string_view text, std::size_t bytes) {
   if (text.size() <= bytes) return std::string(text);
@@ -30,11 +45,29 @@ std::string printable(std::string_view text) {
     } else if (byte == 0xc2 && next >= 0x80 && next < 0xa0) {  // the C1 controls
       safe += fmt::format("\\u{:04x}", next);
       ++i;
+    } else if (const std::optional<unsigned> point = layout_character(text.substr(i))) {
+      safe += fmt::format("\\u{:04x}", *point);
+      i += 2;
     } else {
       safe += text[i];
     }
   }
   return safe;
+}
+
+std::string lower_case(std::string text) {
+  std::ranges::transform(text, text.begin(), [](unsigned char byte) { return static_cast<char>(std::tolower(byte)); });
+  return text;
+}
+
+std::string trim(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  const std::size_t first = text.find_first_not_of(kSpace);
+  return first == std::string::npos ? "" : std::string(text.substr(first, text.find_last_not_of(kSpace) + 1 - first));
+}
+
+std::string count_of(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string quote(std::string_view text) { return '"' + printable(shorten(text, 80)) + '"'; }

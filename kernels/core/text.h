@@ -18,6 +18,15 @@ std::string as_utf8(std::string_view text);
 /// With control characters escaped, so that a user's text cannot steer a terminal or forge a line of a log.
 std::string printable(std::string_view text);
 
+/// Of ASCII letters alone.
+std::string lower_case(std::string text);
+
+/// Without the white space at either end.
+std::string trim(std::string_view text);
+
+/// "1 job", "3 jobs".
+std::string count_of(std::int64_t count, std::string_view noun);
+
 /// Shortened, printable and in double quotes.
 std::string quote(std::string_view text);
 

@@ -43,8 +43,8 @@ Address::Address(std::string text) : text_(std::move(text)) {
   }
 }
 
-bool Address::is_on_this_host() const {
-  if (!socket_path_.empty() || host_ == "localhost" || host_ == "[::1]") return true;
+bool Address::is_loopback() const {
+  if (host_ == "localhost" || host_ == "[::1]") return true;
   in_addr ip{};
   return ::inet_pton(AF_INET, host_.c_str(), &ip) == 1 && ntohl(ip.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
 }

@@ -18,8 +18,8 @@ class Address {
   [[nodiscard]] const std::string& text() const { return text_; }
   /// Empty unless it is a Unix socket.
   [[nodiscard]] const fs::path& socket_path() const { return socket_path_; }
-  /// Whether only this host can reach it.
-  [[nodiscard]] bool is_on_this_host() const;
+  [[nodiscard]] bool is_socket() const { return !socket_path_.empty(); }
+  [[nodiscard]] bool is_loopback() const;
 
   /// The address for gRPC, valid while this object lives. A socket's folder is named by an open descriptor, which
   /// lifts the limit of 107 bytes on its path. Throws kFileError if that folder cannot be opened.

@@ -18,10 +18,13 @@ grpc::StatusCode code_for(Reason reason) {
     case Reason::kWrongState:
     case Reason::kNoSuchDevice: return grpc::FAILED_PRECONDITION;
     case Reason::kServerFull:
+    case Reason::kQuotaExceeded:
     case Reason::kDiskFull:
     case Reason::kOutOfMemory: return grpc::RESOURCE_EXHAUSTED;
     case Reason::kCancelled: return grpc::CANCELLED;
     case Reason::kCorruptData: return grpc::DATA_LOSS;
+    case Reason::kUnauthenticated: return grpc::UNAUTHENTICATED;
+    case Reason::kPermissionDenied: return grpc::PERMISSION_DENIED;
     case Reason::kUnreachable: return grpc::UNAVAILABLE;
     default: return grpc::INTERNAL;
   }

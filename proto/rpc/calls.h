@@ -16,7 +16,7 @@ class ServerBuilder;
 namespace sim::rpc {
 
 constexpr int kKeepaliveMilliseconds = 20'000;
-/// The metadata in which a worker's upload gives its id.
+/// The metadata in which a worker's calls for arrays give its id.
 constexpr const char* kWorkerKey = "sim-worker";
 
 grpc::ChannelArguments channel_arguments();

@@ -15,12 +15,16 @@ namespace {
 
 using Stub = v1::ArrayService::Stub;
 
+grpc::ClientContext* naming(const std::string& worker_id, grpc::ClientContext& context) {
+  if (!worker_id.empty()) context.AddMetadata(kWorkerKey, worker_id);
+  return &context;
+}
+
 // One UploadArray call.
 class Upload {
  public:
   Upload(const Channel& channel, const StoredArray& array, const std::string& worker_id) : stub_(channel) {
-    if (!worker_id.empty()) context_.AddMetadata(kWorkerKey, worker_id);
-    writer_ = stub_.UploadArray(&context_, &stored_);
+    writer_ = stub_.UploadArray(naming(worker_id, context_), &stored_);
     *request_.mutable_array() = spec::to_message(array);
   }
 
@@ -62,8 +66,10 @@ class Upload {
 // One DownloadArray call. Dropping it cancels the call.
 class Download {
  public:
-  Download(const Channel& channel, const v1::DownloadArrayRequest& request)
-      : stub_(channel), reader_(stub_.DownloadArray(&context_, request)), position_(request.offset()) {}
+  Download(const Channel& channel, const v1::DownloadArrayRequest& request, const std::string& worker_id)
+      : stub_(channel),
+        reader_(stub_.DownloadArray(naming(worker_id, context_), request)),
+        position_(request.offset()) {}
 
   [[nodiscard]] std::int64_t position() const { return position_; }
 
@@ -96,14 +102,17 @@ class Download {
 
 class RemoteArray : public ArraySource {
  public:
-  RemoteArray(Connection& connection, v1::DownloadArrayRequest request, ArrayInfo info)
-      : ArraySource(std::move(info)), connection_(connection), request_(std::move(request)) {}
+  RemoteArray(Connection& connection, std::string worker_id, v1::DownloadArrayRequest request, ArrayInfo info)
+      : ArraySource(std::move(info)),
+        connection_(connection),
+        worker_id_(std::move(worker_id)),
+        request_(std::move(request)) {}
 
   void read(std::int64_t offset, std::span<std::byte> out) override {
     connection_.persist([&](const Channel& channel) {
       std::unique_ptr<Download> call = std::move(call_);  // so that one which throws is dropped
       request_.set_offset(offset);
-      if (!call || call->position() != offset) call = std::make_unique<Download>(channel, request_);
+      if (!call || call->position() != offset) call = std::make_unique<Download>(channel, request_, worker_id_);
       for (std::span<std::byte> rest = out; !rest.empty();) rest = rest.subspan(call->read_some(rest));
       if (call->position() < info().bytes()) call_ = std::move(call);
     });
@@ -111,17 +120,25 @@ class RemoteArray : public ArraySource {
 
  private:
   Connection& connection_;
+  std::string worker_id_;
   v1::DownloadArrayRequest request_;
   std::unique_ptr<Download> call_;
 };
 
-v1::DownloadArrayRequest request_for(const StoredArray& array) {
+v1::DownloadArrayRequest request_for(const StoredArray& array, const std::string& owner) {
   v1::DownloadArrayRequest request;
   request.set_digest(array.digest);
+  request.set_owner(owner);
   return request;
 }
 
 }  // namespace
+
+RemoteArrays RemoteArrays::of(std::string owner) const {
+  RemoteArrays theirs = *this;
+  theirs.owner_ = std::move(owner);
+  return theirs;
+}
 
 void RemoteArrays::upload(ArraySource& source, const std::string& digest) const {
   std::int64_t furthest = -1;
@@ -163,19 +180,20 @@ StoredArray RemoteArrays::upload(ArraySource& source) const {
 }
 
 std::unique_ptr<ArraySource> RemoteArrays::open(const StoredArray& array) const {
-  return verified(std::make_unique<RemoteArray>(connection_, request_for(array), array.info), array.digest,
-                  fmt::format("the server's array {} does not match its digest", array.digest));
+  return verified(std::make_unique<RemoteArray>(connection_, worker_id_, request_for(array, owner_), array.info),
+                  array.digest, fmt::format("the server's array {} does not match its digest", array.digest));
 }
 
 std::unique_ptr<ArraySource> RemoteArrays::open(const StoredArray& array, const Box& box) const {
-  v1::DownloadArrayRequest request = request_for(array);
+  v1::DownloadArrayRequest request = request_for(array, owner_);
   const v1::Array whole = spec::to_message(array);
   v1::ArrayBox& part = *request.mutable_box();
   part.set_type(whole.type());
   *part.mutable_shape() = whole.shape();
   for (const std::int64_t start : box.start) part.add_start(static_cast<int>(start));
   for (const std::int64_t count : box.count) part.add_count(static_cast<int>(count));
-  return std::make_unique<RemoteArray>(connection_, std::move(request), ArrayInfo{array.info.precision, box.count});
+  return std::make_unique<RemoteArray>(connection_, worker_id_, std::move(request),
+                                       ArrayInfo{array.info.precision, box.count});
 }
 
 }  // namespace sim::rpc

@@ -16,6 +16,9 @@ class RemoteArrays {
   explicit RemoteArrays(Connection& connection, std::string worker_id = "")
       : connection_(connection), worker_id_(std::move(worker_id)) {}
 
+  /// For reading the arrays of a job's owner, who may be another user if the caller is an admin.
+  [[nodiscard]] RemoteArrays of(std::string owner) const;
+
   /// Sends only what the server lacks of the array with this digest, and returns once it is on the server's disk.
   /// Throws kCorruptData if the source has other bytes.
   void upload(ArraySource& source, const std::string& digest) const;
@@ -32,6 +35,7 @@ class RemoteArrays {
  private:
   Connection& connection_;
   std::string worker_id_;
+  std::string owner_;
 };
 
 }  // namespace sim::rpc

@@ -97,6 +97,8 @@ v1::Error to_message(const Error& error) {
 
 bool is_finished(const v1::Job& job) { return job.state() != v1::Job::QUEUED && job.state() != v1::Job::RUNNING; }
 
+std::string title_of(const v1::Job& job) { return (job.has_group() ? "group " : "job ") + job.id(); }
+
 std::string to_json(const pb::Message& message) {
   pb::util::JsonPrintOptions options;
   options.add_whitespace = true;
@@ -121,8 +123,9 @@ std::vector<StoredArray> arrays_in(const pb::Message& message) {
   const std::unique_ptr<pb::Message> copy(message.New());
   copy->CopyFrom(message);
   std::vector<StoredArray> arrays;
-  for_each<v1::Array>(
-      *copy, [&](const v1::Array& array, const std::string& /*path*/) { arrays.push_back(from_message(array)); });
+  for_each<v1::Array>(*copy, [&](const v1::Array& array, const std::string& /*path*/) {
+    if (!array.digest().empty()) arrays.push_back(from_message(array));
+  });
   return arrays;
 }
 

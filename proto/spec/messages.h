@@ -25,6 +25,8 @@ Error from_message(const v1::Error& error);
 v1::Error to_message(const Error& error);
 
 bool is_finished(const v1::Job& job);
+/// "job vrf6qtet" or "group vrf6qtet".
+std::string title_of(const v1::Job& job);
 
 /// With the proto's own field names, and with fields at their defaults.
 std::string to_json(const google::protobuf::Message& message);
@@ -41,7 +43,7 @@ void for_each(google::protobuf::Message& root, const Visit& visit) {
   });
 }
 
-/// Every array that the message names, at any depth.
+/// Every array that the message names by its digest, at any depth.
 std::vector<StoredArray> arrays_in(const google::protobuf::Message& message);
 
 /// What paths call an entry of a list: its `name`, or the one thing that it is `on`, or else its index.

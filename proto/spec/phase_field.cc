@@ -142,7 +142,7 @@ class ModelReader {
   }
 
   InputField wall_value(const v1::InputField& given, const std::string& path) {
-    if (given.has_array() || given.has_file()) refuse("{}: give a constant or a formula", path);
+    if (given.has_array() || given.has_file() || given.has_result()) refuse("{}: give a constant or a formula", path);
     InputField input = coefficient(given, path);
     const Formula& tree = std::get<Formula>(input.source);
     const auto used = [&](const std::string& name) { return tree.uses(name); };

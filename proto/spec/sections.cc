@@ -130,6 +130,15 @@ formula::Formula InputReader::parse(const std::string& text, const std::string& 
   return within(path, [&] { return formula::parse(text, more); });
 }
 
+InputField InputReader::stored(const v1::Array& given, const v1::InputField& field, const std::string& path) const {
+  const std::string label = given.source().empty() ? path : fmt::format("{} ({})", path, shorten(given.source(), 400));
+  return within(label, [&] {
+    const StoredArray array = from_message(given);
+    if (array.info.shape != other_shape_) expect_shape(array.info.shape, shape_);
+    return InputField{path, label, array, seed_, {field.map().begin(), field.map().end()}};
+  });
+}
+
 InputField InputReader::changing(const v1::InputField& field, const std::string& path,
                                  const formula::Names& more) const {
   if (!field.map().empty() && (field.has_constant() || field.has_formula()))
@@ -137,15 +146,13 @@ InputField InputReader::changing(const v1::InputField& field, const std::string&
   switch (field.source_case()) {
     case v1::InputField::kConstant: return {path, path, formula::Formula::constant(field.constant()), seed_};
     case v1::InputField::kFormula: return {path, path, parse(field.formula(), path + ".formula", more), seed_};
-    case v1::InputField::kArray: {
-      const std::string& file = field.array().source();
-      const std::string label = file.empty() ? path : fmt::format("{} ({})", path, shorten(file, 400));
-      return within(label, [&] {
-        const StoredArray array = from_message(field.array());
-        if (array.info.shape != other_shape_) expect_shape(array.info.shape, shape_);
-        return InputField{path, label, array, seed_, {field.map().begin(), field.map().end()}};
-      });
-    }
+    case v1::InputField::kArray: return stored(field.array(), field, path);
+    case v1::InputField::kResult:
+      if (field.result().job().empty()) refuse("{}.result.job: give the id of a job", path);
+      // Only a server knows that job's array, so until one has said, it is taken to fit.
+      return stored(
+          field.result().has_array() ? field.result().array() : to_message(StoredArray{"", {.shape = shape_}}), field,
+          path);
     case v1::InputField::kFile:
       refuse("{}.file: the server opens no files; upload the array and give `array`, as simctl does", path);
     case v1::InputField::SOURCE_NOT_SET: break;

@@ -44,6 +44,8 @@ class InputReader {
   [[nodiscard]] formula::Formula parse(const std::string& text, const std::string& path, formula::Names more) const;
 
  private:
+  [[nodiscard]] InputField stored(const v1::Array& given, const v1::InputField& field, const std::string& path) const;
+
   Shape shape_;
   std::optional<Shape> other_shape_;
   std::uint64_t seed_;

@@ -1,5 +1,6 @@
 #include "server/api/endpoints.h"
 
+#include <fmt/ranges.h>
 #include <grpc/grpc.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
@@ -12,6 +13,7 @@
 
 #include "kernels/core/fail.h"
 #include "proto/rpc/calls.h"
+#include "server/api/authentication.h"
 #include "server/config/settings.h"
 
 namespace sim {
@@ -21,11 +23,12 @@ constexpr int kThreadsForBriefCalls = 4096;
 
 }  // namespace
 
-Endpoints::Endpoints(const Parts& parts, rpc::Address address) : address_(std::move(address)) {
+Endpoints::Endpoints(const Parts& parts, const tls::Identity& identity)
+    : settings_(parts.settings), addresses_(addresses_of(settings_)), ports_(addresses_.size()) {
   grpc_init();  // never undone: winding gRPC down can wait ten seconds for a poller
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-  start_public_server(parts);
+  start_public_server(parts, identity);
   start_worker_server(parts);
 }
 
@@ -35,24 +38,34 @@ Endpoints::~Endpoints() {
   worker_server_->Shutdown(deadline);
 }
 
-void Endpoints::start_public_server(const Parts& parts) {
-  // gRPC would unlink the socket from under its owner.
-  if (!address_.socket_path().empty() && address_.socket_is_live()) {
-    fail(Reason::kWrongState, "cannot listen on {}: another program is listening there", address_.text());
-  }
+void Endpoints::start_public_server(const Parts& parts, const tls::Identity& identity) {
   grpc::ServerBuilder builder;
   rpc::configure(builder);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 3 * rpc::kKeepaliveMilliseconds);
   const v1::Limits& limits = parts.settings.limits;
   builder.SetResourceQuota(
       grpc::ResourceQuota().SetMaxThreads(limits.open_watches() + limits.open_transfers() + kThreadsForBriefCalls));
-  builder.AddListeningPort(address_.target(), grpc::InsecureServerCredentials(), &port_);
-  for (const auto make : {make_array_service, make_job_service, make_reference_service, make_server_service}) {
-    builder.RegisterService(keep(make(parts)));
+  for (std::size_t i = 0; i < addresses_.size(); ++i) {
+    rpc::Address& address = addresses_[i];
+    // gRPC would unlink the socket from under its owner.
+    if (address.is_socket() && address.socket_is_live())
+      fail(Reason::kWrongState, "cannot listen on {}: another program is listening there", address.text());
+    builder.AddListeningPort(
+        address.target(),
+        needs_tls(settings_, address) ? tls_credentials(identity, parts.users) : grpc::InsecureServerCredentials(),
+        &ports_[i]);
   }
+  for (const auto make :
+       {make_array_service, make_job_service, make_reference_service, make_server_service, make_user_service})
+    builder.RegisterService(keep(make(parts)));
   public_server_ = builder.BuildAndStart();
   if (!public_server_)
-    fail(Reason::kWrongState, "cannot listen on {}: it is in use, or not permitted", address_.text());
+    fail(Reason::kWrongState, "cannot listen on {}: it is in use, or not permitted",
+         fmt::join(settings_.listen, " or "));
+  for (const rpc::Address& address : addresses_) {
+    if (address.is_socket() && settings_.socket_for_group)
+      fs::permissions(address.socket_path(), fs::perms::owner_all | fs::perms::group_all);
+  }
 }
 
 void Endpoints::start_worker_server(const Parts& parts) {
@@ -67,9 +80,14 @@ grpc::Service* Endpoints::keep(std::unique_ptr<grpc::Service> service) {
   return services_.emplace_back(std::move(service)).get();
 }
 
-std::string Endpoints::public_address() const {
-  const std::string& text = address_.text();
-  return address_.socket_path().empty() ? fmt::format("{}:{}", text.substr(0, text.rfind(':')), port_) : text;
+std::string Endpoints::public_addresses() const {
+  std::vector<std::string> texts = settings_.listen;
+  for (std::size_t i = 0; i < addresses_.size(); ++i) {
+    if (addresses_[i].is_socket()) continue;
+    texts[i] = fmt::format("{}:{} ({})", texts[i].substr(0, texts[i].rfind(':')), ports_[i],
+                           needs_tls(settings_, addresses_[i]) ? "TLS" : "open to every user of this host");
+  }
+  return fmt::to_string(fmt::join(texts, " and "));
 }
 
 void Endpoints::set_healthy(bool healthy) {

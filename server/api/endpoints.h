@@ -6,6 +6,7 @@
 
 #include "kernels/core/file.h"
 #include "proto/rpc/address.h"
+#include "proto/tls/certificate.h"
 #include "server/api/services.h"
 
 namespace grpc {
@@ -14,18 +15,18 @@ class Server;
 
 namespace sim {
 
-/// The daemon's two gRPC servers: sim.v1 on the public address, and the worker API on connections handed to it.
+/// The daemon's two gRPC servers: sim.v1 on the public addresses, and the worker API on connections handed to it.
 /// Destroying it cancels the calls in progress and waits for their handlers.
 class Endpoints {
  public:
-  /// Throws kWrongState if the address is in use.
-  Endpoints(const Parts& parts, rpc::Address address);
+  /// `identity` is for the addresses that need TLS. Throws kWrongState if one is in use.
+  Endpoints(const Parts& parts, const tls::Identity& identity);
   Endpoints(const Endpoints&) = delete;
   Endpoints& operator=(const Endpoints&) = delete;
   ~Endpoints();
 
-  /// With the port that was chosen, if the address asked for port 0.
-  [[nodiscard]] std::string public_address() const;
+  /// For the log, with the port that was chosen where one asked for port 0.
+  [[nodiscard]] std::string public_addresses() const;
 
   /// What the health service tells. One thread only.
   void set_healthy(bool healthy);
@@ -34,12 +35,13 @@ class Endpoints {
   void accept_worker(Descriptor connection);
 
  private:
-  void start_public_server(const Parts& parts);
+  void start_public_server(const Parts& parts, const tls::Identity& identity);
   void start_worker_server(const Parts& parts);
   grpc::Service* keep(std::unique_ptr<grpc::Service> service);
 
-  rpc::Address address_;
-  int port_ = 0;
+  const Settings& settings_;
+  std::vector<rpc::Address> addresses_;
+  std::vector<int> ports_;
   bool healthy_ = true;
   std::vector<std::unique_ptr<grpc::Service>> services_;
   std::unique_ptr<grpc::Server> public_server_;

@@ -8,6 +8,7 @@
 
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
+#include "server/api/authentication.h"
 
 namespace sim {
 namespace {
@@ -18,8 +19,11 @@ bool is_lack_of_space(const std::exception& exception) {
   return dynamic_cast<const NoSpaceError*>(&exception) != nullptr;
 }
 
-bool is_servers_fault(Reason reason) {
-  return reason == Reason::kStorageFault || reason == Reason::kDiskFull || reason == Reason::kInternal;
+spdlog::level::level_enum level_of(Reason reason) {
+  if (reason == Reason::kStorageFault || reason == Reason::kDiskFull || reason == Reason::kInternal)
+    return spdlog::level::err;
+  const bool denied = reason == Reason::kUnauthenticated || reason == Reason::kPermissionDenied;
+  return denied ? spdlog::level::info : spdlog::level::debug;
 }
 
 }  // namespace
@@ -38,15 +42,18 @@ grpc::Status handle(grpc::ServerContext* context, const std::function<void()>& b
     return grpc::Status::OK;
   } catch (const std::exception& exception) {
     const Error error = as_server_error(exception);
-    spdlog::log(is_servers_fault(error.reason()) ? spdlog::level::err : spdlog::level::debug,
-                "a call ended with {}: {}", reason_name(error.reason()), printable(error.what()));
+    spdlog::log(level_of(error.reason()), "a call from {} ended with {}: {}", printable(context->peer()),
+                reason_name(error.reason()), printable(error.what()));
     return rpc::to_status(error, *context);
   }
 }
 
-grpc::Status handle(grpc::ServerContext* context, Activity& activity, const std::function<void()>& body) {
-  const Activity::Call call(activity);
-  return handle(context, body);
+grpc::Status handle(grpc::ServerContext* context, const Parts& parts, const std::function<void(const Caller&)>& body) {
+  return handle(context, [&] {
+    const Caller caller = authenticate(parts.users, *context);
+    const Activity::Call call(parts.activity);
+    body(caller);
+  });
 }
 
 int page_size(int requested) {

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "proto/rpc/calls.h"
+#include "server/access/caller.h"
 #include "server/api/services.h"
 
 namespace sim {
@@ -13,8 +14,8 @@ Error as_server_error(const std::exception& exception);
 /// Runs the body of an RPC, and turns what it throws into a status.
 grpc::Status handle(grpc::ServerContext* context, const std::function<void()>& body);
 
-/// The same for a client's call, which keeps the daemon from leaving as idle.
-grpc::Status handle(grpc::ServerContext* context, Activity& activity, const std::function<void()>& body);
+/// The same for a client's call, which needs credentials, and keeps the daemon from leaving as idle.
+grpc::Status handle(grpc::ServerContext* context, const Parts& parts, const std::function<void(const Caller&)>& body);
 
 /// The size of a page, from a request's page_size.
 int page_size(int requested);

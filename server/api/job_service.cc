@@ -1,8 +1,9 @@
 #include <charconv>
-#include <limits>
 
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
+#include "server/access/users.h"
+#include "server/api/group_submission.h"
 #include "server/api/handler.h"
 #include "server/api/job_watch.h"
 #include "server/api/stream_limit.h"
@@ -16,11 +17,11 @@ namespace sim {
 namespace {
 
 std::int64_t read_page_token(const std::string& token) {
-  std::int64_t before = std::numeric_limits<std::int64_t>::max();
+  std::int64_t after = 0;
   const char* end = token.data() + token.size();
-  if (std::from_chars(token.data(), end, before).ptr != end)
+  if (std::from_chars(token.data(), end, after).ptr != end)
     refuse("page_token: {} did not come from ListJobs", quote(token));
-  return before;
+  return after;
 }
 
 class JobService final : public v1::JobService::Service {
@@ -29,17 +30,31 @@ class JobService final : public v1::JobService::Service {
 
   grpc::Status SubmitJob(grpc::ServerContext* context, const v1::SubmitJobRequest* request,
                          v1::Job* response) override {
-    return handle(context, parts_.activity, [&] { *response = submit_job(parts_, *request); });
+    return handle(context, parts_, [&](const Caller& caller) { *response = submit_job(parts_, caller, *request); });
+  }
+
+  grpc::Status SubmitGroup(grpc::ServerContext* context, grpc::ServerReader<v1::SubmitGroupRequest>* reader,
+                           v1::Job* response) override {
+    return handle(context, parts_, [&](const Caller& caller) {
+      const StreamLimit::Place place(parts_.transfers, caller.name);
+      *response = submit_group(parts_, caller, [&](v1::SubmitGroupRequest& next) {
+        const bool more = reader->Read(&next);
+        parts_.users.expect_not_revoked(caller);
+        return more;
+      });
+    });
   }
 
   grpc::Status GetJob(grpc::ServerContext* context, const v1::GetJobRequest* request, v1::Job* response) override {
-    return handle(context, parts_.activity, [&] { *response = parts_.queue.get(request->id()); });
+    return handle(context, parts_,
+                  [&](const Caller& caller) { *response = visible_job(parts_, caller, request->id()); });
   }
 
   grpc::Status ListJobs(grpc::ServerContext* context, const v1::ListJobsRequest* request,
                         v1::ListJobsResponse* response) override {
-    return handle(context, parts_.activity, [&] {
-      JobPage page = parts_.queue.list(read_page_token(request->page_token()), page_size(request->page_size()));
+    return handle(context, parts_, [&](const Caller& caller) {
+      JobPage page = parts_.queue.list(filter_for(caller, *request), read_page_token(request->page_token()),
+                                       page_size(request->page_size()));
       for (v1::Job& job : page.jobs) *response->add_jobs() = std::move(job);
       if (page.next != 0) response->set_next_page_token(std::to_string(page.next));
     });
@@ -47,32 +62,61 @@ class JobService final : public v1::JobService::Service {
 
   grpc::Status CancelJob(grpc::ServerContext* context, const v1::CancelJobRequest* request,
                          v1::Job* response) override {
-    return handle(context, parts_.activity, [&] { *response = parts_.queue.cancel(request->id()); });
+    return handle(context, parts_, [&](const Caller& caller) {
+      expect_visible(parts_, caller, request->id());
+      *response = parts_.queue.cancel(request->id(), "by " + caller.name);
+    });
+  }
+
+  grpc::Status SetPriority(grpc::ServerContext* context, const v1::SetPriorityRequest* request,
+                           v1::Job* response) override {
+    return handle(context, parts_, [&](const Caller& caller) {
+      expect_visible(parts_, caller, request->id());
+      *response = parts_.queue.set_priority(request->id(), request->priority());
+    });
   }
 
   grpc::Status ResumeJob(grpc::ServerContext* context, const v1::ResumeJobRequest* request,
                          v1::Job* response) override {
-    return handle(context, parts_.activity, [&] { *response = resume_job(parts_, *request); });
+    return handle(context, parts_, [&](const Caller& caller) {
+      const v1::Job earlier = visible_job(parts_, caller, request->id());
+      *response =
+          earlier.has_group() ? resume_group(parts_, caller, earlier, *request) : resume_job(parts_, earlier, *request);
+    });
   }
 
   grpc::Status DeleteJob(grpc::ServerContext* context, const v1::DeleteJobRequest* request,
                          v1::DeleteJobResponse* /*response*/) override {
-    return handle(context, parts_.activity, [&] {
-      if (!parts_.queue.remove(request->id(), "its user asked") && !request->allow_missing())
-        fail(Reason::kNotFound, "there is no job {}; see `simctl list`", quote(request->id()));
+    return handle(context, parts_, [&](const Caller& caller) {
+      const bool removed = caller.may_see(parts_.queue.owner_of(request->id())) &&
+                           parts_.queue.remove(request->id(), caller.name + " asked");
+      if (!removed && !request->allow_missing()) fail_without_job(request->id());
       parts_.collector.collect_released();
     });
   }
 
   grpc::Status WatchJob(grpc::ServerContext* context, const v1::WatchJobRequest* request,
                         grpc::ServerWriter<v1::WatchJobResponse>* writer) override {
-    return handle(context, parts_.activity, [&] {
-      const StreamLimit::Place place(watches_);
-      watch_job(parts_.queue, *request, [&](const v1::WatchJobResponse& event) { return writer->Write(event); });
+    return handle(context, parts_, [&](const Caller& caller) {
+      expect_visible(parts_, caller, request->id());
+      const StreamLimit::Place place(watches_, caller.name);
+      watch_job(parts_.queue, *request, [&](const v1::WatchJobResponse& event) {
+        parts_.users.expect_not_revoked(caller);
+        return writer->Write(event);
+      });
     });
   }
 
  private:
+  [[nodiscard]] JobFilter filter_for(const Caller& caller, const v1::ListJobsRequest& request) const {
+    if (const std::string& id = request.group_id(); !id.empty()) {
+      if (!visible_job(parts_, caller, id).has_group()) refuse("{} is a job, not a group", id);
+      return {.group_id = id};
+    }
+    if (request.owner().empty()) return {caller.admin ? "" : caller.name};
+    return {parts_.users.get(caller.self_or(request.owner())).name()};
+  }
+
   Parts parts_;
   StreamLimit watches_{"watches", parts_.settings.limits.open_watches()};
 };

@@ -2,6 +2,8 @@
 
 #include <google/protobuf/util/message_differencer.h>
 
+#include <thread>
+
 #include "kernels/core/fail.h"
 #include "kernels/core/stopwatch.h"
 #include "proto/spec/messages.h"
@@ -12,6 +14,8 @@ namespace {
 using google::protobuf::util::MessageDifferencer;
 
 constexpr std::chrono::seconds kHeartbeatPeriod{2};
+// Summing a large group up after each of its jobs would slow the queue.
+constexpr std::chrono::milliseconds kBetweenSummaries{100};
 constexpr int kSnapshotsAtOnce = 256;
 
 v1::Job without_running_details(v1::Job job) {
@@ -49,6 +53,7 @@ class Watch {
     if (!finished) send_changes(job);
     send_snapshots(job.snapshot_count());
     if (finished) send([&](auto& event) { *event.mutable_job() = job; });
+    if (!finished && job.has_group()) std::this_thread::sleep_for(kBetweenSummaries);
     return !finished;
   }
 

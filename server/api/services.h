@@ -10,13 +10,16 @@ class Service;
 
 namespace sim {
 
-class ArrayStore;
+class ArrayStores;
 class Checker;
 class Collector;
 class Database;
 class DataFolder;
 class JobQueue;
+class Quotas;
 class ReferenceStore;
+class StreamLimit;
+class Users;
 struct Settings;
 
 /// When clients last called. Any thread may use it.
@@ -54,12 +57,15 @@ struct Parts {
   const Settings& settings;
   DataFolder& data;
   const Database& database;
-  ArrayStore& arrays;
+  Users& users;
+  ArrayStores& arrays;
   Collector& collector;
   ReferenceStore& references;
+  Quotas& quotas;
   const Checker& checker;
   JobQueue& queue;
   Activity& activity;
+  StreamLimit& transfers;
 };
 
 /// Tells the queue whether anything can be stored.
@@ -69,7 +75,7 @@ std::unique_ptr<grpc::Service> make_array_service(const Parts& parts);
 std::unique_ptr<grpc::Service> make_job_service(const Parts& parts);
 std::unique_ptr<grpc::Service> make_reference_service(const Parts& parts);
 std::unique_ptr<grpc::Service> make_server_service(const Parts& parts);
-/// Without the limit on transfers.
+std::unique_ptr<grpc::Service> make_user_service(const Parts& parts);
 std::unique_ptr<grpc::Service> make_worker_array_service(const Parts& parts);
 std::unique_ptr<grpc::Service> make_worker_service(const Parts& parts);
 

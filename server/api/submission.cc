@@ -1,87 +1,152 @@
 #include "server/api/submission.h"
 
-#include "kernels/core/fail.h"
+#include "kernels/core/text.h"
+#include "proto/spec/job_results.h"
 #include "proto/spec/resume.h"
 #include "server/check/checker.h"
 #include "server/config/settings.h"
 #include "server/queue/job_queue.h"
-#include "server/store/collector.h"
+#include "server/store/quotas.h"
 
 namespace sim {
 namespace {
 
 constexpr std::size_t kMaxRequestIdBytes = 128;
 
-class Submission {
- public:
-  Submission(const Parts& parts, const v1::Problem& problem, const std::string& request_id)
-      : parts_(parts), request_id_(request_id), spec_(spec::interpret(problem)) {
-    if (request_id.size() > kMaxRequestIdBytes) refuse("request_id: the limit is {} bytes", kMaxRequestIdBytes);
-    job_.set_name(problem.name());
-    job_.set_owner(kLocalOwner);
-    job_.set_key(spec_.key());
-    job_.set_memory_bytes(spec_.memory_bytes());
-    job_.set_result_bytes(spec_.stored_bytes());
-    *job_.mutable_problem() = spec::with_choices(problem, spec_);
+void expect_within(const v1::Limits& limits, const v1::Problem& problem, const spec::Spec& spec) {
+  if (const std::int64_t cells = spec.grid().cell_count(); cells > limits.cells())
+    refuse("grid.cells: {} cells are more than the server's limit of {}", cells, limits.cells());
+  if (limits.has_job_seconds() && problem.time_limit_seconds() > limits.job_seconds()) {
+    refuse("time_limit_seconds: {:g} is more than the server's limit of {:g}; a job that reaches it can be resumed",
+           problem.time_limit_seconds(), limits.job_seconds());
   }
+}
 
-  /// Ask before the checks of the server's state, which may have changed since the first request.
-  [[nodiscard]] std::optional<v1::Job> repeated() const { return parts_.queue.find_repeated(job_, request_id_); }
-
-  void continue_from(const v1::Job& earlier) {
-    if (!spec::is_finished(earlier))
-      fail(Reason::kWrongState, "job {} is {}; wait for it, or cancel it", earlier.id(),
-           v1::Job::State_Name(earlier.state()));
-    spec::expect_continuation(earlier, job_.problem());
-    job_.set_resumed_from(earlier.id());
-  }
-
-  const v1::Job& admit() {
-    const v1::Limits& limits = parts_.settings.limits;
-    if (const std::int64_t cells = spec_.grid().cell_count(); cells > limits.cells())
-      refuse("grid.cells: {} cells are more than the server's limit of {}", cells, limits.cells());
-    parts_.checker.expect_checkable(job_.problem(), spec_);
-    job_ = parts_.queue.admit(std::move(job_));
-    spec_.limit_snapshots(limits.snapshot_bytes());
-    parts_.data.disk().expect_room(job_.result_bytes(), "the job's result");
-    return job_;
-  }
-
-  v1::Job enqueue() {
-    Collector::Hold hold(parts_.collector);
-    spec::for_each<v1::Array>(*job_.mutable_problem(), [&](const v1::Array& array, const std::string& path) {
-      hold.add(array.digest());
-      within(path, [&] { return parts_.arrays.open(spec::from_message(array)); });
-    });
-    v1::Job job = parts_.queue.submit(std::move(job_), request_id_);
-    // From here on, deleting the job frees them.
-    for (const StoredArray& input : spec::arrays_in(job.problem())) parts_.arrays.let_go(kClientsHolder, input.digest);
-    return job;
-  }
-
- private:
-  const Parts& parts_;
-  const std::string& request_id_;
-  spec::Spec spec_;
-  v1::Job job_;
-};
+v1::Job admit_and_enqueue(Submission& submission, v1::Job job, bool validate_only) {
+  submission.admit(job);
+  submission.expect_room(1, job.result_bytes());
+  if (validate_only) return job;
+  submission.hold_inputs(job);
+  return submission.enqueue(job);
+}
 
 }  // namespace
 
-v1::Job submit_job(const Parts& parts, const v1::SubmitJobRequest& request) {
-  Submission submission(parts, request.problem(), request.request_id());
-  if (auto job = submission.repeated()) return std::move(*job);
-  const v1::Job& admitted = submission.admit();
-  return request.validate_only() ? admitted : submission.enqueue();
+Submission::Submission(const Parts& parts, const std::string& owner, std::string request_id, int priority)
+    : parts_(parts),
+      arrays_(parts.arrays.of(owner)),
+      hold_(parts.collector, arrays_),
+      request_id_(std::move(request_id)),
+      priority_(priority) {
+  if (request_id_.size() > kMaxRequestIdBytes) refuse("request_id: the limit is {} bytes", kMaxRequestIdBytes);
 }
 
-v1::Job resume_job(const Parts& parts, const v1::ResumeJobRequest& request) {
-  const v1::Job earlier = parts.queue.get(request.id());
-  Submission submission(parts, request.has_problem() ? request.problem() : earlier.problem(), request.request_id());
-  if (auto job = submission.repeated()) return std::move(*job);
-  submission.continue_from(earlier);
-  submission.admit();
-  return submission.enqueue();
+v1::Job Submission::draft(v1::Problem problem) const {
+  describe_results(problem);
+  const spec::Spec spec = spec::interpret(problem);
+  v1::Job job;
+  job.set_name(problem.name());
+  job.set_owner(arrays_.owner());
+  job.set_priority(priority_);
+  job.set_key(spec.key());
+  job.set_memory_bytes(spec.memory_bytes());
+  job.set_result_bytes(spec.stored_bytes());
+  *job.mutable_problem() = spec::with_choices(std::move(problem), spec);
+  return job;
+}
+
+std::optional<v1::Job> Submission::repeated(const v1::Job& job) const {
+  return parts_.queue.find_repeated(job, request_id_);
+}
+
+void Submission::admit(v1::Job& job) const {
+  spec::Spec spec = spec::interpret(job.problem());
+  expect_within(parts_.settings.limits, job.problem(), spec);
+  parts_.checker.expect_checkable(job, spec);
+  job = parts_.queue.admit(std::move(job));
+  spec.limit_snapshots(parts_.settings.limits.snapshot_bytes());
+  parts_.data.disk().expect_room(job.result_bytes(), "the job's result");
+}
+
+void Submission::expect_room(int jobs, std::int64_t result_bytes) const {
+  parts_.queue.expect_room(arrays_.owner(), jobs);
+  parts_.quotas.expect_room(arrays_.owner(), result_bytes + jobs * kBytesBesideFields,
+                            jobs == 1 ? "the job's result" : fmt::format("the results of {} jobs", jobs));
+}
+
+void Submission::hold_inputs(const v1::Job& job) {
+  v1::Problem problem = job.problem();
+  spec::for_each<v1::JobResult>(problem, [](v1::JobResult& input, const std::string& /*path*/) {
+    if (!spec::is_filled(input)) input.clear_array();
+  });
+  spec::for_each<v1::Array>(problem, [&](const v1::Array& array, const std::string& path) {
+    hold_.add(array.digest());
+    within(path, [&] { return arrays_.open(spec::from_message(array)); });
+  });
+}
+
+v1::Job Submission::enqueue(const v1::Job& job) {
+  v1::Job queued = parts_.queue.submit(job, request_id_);
+  hand_over_inputs(job);
+  return queued;
+}
+
+v1::Job Submission::enqueue(const v1::Job& group, const std::vector<v1::Job>& members) {
+  v1::Job queued = parts_.queue.submit_group(group, members, request_id_);
+  for (const v1::Job& job : members) hand_over_inputs(job);
+  return queued;
+}
+
+// Only the owner's jobs count, even for an admin, as an input must be in the owner's store.
+void Submission::describe_results(v1::Problem& problem) const {
+  spec::for_each<v1::JobResult>(problem, [&](v1::JobResult& input, const std::string& path) {
+    if (input.job().empty() || spec::is_filled(input)) return;
+    within(path, [&] {
+      if (parts_.queue.owner_of(input.job()) != arrays_.owner())
+        fail(Reason::kNotFound, "you have no job {}; see `simctl list`", quote(input.job()));
+      const v1::Job source = parts_.queue.get(input.job());
+      if (source.has_group()) refuse("{} is a group; name one of its jobs", source.id());
+      spec::describe_result(input, source);
+    });
+  });
+}
+
+// From here on, deleting the job frees them.
+void Submission::hand_over_inputs(const v1::Job& job) {
+  for (const StoredArray& input : spec::arrays_in(job.problem())) arrays_.let_go(kClientsHolder, input.digest);
+}
+
+void continue_from(const v1::Job& earlier, v1::Job& job) {
+  if (!spec::is_finished(earlier))
+    fail(Reason::kWrongState, "job {} is {}; wait for it, or cancel it", earlier.id(),
+         v1::Job::State_Name(earlier.state()));
+  spec::expect_continuation(earlier, job.problem());
+  job.set_resumed_from(earlier.id());
+}
+
+void expect_visible(const Parts& parts, const Caller& caller, const std::string& id) {
+  if (const std::string owner = parts.queue.owner_of(id); owner.empty() || !caller.may_see(owner)) fail_without_job(id);
+}
+
+v1::Job visible_job(const Parts& parts, const Caller& caller, const std::string& id) {
+  expect_visible(parts, caller, id);
+  return parts.queue.get(id);
+}
+
+v1::Job submit_job(const Parts& parts, const Caller& caller, const v1::SubmitJobRequest& request) {
+  Submission submission(parts, caller.name, request.request_id(), request.priority());
+  v1::Job job = submission.draft(request.problem());
+  if (auto earlier = submission.repeated(job)) return std::move(*earlier);
+  return admit_and_enqueue(submission, std::move(job), request.validate_only());
+}
+
+v1::Job resume_job(const Parts& parts, const v1::Job& earlier, const v1::ResumeJobRequest& request) {
+  Submission submission(parts, earlier.owner(), request.request_id(),
+                        request.has_priority() ? request.priority() : earlier.priority());
+  v1::Job job = submission.draft(request.has_problem() ? request.problem() : earlier.problem());
+  if (auto first = submission.repeated(job)) return std::move(*first);
+  continue_from(earlier, job);
+  return admit_and_enqueue(submission, std::move(job), /*validate_only=*/false);
 }
 
 }  // namespace sim

@@ -24,6 +24,11 @@ class WorkerService final : public api::WorkerService::Service {
       *response = parts_.queue.lease(request->worker_id(), kLeaseWait);
       response->set_checkpoint_seconds(parts_.settings.checkpoint_seconds);
       response->set_snapshot_bytes(parts_.settings.limits.snapshot_bytes());
+      if (const v1::Limits& limits = parts_.settings.limits; limits.has_job_seconds() && response->has_problem()) {
+        const double own = response->problem().time_limit_seconds();
+        response->mutable_problem()->set_time_limit_seconds(own > 0 ? std::min(own, limits.job_seconds())
+                                                                    : limits.job_seconds());
+      }
     });
   }
 

@@ -5,7 +5,7 @@
 #include "kernels/core/fail.h"
 #include "kernels/formula/formula.h"
 #include "kernels/solver/fixed_steps.h"
-#include "proto/rpc/address.h"
+#include "proto/spec/groups.h"
 #include "proto/spec/messages.h"
 #include "proto/spec/spec.h"
 #include "proto/spec/text_format.h"
@@ -20,6 +20,7 @@ constexpr double kHour = 3600;
 constexpr double kGibibyte = 1 << 30;
 constexpr double kMostAmount = 1e9;  // of seconds or GiB, which keeps nanoseconds and bytes within 64 bits
 constexpr double kMostStreams = 1e5;
+constexpr double kMostCpuWorkers = 1024;
 constexpr std::string_view kUnixScheme = "unix:";
 
 template <class Number>
@@ -61,6 +62,10 @@ v1::Limits read_limits(const config::v1::Limits& given) {
   limits.set_open_transfers(
       ranged("limits.open_transfers", given.has_open_transfers(), given.open_transfers(), 1, kMostStreams)
           .value_or(256));
+  if (const auto seconds = ranged("limits.job_seconds", given.has_job_seconds(), given.job_seconds(), 1e-3))
+    limits.set_job_seconds(*seconds);
+  limits.set_group_jobs(spec::kMaxGroupJobs);
+  limits.set_group_bytes(spec::kMaxGroupBytes);
   return limits;
 }
 
@@ -81,9 +86,15 @@ Config read_config(const fs::path& file) {
     spec::check_well_formed(config);
     interpret(config);
     if (!config.data().empty()) config.set_data(from_folder(file.parent_path(), "data", config.data()));
-    if (config.listen().starts_with(kUnixScheme)) {
-      config.set_listen(std::string(kUnixScheme) +
-                        from_folder(file.parent_path(), "listen", config.listen().substr(kUnixScheme.size())));
+    for (std::string& address : *config.mutable_listen()) {
+      if (address.starts_with(kUnixScheme))
+        address =
+            std::string(kUnixScheme) + from_folder(file.parent_path(), "listen", address.substr(kUnixScheme.size()));
+    }
+    if (config.has_tls()) {
+      config::v1::Tls& tls = *config.mutable_tls();
+      tls.set_certificate(from_folder(file.parent_path(), "tls.certificate", tls.certificate()));
+      tls.set_key(from_folder(file.parent_path(), "tls.key", tls.key()));
     }
     return config;
   });
@@ -92,11 +103,24 @@ Config read_config(const fs::path& file) {
 Settings interpret(const Config& config) {
   const config::v1::Workers& workers = config.workers();
   const auto idle = ranged("idle_exit_seconds", config.has_idle_exit_seconds(), config.idle_exit_seconds(), 0);
+  const config::v1::Users& users = config.users();
+  const auto quota = ranged("users.quota_gibibytes", users.has_quota_gibibytes(), users.quota_gibibytes(), 1e-6);
+  if (config.has_tls() && (config.tls().certificate().empty() || config.tls().key().empty()))
+    refuse("tls: give both certificate and key");
+  std::vector<std::string> listen(config.listen().begin(), config.listen().end());
+  if (listen.empty()) listen = {std::string(kUnixScheme) + (fs::path(config.data()) / rpc::kSocketName).string()};
   return {
       .data = config.data(),
-      .listen = config.listen().empty()
-                    ? std::string(kUnixScheme) + (fs::path(config.data()) / rpc::kSocketName).string()
-                    : config.listen(),
+      .listen = std::move(listen),
+      .insecure_loopback = config.insecure_loopback(),
+      .socket_for_group = config.socket_for_group(),
+      .tls = config.has_tls() ? std::optional(config.tls()) : std::nullopt,
+      .quota_bytes = quota ? std::optional(in_bytes(*quota)) : std::nullopt,
+      .fair_share_seconds =
+          ranged("users.fair_share_seconds", users.has_fair_share_seconds(), users.fair_share_seconds(), 0)
+              .value_or(3600),
+      .cpu_workers =
+          ranged("workers.cpu_count", workers.has_cpu_count(), workers.cpu_count(), 1, kMostCpuWorkers).value_or(1),
       .idle_exit_seconds = idle == 0.0 ? std::nullopt : idle,
       .log_level = config.log_level(),
       .checkpoint_seconds =
@@ -108,6 +132,21 @@ Settings interpret(const Config& config) {
            ranged("workers.stall_seconds", workers.has_stall_seconds(), workers.stall_seconds(), 1).value_or(600)},
       .retention = read_retention(config.retention()),
       .limits = read_limits(config.limits())};
+}
+
+std::vector<rpc::Address> addresses_of(const Settings& settings) {
+  std::vector<rpc::Address> addresses;
+  for (const std::string& text : settings.listen) {
+    if (std::ranges::count(settings.listen, text) > 1) refuse("listen: {} is given twice", text);
+    const rpc::Address& address = addresses.emplace_back(text);
+    if (settings.insecure_loopback && needs_tls(settings, address))
+      refuse("cannot listen on {}: only a loopback address, such as 127.0.0.1:PORT, may waive TLS and users", text);
+  }
+  return addresses;
+}
+
+bool needs_tls(const Settings& settings, const rpc::Address& address) {
+  return !address.is_socket() && !(settings.insecure_loopback && address.is_loopback());
 }
 
 }  // namespace sim

@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "kernels/core/file.h"
+#include "proto/rpc/address.h"
 #include "sim/config/v1/config.pb.h"
 #include "sim/v1/server_service.pb.h"
 
@@ -25,7 +27,13 @@ struct Retention {
 /// A config with its defaults filled in. sim.config.v1.Config explains each.
 struct Settings {
   fs::path data;
-  std::string listen;
+  std::vector<std::string> listen;
+  bool insecure_loopback;
+  bool socket_for_group;
+  std::optional<config::v1::Tls> tls;
+  std::optional<std::int64_t> quota_bytes;
+  double fair_share_seconds;
+  int cpu_workers;
   std::optional<double> idle_exit_seconds;
   config::v1::Config::LogLevel log_level;
   double checkpoint_seconds;
@@ -41,5 +49,9 @@ config::v1::Config read_config(const fs::path& file);
 
 /// Refuses a value out of range, naming the field.
 Settings interpret(const config::v1::Config& config);
+
+/// Refuses one that is malformed.
+std::vector<rpc::Address> addresses_of(const Settings& settings);
+bool needs_tls(const Settings& settings, const rpc::Address& address);
 
 }  // namespace sim

@@ -8,11 +8,15 @@
 #include "kernels/core/process.h"
 #include "kernels/core/text.h"
 #include "kernels/core/version.h"
+#include "server/access/server_identity.h"
+#include "server/access/users.h"
 #include "server/api/endpoints.h"
+#include "server/api/stream_limit.h"
 #include "server/check/checker.h"
 #include "server/daemon/discovery.h"
 #include "server/daemon/housekeeper.h"
 #include "server/daemon/supervisor.h"
+#include "server/store/quotas.h"
 
 namespace sim {
 namespace {
@@ -40,6 +44,17 @@ void log_devices(const worker::v1::DeviceList& devices) {
   }
   if (!devices.no_gpu_reason().empty())
     spdlog::log(devices.gpu_broken() ? spdlog::level::err : spdlog::level::info, "no GPU: {}", devices.no_gpu_reason());
+}
+
+QueueRules rules_for(const Settings& settings, const DataFolder& data, Quotas& quotas) {
+  return {
+      .most_queued = settings.limits.queued_jobs(),
+      .fair_share_seconds = settings.fair_share_seconds,
+      .lack_of_disk = [&](const std::string& /*owner*/, std::int64_t bytes) { return as_utf8(data.problem(bytes)); },
+      .lack_of_quota =
+          [&](const std::string& owner, std::int64_t bytes) {
+            return quotas.lack_of_room(owner, bytes + kBytesBesideFields, "its result");
+          }};
 }
 
 // The main thread's work.
@@ -91,34 +106,33 @@ class MainLoop {
 }  // namespace
 
 void run_daemon(const Settings& settings) {
-  rpc::Address address(settings.listen);
-  if (!address.is_on_this_host()) {
-    refuse(
-        "cannot listen on {}: there is no authentication, so use unix:PATH or a loopback address such as "
-        "127.0.0.1:PORT",
-        address.text());
-  }
+  const bool with_tls = std::ranges::any_of(addresses_of(settings),
+                                            [&](const rpc::Address& address) { return needs_tls(settings, address); });
+  const tls::Identity identity = with_tls ? server_identity(settings) : tls::Identity();
   const sigset_t signals = block_signals();
   DataFolder data(settings.data);
   Database database(data.database(), [&] { return data.disk().free_reserve(); });
-  ArrayStore arrays(data, kLocalOwner);
+  Users users(database, settings.quota_bytes, own_certificate(settings));
+  ArrayStores arrays(data);
   Collector collector(database, arrays);
   ReferenceStore references(data, database, program_folder().parent_path() / "share/simserve/references");
+  Quotas quotas(arrays, collector, references, [&](const std::string& owner) { return users.quota_of(owner); });
   const Checker checker(arrays, references);
-  const worker::v1::DeviceList devices = discover_devices(settings.patience.stall_seconds);
+  const worker::v1::DeviceList devices = discover_devices(settings);
   log_devices(devices);
-  JobQueue queue(database, devices, settings.limits.queued_jobs(),
-                 [&](const v1::Job& job) { return as_utf8(data.problem(job.result_bytes())); });
+  JobQueue queue(database, devices, rules_for(settings, data, quotas));
   Activity activity;
-  const Parts parts{settings, data, database, arrays, collector, references, checker, queue, activity};
+  StreamLimit transfers("transfers", settings.limits.open_transfers());
+  const Parts parts{settings,   data,   database, users, arrays,   collector,
+                    references, quotas, checker,  queue, activity, transfers};
   look_at_data_folder(parts);
 
-  Endpoints endpoints(parts, std::move(address));
+  Endpoints endpoints(parts, identity);
   Supervisor supervisor(parts, devices, [&](Descriptor connection) { endpoints.accept_worker(std::move(connection)); });
   const std::unique_ptr<JobQueue, void (*)(JobQueue*)> closer(&queue, [](JobQueue* open) { open->close(); });
   const std::jthread housekeeper = start_housekeeper(settings.retention, queue, collector, data.disk());
   supervisor.tend();
-  spdlog::info("simserve {} is listening on {}, with its data in {}", version(), endpoints.public_address(),
+  spdlog::info("simserve {} is listening on {}, with its data in {}", version(), endpoints.public_addresses(),
                data.root().string());
   MainLoop loop(parts, endpoints, supervisor, signals);
   spdlog::info("stopping: {}", loop.serve());

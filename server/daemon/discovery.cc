@@ -14,10 +14,12 @@ namespace {
 
 constexpr double kMostSeconds = 90;  // simctl waits a little longer for its own daemon
 
-worker::v1::DeviceList ask_worker(const std::string& option, double seconds) {
+std::string worker_program() { return (program_folder() / "simworker").string(); }
+
+worker::v1::DeviceList ask_worker(const Settings& settings, const std::string& option, double seconds) {
   const Descriptor output(::memfd_create("devices", MFD_CLOEXEC));
   if (output.get() < 0) fail_with_errno("memfd_create");
-  const pid_t worker = spawn({worker_program(), option}, {{STDOUT_FILENO, output.get()}});
+  const pid_t worker = spawn(worker_command(settings, {option}), {{STDOUT_FILENO, output.get()}});
   const std::optional<int> status = await_exit(worker, seconds);
   if (!status) {
     ::kill(worker, SIGKILL);
@@ -33,12 +35,16 @@ worker::v1::DeviceList ask_worker(const std::string& option, double seconds) {
 
 }  // namespace
 
-std::string worker_program() { return (program_folder() / "simworker").string(); }
+std::vector<std::string> worker_command(const Settings& settings, std::vector<std::string> options) {
+  options.insert(options.begin(), worker_program());
+  options.insert(options.end(), {"--cpu-workers", std::to_string(settings.cpu_workers)});
+  return options;
+}
 
-worker::v1::DeviceList discover_devices(double patience_seconds) try {
-  return ask_worker("--list-devices", std::min(patience_seconds, kMostSeconds));
+worker::v1::DeviceList discover_devices(const Settings& settings) try {
+  return ask_worker(settings, "--list-devices", std::min(settings.patience.stall_seconds, kMostSeconds));
 } catch (const Error& error) {
-  worker::v1::DeviceList devices = ask_worker("--list-cpu", kMostSeconds);
+  worker::v1::DeviceList devices = ask_worker(settings, "--list-cpu", kMostSeconds);
   devices.set_gpu_broken(true);
   devices.set_no_gpu_reason(fmt::format("the NVIDIA driver hangs or crashes (see nvidia-smi): {}", error.what()));
   return devices;

@@ -19,16 +19,26 @@ double age_of(const v1::Job& job, std::chrono::system_clock::time_point now) {
   return std::chrono::duration<double>(now.time_since_epoch() - finish).count();
 }
 
+// Of the user who stores the most, so that one user's results do not push out the others'.
+std::optional<std::string> surplus_job(const Retention& retention, JobQueue& queue, const ArrayLedger& ledger) {
+  if (!retention.bytes || ledger.used_bytes() <= *retention.bytes) return std::nullopt;
+  for (const std::string& owner : ledger.owners_by_size()) {
+    if (const std::vector<v1::Job> oldest = queue.first_finished(2, owner); oldest.size() == 2)
+      return oldest.front().id();
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 void apply_retention(const Retention& retention, JobQueue& queue, Collector& collector,
                      std::chrono::system_clock::time_point now, const std::stop_token& stop) {
   while ((retention.job_seconds || retention.bytes) && !stop.stop_requested()) {
-    const std::vector<v1::Job> oldest = queue.first_finished(2);
+    const std::vector<v1::Job> oldest = queue.first_finished(1);
     if (!oldest.empty() && retention.job_seconds && age_of(oldest.front(), now) > *retention.job_seconds) {
       queue.remove(oldest.front().id(), "it is older than retention.days");
-    } else if (oldest.size() == 2 && retention.bytes && collector.ledger().used_bytes() > *retention.bytes) {
-      queue.remove(oldest.front().id(), "the jobs take more than retention.gibibytes");
+    } else if (const std::optional<std::string> id = surplus_job(retention, queue, collector.ledger())) {
+      queue.remove(*id, "the jobs take more than retention.gibibytes");
     } else {
       return;
     }

@@ -146,8 +146,8 @@ void Supervisor::start(Worker& worker) {
   Descriptor ours(ends[0]);
   const Descriptor theirs(ends[1]);
   worker.id = std::to_string(++started_);
-  worker.pid = spawn({worker_program(), "--device", worker.device_id, "--id", worker.id, "--connection",
-                      std::to_string(kConnectionDescriptor)},
+  worker.pid = spawn(worker_command(parts_.settings, {"--device", worker.device_id, "--id", worker.id, "--connection",
+                                                      std::to_string(kConnectionDescriptor)}),
                      {{kConnectionDescriptor, theirs.get()}});
   --worker.early_deaths;
   worker.vitals = {};

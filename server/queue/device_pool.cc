@@ -1,10 +1,9 @@
 #include "server/queue/device_pool.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "kernels/core/fail.h"
+#include "kernels/core/text.h"
 #include "proto/spec/spec.h"
 
 namespace sim {
@@ -21,8 +20,13 @@ std::string label_of(const v1::Device& device) {
 }
 
 // Empty if the slot could take a job now.
-std::string obstacle(const Slot& slot) {
-  if (slot.job) return fmt::format("{} is running job {}", label_of(slot.device), slot.job->id());
+std::string obstacle(const Slot& slot, const std::string& reader) {
+  if (const std::optional<std::string>& reason = slot.drain_reason)
+    return fmt::format("{} is drained{}{}", label_of(slot.device), reason->empty() ? "" : ": ", *reason);
+  if (slot.job) {
+    return fmt::format("{} is running {}", label_of(slot.device),
+                       slot.job->owner() == reader ? "job " + slot.job->id() : "another user's job");
+  }
   if (slot.ready) return slot.held_back;
   if (slot.last_exit.empty()) return fmt::format("the worker for {} is starting", label_of(slot.device));
   return fmt::format("the worker for {} {} and is being replaced", label_of(slot.device), slot.last_exit);
@@ -39,7 +43,15 @@ v1::WorkerStatus status_of(const Slot& slot) {
   *status.mutable_device() = slot.device;
   status.set_state(state_of(slot));
   status.set_pid(slot.pid);
-  if (slot.job) status.set_job_id(slot.job->id());
+  if (slot.job) {
+    status.set_job_id(slot.job->id());
+    status.set_job_name(slot.job->name());
+    status.set_job_owner(slot.job->owner());
+    status.set_job_fraction_done(slot.progress.fraction_done());
+  }
+  status.set_label(slot.label);
+  status.set_drained(slot.drain_reason.has_value());
+  status.set_drain_reason(slot.drain_reason.value_or(""));
   status.set_last_exit(slot.last_exit);
   status.set_overdue(slot.overdue);
   return status;
@@ -52,7 +64,8 @@ v1::Job* running_job(Slot* slot) {
 }
 
 DevicePool::DevicePool(const worker::v1::DeviceList& devices) : survey_(devices) {
-  for (const v1::Device& device : devices.devices()) slots_.push_back({.device = device});
+  for (int gpus = 0; const v1::Device& device : devices.devices())
+    slots_.push_back({device, device.kind() == v1::Device::GPU ? fmt::format("gpu{}", gpus++) : device.id()});
 }
 
 v1::ServerStatus DevicePool::status() const {
@@ -83,6 +96,24 @@ Slot* DevicePool::with_job(const std::string& job_id) {
   return find_slot(slots_, [&](const Slot& slot) { return slot.job && slot.job->id() == job_id; });
 }
 
+std::vector<Slot*> DevicePool::named(const std::vector<std::string>& names) {
+  const auto is_called = [](const Slot& slot, const std::string& name) {
+    const std::string word = lower_case(name);
+    return word == slot.label || word == lower_case(slot.device.id()) ||
+           word == lower_case(v1::Device::Kind_Name(slot.device.kind()));
+  };
+  for (const std::string& name : names) {
+    if (std::ranges::none_of(slots_, [&](const Slot& slot) { return is_called(slot, name); }))
+      fail(Reason::kNotFound, "there is no device {}; see `simctl status`", quote(name));
+  }
+  std::vector<Slot*> slots;
+  for (Slot& slot : slots_) {
+    if (names.empty() || std::ranges::any_of(names, [&](const std::string& name) { return is_called(slot, name); }))
+      slots.push_back(&slot);
+  }
+  return slots;
+}
+
 const Slot* DevicePool::largest(v1::Device::Kind kind) const {
   const Slot* best = nullptr;
   for (const Slot& slot : slots_) {
@@ -97,10 +128,29 @@ v1::Device::Kind DevicePool::kind_for(v1::Problem::Device requested) const {
   return requested == v1::Problem::GPU ? v1::Device::GPU : v1::Device::CPU;
 }
 
-JobFilter DevicePool::filter_for(const Slot& slot) const {
-  const v1::Device::Kind kind = slot.device.kind();
-  return {kind == v1::Device::GPU ? v1::Problem::GPU : v1::Problem::CPU, kind == kind_for(v1::Problem::AUTO),
-          slot.device.memory_bytes()};
+bool DevicePool::has_tighter_fit(const Slot& slot, std::int64_t memory_bytes) const {
+  return std::ranges::any_of(slots_, [&](const Slot& other) {
+    return other.asking && !other.drain_reason && other.device.kind() == slot.device.kind() &&
+           other.device.memory_bytes() >= memory_bytes && other.device.memory_bytes() < slot.device.memory_bytes();
+  });
+}
+
+std::vector<std::string> DevicePool::owners_running(v1::Device::Kind kind) const {
+  std::vector<std::string> owners;
+  for (const Slot& slot : slots_) {
+    if (slot.device.kind() == kind && slot.job && slot.job->state() == v1::Job::RUNNING)
+      owners.push_back(slot.job->owner());
+  }
+  return owners;
+}
+
+double DevicePool::fraction_done_in(const std::string& group_id) const {
+  double sum = 0;
+  for (const Slot& slot : slots_) {
+    if (slot.job && slot.job->state() == v1::Job::RUNNING && slot.job->group_id() == group_id)
+      sum += slot.progress.fraction_done();
+  }
+  return sum;
 }
 
 void DevicePool::expect_placeable(v1::Problem::Device requested, std::int64_t memory_bytes) const {
@@ -114,31 +164,18 @@ std::string DevicePool::note_for(v1::Problem::Device requested) const {
   return "using the CPU, as the server has no GPU: " + survey_.no_gpu_reason();
 }
 
-std::string DevicePool::waiting_reason(const v1::Job& job, const JobTable& table) const {
-  const v1::Problem::Device requested = table.requested_device(job.id());
-  try {
-    expect_placeable(requested, job.memory_bytes());
-  } catch (const Error& error) {
-    return error.what();  // the daemon has restarted with other devices
-  }
-  const v1::Device::Kind kind = kind_for(requested);
+std::pair<int, std::vector<std::string>> DevicePool::outlook(v1::Device::Kind kind, const v1::Job& job) const {
+  int free_slots = 0;
   std::vector<std::string> causes;
-  std::int64_t free_slots = 0;
   for (const Slot& slot : slots_) {
     if (slot.device.kind() != kind || slot.device.memory_bytes() < job.memory_bytes()) continue;
-    if (std::string cause = obstacle(slot); cause.empty()) {
+    if (std::string cause = obstacle(slot, job.owner()); cause.empty()) {
       ++free_slots;
-    } else {
+    } else if (std::ranges::count(causes, cause) == 0) {
       causes.push_back(std::move(cause));
     }
   }
-  const std::int64_t ahead = table.count_queued_before(job.id(), filter_for(*largest(kind)));
-  if (ahead < free_slots) return "";
-  if (ahead > 0) {
-    causes.push_back(fmt::format("{}{} {} ahead in the queue", ahead == JobTable::kMostCountedAhead ? "at least " : "",
-                                 ahead, ahead == 1 ? "job is" : "jobs are"));
-  }
-  return fmt::to_string(fmt::join(causes, "; "));
+  return {free_slots, causes};
 }
 
 }  // namespace sim

@@ -4,61 +4,75 @@
 #include <condition_variable>
 #include <cstdint>
 #include <functional>
-#include <limits>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "kernels/core/error.h"
 #include "proto/spec/verdict.h"
 #include "server/queue/bulletin.h"
-#include "server/queue/device_pool.h"
+#include "server/queue/drain_table.h"
 #include "server/queue/job_table.h"
+#include "server/queue/scheduler.h"
 
 namespace sim {
 
 constexpr int kMaxLostAttempts = 3;
 
 /// Every job's state, and which worker holds it. Any thread may call it. A change of state is on disk before the call
-/// returns. An unknown job is kNotFound.
+/// returns. An unknown job is kNotFound, and a group's id stands for its jobs. It does not ask who is calling.
 class JobQueue {
  public:
   using Attempt = worker::v1::Attempt;
   using Timeout = std::chrono::milliseconds;
-  /// Why the job's results could not be stored now. Empty if they could.
-  using RoomCheck = std::function<std::string(const v1::Job&)>;
 
   /// Queues again the jobs that were running when the last daemon ended.
-  JobQueue(Database& database, const worker::v1::DeviceList& devices,
-           std::int64_t most_queued = std::numeric_limits<std::int64_t>::max(), RoomCheck lack_of_room = {});
+  JobQueue(Database& database, const worker::v1::DeviceList& devices, QueueRules rules = {});
 
-  // For clients: job_queue.cc.
+  // For new jobs: arrivals.cc.
 
-  /// The job of an earlier request with this id. Refuses the id if that had another problem than `job`.
+  /// The job of an earlier request with this id. Refuses the id if that had another problem than `job`, or for a group
+  /// another key.
   [[nodiscard]] std::optional<v1::Job> find_repeated(const v1::Job& job, const std::string& request_id);
-  /// Refuses a job that no device could run, or that the queue has no room for; else returns it with its device note.
+  /// Refuses a job that no device could run; else returns it with its device note.
   [[nodiscard]] v1::Job admit(v1::Job job);
+  /// Throws kServerFull, as the next two do.
+  void expect_room(const std::string& owner, int jobs);
   /// `job` is admitted, and has its owner, problem and key. It takes the checkpoint of the job that it is
   /// `resumed_from`. A known `request_id` returns that request's job instead.
   v1::Job submit(v1::Job job, const std::string& request_id);
-  v1::Job cancel(const std::string& id);
-  /// Refuses a job that has not finished. Returns whether there was one. `cause` is for the log.
+  v1::Job submit_group(v1::Job group, const std::vector<v1::Job>& members, const std::string& request_id);
+
+  // For clients: job_queue.cc.
+
+  /// `cause` is for the log, here and below.
+  v1::Job cancel(const std::string& id, const std::string& cause = "");
+  v1::Job set_priority(const std::string& id, int priority);
+  /// Refuses a job that has not finished. Returns whether there was one.
   bool remove(const std::string& id, const std::string& cause);
   [[nodiscard]] v1::Job get(const std::string& id);
-  [[nodiscard]] JobPage list(std::int64_t before, int size);
-  [[nodiscard]] std::vector<v1::Job> first_finished(int count);
+  /// Empty if there is no such job.
+  [[nodiscard]] std::string owner_of(const std::string& id);
+  [[nodiscard]] JobPage list(const JobFilter& filter, std::int64_t after, int size);
+  /// As they are stored.
+  [[nodiscard]] std::vector<v1::Job> members(const std::string& group_id);
+  [[nodiscard]] std::vector<v1::Job> first_finished(int count, const std::string& owner = "");
   [[nodiscard]] std::vector<v1::Snapshot> snapshots(const std::string& id, int first, int count);
-  /// The devices, workers, job counts and health.
+  /// The devices, workers, queues and health.
   [[nodiscard]] v1::ServerStatus status();
+  /// Without a reason, they take jobs again.
+  void drain(const std::vector<std::string>& devices, const std::optional<std::string>& reason);
   /// Tells of every change of a job, but for its waiting_reason.
   [[nodiscard]] Bulletin& bulletin() { return bulletin_; }
 
   // For workers: leases.cc. A call for an attempt that is no longer wanted records nothing.
 
   /// Waits for a job that the worker's device can run, and starts an attempt. Sets the attempt, problem and checkpoint.
-  /// A job whose results have no room stays first in the queue, rather than be computed for nothing.
   [[nodiscard]] worker::v1::LeaseResponse lease(const std::string& worker_id, Timeout timeout);
+  /// Of the job that the worker holds, even if that is no longer wanted. Throws kWrongState if it holds none.
+  [[nodiscard]] std::string owner_served_by(const std::string& worker_id);
   /// The job, if this attempt is still wanted.
   [[nodiscard]] std::optional<v1::Job> wanted(const Attempt& attempt);
   /// These three return whether it still is.
@@ -89,8 +103,11 @@ class JobQueue {
   [[nodiscard]] std::optional<v1::Job> load_repeated(const v1::Job& job, const std::string& request_id);
   [[nodiscard]] v1::Job present(v1::Job job);
   [[nodiscard]] std::string obstacle() const;
-  void expect_room_in_queue() const;
-  void save(const v1::Job& job, const std::string& detail = "");
+  [[nodiscard]] std::string unused_id() const;
+  [[nodiscard]] v1::Job record(v1::Job job, const std::string& request_id);
+  void change_unfinished(const v1::Job& whole, const std::string& detail, const std::function<void(v1::Job&)>& change);
+  void save(std::span<const v1::Job> jobs, const std::string& detail);
+  void save(const v1::Job& job, const std::string& detail = "") { save({&job, 1}, detail); }
   void announce(const v1::Job& job, const std::string& detail);
   [[nodiscard]] Slot* holder_of(const Attempt& attempt);
   [[nodiscard]] worker::v1::LeaseResponse start(v1::Job job, Slot& slot);
@@ -98,12 +115,12 @@ class JobQueue {
   void lose_attempt(v1::Job job, const Error& cause);
 
   Bulletin bulletin_;
-  std::int64_t most_queued_;
-  RoomCheck lack_of_room_;
   std::mutex mutex_;  // guards all below
   std::condition_variable may_lease_;
   JobTable table_;
+  DrainTable drains_;
   DevicePool pool_;
+  Scheduler scheduler_;
   std::string data_problem_;
   bool stopping_ = false;
   bool closed_ = false;

@@ -2,7 +2,10 @@
 
 #include <google/protobuf/util/time_util.h>
 
+#include <limits>
+
 #include "kernels/core/fail.h"
+#include "kernels/core/text.h"
 #include "server/store/array_uses.h"
 
 namespace sim {
@@ -23,34 +26,27 @@ std::optional<v1::Job> first_of(std::vector<v1::Job> jobs) {
   return std::move(jobs.front());
 }
 
-v1::Problem::Device second_device(const JobFilter& filter) {
-  return filter.takes_auto ? v1::Problem::AUTO : filter.device;
+std::int64_t finish_microseconds(const v1::Job& job) {
+  return google::protobuf::util::TimeUtil::TimestampToMicroseconds(job.finish_time());
 }
 
 }  // namespace
 
-// Every submit asks how many jobs are queued, so that count is kept in memory, where it rolls back with the rows.
-JobTable::JobTable(Database& database) : database_(database) {
-  database_.run_script(fmt::format(R"(
-    CREATE TEMP TABLE IF NOT EXISTS queued AS SELECT count(*) AS jobs FROM jobs WHERE state = {0};
-    CREATE TEMP TRIGGER IF NOT EXISTS job_added AFTER INSERT ON jobs
-      BEGIN UPDATE queued SET jobs = jobs + (new.state = {0}); END;
-    CREATE TEMP TRIGGER IF NOT EXISTS job_moved AFTER UPDATE OF state ON jobs
-      BEGIN UPDATE queued SET jobs = jobs + (new.state = {0}) - (old.state = {0}); END;)",
-                                   static_cast<int>(v1::Job::QUEUED))
-                           .c_str());
+void fail_without_job(const std::string& id) {
+  fail(Reason::kNotFound, "there is no job {}; see `simctl list`", quote(id));
 }
 
 void JobTable::insert(const v1::Job& job, const std::string& request_id, const std::optional<Checkpoint>& checkpoint) {
   database_.transaction([&] {
     database_.run(
-        "INSERT INTO jobs (id, owner, request_id, state, device, memory_bytes, job, problem) "
-        "VALUES (?, ?, NULLIF(?, ''), ?, ?, ?, ?, ?)",
-        {job.id(), job.owner(), request_id, job.state(), job.problem().device(), job.memory_bytes(),
-         Blob{serialise_without_problem(job)}, Blob{job.problem().SerializeAsString()}});
-    record_uses(database_, job.id(), ArrayRole::kInput, job.problem());
+        "INSERT INTO jobs (id, owner, request_id, group_id, state, verdict, finish_microseconds, device, job, problem) "
+        "VALUES (?, ?, NULLIF(?, ''), NULLIF(?, ''), ?, ?, NULLIF(?, 0), ?, ?, ?)",
+        {job.id(), job.owner(), request_id, job.group_id(), job.state(), job.verdict(), finish_microseconds(job),
+         job.problem().device(), Blob{serialise_without_problem(job)}, Blob{job.problem().SerializeAsString()}});
+    record_uses(database_, job, ArrayRole::kInput, job.problem());
+    for (const std::string& id : job.waits_for()) database_.run("INSERT INTO job_waits VALUES (?, ?)", {id, job.id()});
     if (!checkpoint) return;
-    write_checkpoint(job.id(), *checkpoint);
+    write_checkpoint(job, *checkpoint);
     database_.run("INSERT INTO snapshots SELECT ?, position, snapshot FROM snapshots WHERE job_id = ? AND position < ?",
                   {job.id(), job.resumed_from(), checkpoint->snapshot_count()});
     copy_uses(database_, job.resumed_from(), job.id(), ArrayRole::kSnapshot);
@@ -61,8 +57,16 @@ void JobTable::update(const v1::Job& job) {
   database_.transaction([&] {
     write_job(job);
     if (job.checkpoint_step() == 0) drop_checkpoint(job.id());
-    for (const auto& entry : job.fields()) record_uses(database_, job.id(), ArrayRole::kResult, entry.second);
-    record_uses(database_, job.id(), ArrayRole::kResult, job.series());
+    for (const auto& entry : job.fields()) record_uses(database_, job, ArrayRole::kResult, entry.second);
+    record_uses(database_, job, ArrayRole::kResult, job.series());
+  });
+}
+
+void JobTable::put_inputs(const v1::Job& job) {
+  database_.transaction([&] {
+    database_.run("UPDATE jobs SET problem = ? WHERE id = ?", {Blob{job.problem().SerializeAsString()}, job.id()});
+    record_uses(database_, job, ArrayRole::kInput, job.problem());
+    write_job(job);
   });
 }
 
@@ -70,7 +74,7 @@ void JobTable::put_snapshot(const v1::Job& job, int index, const v1::Snapshot& s
   database_.transaction([&] {
     database_.run("INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?)",
                   {job.id(), index, Blob{snapshot.SerializeAsString()}});
-    record_uses(database_, job.id(), ArrayRole::kSnapshot, snapshot);
+    record_uses(database_, job, ArrayRole::kSnapshot, snapshot);
     write_job(job);
   });
 }
@@ -78,29 +82,43 @@ void JobTable::put_snapshot(const v1::Job& job, int index, const v1::Snapshot& s
 void JobTable::put_checkpoint(const v1::Job& job, const Checkpoint& checkpoint) {
   database_.transaction([&] {
     drop_checkpoint(job.id());
-    write_checkpoint(job.id(), checkpoint);
+    write_checkpoint(job, checkpoint);
     write_job(job);
   });
 }
 
-void JobTable::remove(const std::string& id) {
+std::vector<v1::Job> JobTable::take_dependents(const std::string& id) {
+  std::vector<v1::Job> jobs =
+      select("id IN (SELECT job_id FROM job_waits WHERE awaited_id = ?) AND +state = ? ORDER BY +sequence",
+             {id, v1::Job::QUEUED});
+  database_.run("DELETE FROM job_waits WHERE awaited_id = ?", {id});
+  return jobs;
+}
+
+void JobTable::remove(const v1::Job& job) {
   database_.transaction([&] {
-    database_.run("DELETE FROM jobs WHERE id = ?", {id});
-    database_.run("DELETE FROM snapshots WHERE job_id = ?", {id});
-    drop_checkpoint(id);
-    drop_uses(database_, id);
+    for (const std::string& id : database_.texts("SELECT id FROM jobs WHERE group_id = ?", {job.id()})) drop_job(id);
+    drop_job(job.id());
+    database_.run("DELETE FROM jobs WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM jobs WHERE group_id = ?1)",
+                  {job.group_id()});
   });
 }
 
-void JobTable::write_job(const v1::Job& job) {
-  database_.run("UPDATE jobs SET state = ?, job = ?, finish_microseconds = NULLIF(?, 0) WHERE id = ?",
-                {job.state(), Blob{serialise_without_problem(job)},
-                 google::protobuf::util::TimeUtil::TimestampToMicroseconds(job.finish_time()), job.id()});
+void JobTable::drop_job(const std::string& id) {
+  database_.run("DELETE FROM jobs WHERE id = ?", {id});
+  database_.run("DELETE FROM snapshots WHERE job_id = ?", {id});
+  drop_checkpoint(id);
+  drop_uses(database_, id);
 }
 
-void JobTable::write_checkpoint(const std::string& id, const Checkpoint& checkpoint) {
-  database_.run("INSERT INTO checkpoints VALUES (?, ?)", {id, Blob{checkpoint.SerializeAsString()}});
-  record_uses(database_, id, ArrayRole::kCheckpoint, checkpoint);
+void JobTable::write_job(const v1::Job& job) {
+  database_.run("UPDATE jobs SET state = ?, verdict = ?, job = ?, finish_microseconds = NULLIF(?, 0) WHERE id = ?",
+                {job.state(), job.verdict(), Blob{serialise_without_problem(job)}, finish_microseconds(job), job.id()});
+}
+
+void JobTable::write_checkpoint(const v1::Job& job, const Checkpoint& checkpoint) {
+  database_.run("INSERT INTO checkpoints VALUES (?, ?)", {job.id(), Blob{checkpoint.SerializeAsString()}});
+  record_uses(database_, job, ArrayRole::kCheckpoint, checkpoint);
 }
 
 void JobTable::drop_checkpoint(const std::string& id) {
@@ -123,26 +141,39 @@ std::optional<v1::Job> JobTable::find_request(const std::string& owner, const st
   return first_of(select("owner = ? AND request_id = ?", {owner, request_id}));
 }
 
-// One search of the index for each device, so that nothing is sorted.
-std::optional<v1::Job> JobTable::oldest_queued(const JobFilter& filter) const {
-  return first_of(select(R"(sequence = (SELECT min(first) FROM (
-      SELECT min(sequence) AS first FROM jobs WHERE state = ?1 AND device = ?2 AND memory_bytes <= ?4 UNION ALL
-      SELECT min(sequence) FROM jobs WHERE state = ?1 AND device = ?3 AND memory_bytes <= ?4)))",
-                         {v1::Job::QUEUED, filter.device, second_device(filter), filter.memory_bytes}));
+std::string JobTable::owner_of(const std::string& id) const {
+  const std::vector<std::string> owners = database_.texts("SELECT owner FROM jobs WHERE id = ?", {id});
+  return owners.empty() ? "" : owners.front();
+}
+
+void JobTable::for_each_queued(const std::function<void(const v1::Job&)>& visit) const {
+  database_.run("SELECT job, device FROM jobs WHERE state = ? ORDER BY sequence", {v1::Job::QUEUED},
+                [&](const Row& row) {
+                  auto job = row.message<v1::Job>(0);
+                  job.mutable_problem()->set_device(static_cast<v1::Problem::Device>(row.integer(1)));
+                  visit(job);
+                });
 }
 
 std::vector<v1::Job> JobTable::running() const { return select("state = ?", {v1::Job::RUNNING}); }
 
-std::vector<v1::Job> JobTable::first_finished(int count) const {
-  return select("finish_microseconds IS NOT NULL ORDER BY finish_microseconds LIMIT ?", {count});
+std::vector<v1::Job> JobTable::first_finished(int count, const std::string& owner) const {
+  const std::string rest = "finish_microseconds IS NOT NULL ORDER BY finish_microseconds LIMIT ?";
+  return owner.empty() ? select(rest, {count}) : select("owner = ? AND " + rest, {owner, count});
 }
 
-JobPage JobTable::page(std::int64_t before, int size) const {
+JobPage JobTable::page(const JobFilter& filter, std::int64_t after, int size) const {
+  const char* condition = "group_id = ?1 AND sequence > ?3 ORDER BY sequence";
+  if (filter.group_id.empty()) {
+    condition = filter.owner.empty() ? "group_id IS NULL AND sequence < ?3 ORDER BY sequence DESC"
+                                     : "owner = ?2 AND group_id IS NULL AND sequence < ?3 ORDER BY sequence DESC";
+    if (after == 0) after = std::numeric_limits<std::int64_t>::max();
+  }
   JobPage page;
   std::int64_t last = 0;
   std::size_t bytes = 0;
-  database_.run("SELECT sequence, job FROM jobs WHERE sequence < ? ORDER BY sequence DESC LIMIT ?", {before, size + 1},
-                [&](const Row& row) {
+  database_.run(fmt::format("SELECT sequence, job FROM jobs WHERE {} LIMIT ?4", condition).c_str(),
+                {filter.group_id, filter.owner, after, size + 1}, [&](const Row& row) {
                   if (std::ssize(page.jobs) == size || bytes > kMostPageBytes) {
                     page.next = last;
                   } else {
@@ -167,21 +198,30 @@ std::optional<JobTable::Checkpoint> JobTable::checkpoint(const std::string& id) 
   return found;
 }
 
-v1::Problem::Device JobTable::requested_device(const std::string& id) const {
-  return static_cast<v1::Problem::Device>(database_.integer("SELECT device FROM jobs WHERE id = ?", {id}));
+std::vector<v1::Job> JobTable::members(const std::string& group_id) const {
+  return select("group_id = ? ORDER BY sequence", {group_id});
 }
 
-std::int64_t JobTable::count_queued() const { return database_.integer("SELECT jobs FROM queued"); }
-
-std::int64_t JobTable::count_running() const {
-  return database_.integer("SELECT count(*) FROM jobs WHERE state = ?", {v1::Job::RUNNING});
+std::vector<std::string> JobTable::unfinished_members(const std::string& group_id) const {
+  return database_.texts("SELECT id FROM jobs WHERE group_id = ? AND finish_microseconds IS NULL ORDER BY sequence",
+                         {group_id});
 }
 
-std::int64_t JobTable::count_queued_before(const std::string& id, const JobFilter& filter) const {
-  return database_.integer(
-      "SELECT count(*) FROM (SELECT 1 FROM jobs WHERE state = ? AND device IN (?, ?) AND memory_bytes <= ? "
-      "AND sequence < (SELECT sequence FROM jobs WHERE id = ?) LIMIT ?)",
-      {v1::Job::QUEUED, filter.device, second_device(filter), filter.memory_bytes, id, kMostCountedAhead});
+v1::Job JobTable::first_queued(const std::string& group_id) const {
+  return select("sequence = (SELECT min(+sequence) FROM jobs WHERE group_id = ? AND state = ?)",
+                {group_id, v1::Job::QUEUED})
+      .at(0);
+}
+
+std::vector<Tally> JobTable::tally(const std::string& group_id) const {
+  std::vector<Tally> tallies;
+  database_.run(
+      "SELECT state, verdict, count(*), max(finish_microseconds) FROM jobs WHERE group_id = ? GROUP BY state, verdict",
+      {group_id}, [&](const Row& row) {
+        tallies.push_back({static_cast<v1::Job::State>(row.integer(0)), static_cast<v1::Job::Verdict>(row.integer(1)),
+                           static_cast<int>(row.integer(2)), row.integer(3)});
+      });
+  return tallies;
 }
 
 }  // namespace sim

@@ -1,4 +1,4 @@
-// The half of JobQueue that deals with workers.
+// The part of JobQueue that deals with workers.
 
 #include <algorithm>
 #include <utility>
@@ -27,13 +27,22 @@ worker::v1::LeaseResponse JobQueue::lease(const std::string& worker_id, Timeout 
     slot->ready = true;
     slot->overdue = false;
     slot->last_exit.clear();
-    std::optional<v1::Job> job = obstacle().empty() ? table_.oldest_queued(pool_.filter_for(*slot)) : std::nullopt;
-    const std::string before = std::exchange(slot->held_back, job && lack_of_room_ ? lack_of_room_(*job) : "");
-    if (job && slot->held_back.empty()) return start(std::move(*job), *slot);
-    if (job && before.empty()) log_job(spdlog::level::warn, *job, "waits: " + slot->held_back);
-    const auto until = job ? std::min(deadline, std::chrono::steady_clock::now() + kBetweenLooksForRoom) : deadline;
-    if (may_lease_.wait_until(lock, until) == std::cv_status::timeout) return {};
+    slot->held_back.clear();
+    const Scheduler::Choice choice = obstacle().empty() ? scheduler_.choose(*slot) : Scheduler::Choice();
+    if (!choice.job_id.empty()) return start(load(choice.job_id), *slot);
+    const auto now = std::chrono::steady_clock::now();
+    if (now >= deadline) return {};
+    slot->asking = true;
+    may_lease_.wait_until(lock, choice.look_again ? std::min(deadline, now + kBetweenLooksForRoom) : deadline);
+    if (slot->worker_id == worker_id) slot->asking = false;
   }
+}
+
+std::string JobQueue::owner_served_by(const std::string& worker_id) {
+  const std::scoped_lock lock(mutex_);
+  const Slot* slot = pool_.with_worker(worker_id);
+  if (slot == nullptr || !slot->job) fail(Reason::kWrongState, "worker {} holds no job", quote(worker_id));
+  return slot->job->owner();
 }
 
 std::optional<v1::Job> JobQueue::wanted(const Attempt& attempt) {
@@ -124,7 +133,7 @@ void JobQueue::worker_ended(const std::string& worker_id, const std::string& how
   } else if (job != nullptr) {
     try_again(*job, stopping_ ? "the server stopped" : "the worker " + how);
   }
-  *slot = {.device = slot->device, .last_exit = how};
+  *slot = {.device = slot->device, .label = slot->label, .drain_reason = slot->drain_reason, .last_exit = how};
   may_lease_.notify_all();  // ends its last call
 }
 

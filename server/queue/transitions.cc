@@ -25,10 +25,17 @@ double seconds_between(const Timestamp& from, const Timestamp& to) {
 
 }  // namespace
 
+void set_create_time(v1::Job& job) { *job.mutable_create_time() = now(); }
+
+void set_finish_time(v1::Job& job, const Timestamp& time) {
+  *job.mutable_finish_time() = time;
+  job.mutable_timings()->set_total_seconds(seconds_between(job.create_time(), time));
+}
+
 void enqueue(v1::Job& job) {
   job.set_state(v1::Job::QUEUED);
   job.set_verdict(v1::Job::UNCHECKED);
-  *job.mutable_create_time() = now();
+  set_create_time(job);
 }
 
 void begin_attempt(v1::Job& job, const v1::Device& device) {
@@ -73,9 +80,9 @@ void record_outcome(v1::Job& job, const worker::v1::ReportOutcomeRequest& outcom
 void end(v1::Job& job, v1::Job::State state) {
   job.set_state(state);
   job.clear_waiting_reason();
+  job.clear_waits_for();
   if (job.has_progress()) job.mutable_progress()->clear_seconds_left();
-  *job.mutable_finish_time() = now();
-  job.mutable_timings()->set_total_seconds(seconds_between(job.create_time(), job.finish_time()));
+  set_finish_time(job, now());
 }
 
 }  // namespace sim

@@ -3,6 +3,7 @@
 // What each change of state does to a job's record.
 //
 //   QUEUED <-> RUNNING -> SUCCEEDED or FAILED        QUEUED or RUNNING -> CANCELLED
+//   QUEUED -> FAILED, with a job that it depends on
 
 #include <string>
 
@@ -10,6 +11,9 @@
 #include "sim/worker/v1/worker_service.pb.h"
 
 namespace sim {
+
+void set_create_time(v1::Job& job);
+void set_finish_time(v1::Job& job, const google::protobuf::Timestamp& time);
 
 void enqueue(v1::Job& job);
 void begin_attempt(v1::Job& job, const v1::Device& device);

@@ -32,15 +32,20 @@ void expect_bytes(const ArrayInfo& info, std::int64_t bytes) {
 
 ArrayStore::ArrayStore(DataFolder& data, std::string owner) : data_(data), owner_(std::move(owner)) {
   for (const Shelf shelf : kShelves) {
-    if (fs::create_directories(folder_of(shelf))) sync_folder(folder_of(shelf).parent_path());
+    if (!fs::create_directories(folder_of(shelf))) continue;
+    sync_folder(folder_of(shelf).parent_path());
+    sync_folder(data.root());
   }
-  sync_folder(data.root());
 }
 
 bool ArrayStore::has(const std::string& digest) const { return fs::exists(path_of(Shelf::kValues, digest)); }
 
 std::int64_t ArrayStore::received_bytes(const std::string& digest) const {
   return size_or_zero(path_of(Shelf::kUploads, digest));
+}
+
+std::int64_t ArrayStore::bytes_on_disk() const {
+  return size_on_disk(folder_of(Shelf::kValues)) + size_on_disk(folder_of(Shelf::kUploads));
 }
 
 CheckedFile ArrayStore::open_bytes(const std::string& digest) const {
@@ -105,6 +110,7 @@ bool ArrayStore::remove_unless_needed(const std::string& digest, const IsUsed& i
   last_use = Descriptor(::open(path_of(Shelf::kValues, digest).c_str(), O_PATH | O_CLOEXEC));
   bool removed = false;
   for (const Shelf shelf : kShelves) removed |= fs::remove(path_of(shelf, digest));
+  ++removals_;
   return removed;
 }
 
@@ -135,6 +141,7 @@ fs::path ArrayStore::path_of(Shelf shelf, const std::string& digest) const {
 void ArrayStore::set_aside(const std::string& digest) const {
   std::error_code set_aside_by_another_call;
   fs::rename(path_of(Shelf::kValues, digest), path_of(Shelf::kDamaged, digest), set_aside_by_another_call);
+  ++removals_;
   spdlog::error("user={} the array {} does not match its digest, and is moved to damaged/", owner_, digest);
   fail_as_damaged(digest);
 }

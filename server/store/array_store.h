@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <functional>
@@ -16,9 +17,6 @@
 
 namespace sim {
 
-/// Every caller's name on a server without users.
-constexpr const char* kLocalOwner = "local";
-
 /// One owner's arrays: a file of raw bytes for each digest. Any thread may use it. ArrayWriter adds to it.
 class ArrayStore {
  public:
@@ -27,9 +25,15 @@ class ArrayStore {
 
   ArrayStore(DataFolder& data, std::string owner);
 
+  [[nodiscard]] const std::string& owner() const { return owner_; }
   [[nodiscard]] bool has(const std::string& digest) const;
   /// Of an upload that has not ended.
   [[nodiscard]] std::int64_t received_bytes(const std::string& digest) const;
+
+  /// Of its arrays, and of the uploads that have not ended. It looks at each file.
+  [[nodiscard]] std::int64_t bytes_on_disk() const;
+  /// Changes whenever that may have fallen.
+  [[nodiscard]] std::uint64_t removals() const { return removals_; }
 
   /// Throws kNotFound. An array that is found damaged, now or while it is read, is kCorruptData, and is set aside so
   /// that it can be uploaded again.
@@ -65,6 +69,7 @@ class ArrayStore {
 
   DataFolder& data_;
   std::string owner_;
+  mutable std::atomic<std::uint64_t> removals_ = 0;
   std::mutex mutex_;                                                       // guards all below
   std::map<std::string, std::map<std::string, Clock::time_point>> holds_;  // by holder and digest
   std::set<std::string> uploading_;                                        // whose file among the uploads is open

@@ -5,7 +5,7 @@
 #include <stop_token>
 #include <string>
 
-#include "server/store/array_store.h"
+#include "server/store/array_stores.h"
 #include "server/store/array_uses.h"
 
 namespace sim {
@@ -19,7 +19,7 @@ inline std::string worker_holder(const std::string& worker_id) { return "worker 
 /// Any thread may use it.
 class Collector {
  public:
-  Collector(Database& database, ArrayStore& arrays) : ledger_(database), arrays_(arrays) {}
+  Collector(Database& database, ArrayStores& arrays) : ledger_(database), arrays_(arrays) {}
 
   [[nodiscard]] const ArrayLedger& ledger() const { return ledger_; }
 
@@ -27,13 +27,16 @@ class Collector {
   void collect_released();
   /// Also those that the holder has brought and no job has come to use.
   void collect_after(const std::string& holder);
+  /// An array that a client has brought, and has no more use for.
+  void collect_from_client(ArrayStore& store, const std::string& digest);
   /// All that have lain unused for `age`, and uploads that were broken off so long ago. Returns how many.
   int sweep(std::chrono::duration<double> age, const std::stop_token& stop = {});
+  int sweep(ArrayStore& store, std::chrono::duration<double> age, const std::stop_token& stop = {});
 
   /// Keeps arrays for as long as it lives.
   class Hold {
    public:
-    explicit Hold(Collector& collector);
+    Hold(Collector& collector, ArrayStore& arrays);
     Hold(const Hold&) = delete;
     Hold& operator=(const Hold&) = delete;
     ~Hold() { arrays_.let_go(name_); }
@@ -46,10 +49,10 @@ class Collector {
   };
 
  private:
-  bool collect(const std::string& digest);
+  bool collect(ArrayStore& store, const std::string& digest);
 
   ArrayLedger ledger_;
-  ArrayStore& arrays_;
+  ArrayStores& arrays_;
   std::atomic<std::uint64_t> holds_ = 0;
 };
 

@@ -13,7 +13,7 @@ namespace sim {
 
 DataFolder::DataFolder(const fs::path& root) : root_(fs::absolute(root).lexically_normal()) {
   fs::remove_all(drafts());
-  for (const fs::path& folder : {drafts(), references()}) fs::create_directory(folder);
+  for (const fs::path& folder : {drafts(), references(), user_references()}) fs::create_directory(folder);
   sync_folder(root_);
 }
 

@@ -19,6 +19,7 @@ class DataFolder {
   [[nodiscard]] const fs::path& root() const { return root_; }
   [[nodiscard]] fs::path database() const { return root_ / "simserve.db"; }
   [[nodiscard]] fs::path references() const { return root_ / "references"; }
+  [[nodiscard]] fs::path user_references() const { return root_ / "user-references"; }
   [[nodiscard]] Disk& disk() { return disk_; }
 
   /// An unused path for something that is not whole yet. What a crash leaves there goes at the next start.

@@ -93,8 +93,18 @@ std::int64_t Database::integer(const char* sql, std::initializer_list<Value> val
   return result;
 }
 
+std::vector<std::string> Database::texts(const char* sql, std::initializer_list<Value> values) {
+  std::vector<std::string> column;
+  run(sql, values, [&](const Row& row) { column.push_back(row.bytes(0)); });
+  return column;
+}
+
 void Database::transaction(const std::function<void()>& changes) {
   const std::scoped_lock lock(mutex_);
+  if (sqlite3_get_autocommit(connection_.get()) == 0) {
+    changes();
+    return;
+  }
   try {
     try_transaction(changes);
   } catch (const Error& error) {

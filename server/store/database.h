@@ -11,6 +11,7 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "kernels/core/file.h"
 
@@ -66,7 +67,11 @@ class Database {
   /// The first column of the last row, or 0 if there is none.
   [[nodiscard]] std::int64_t integer(const char* sql, std::initializer_list<Value> values = {});
 
+  /// The first column of each row.
+  [[nodiscard]] std::vector<std::string> texts(const char* sql, std::initializer_list<Value> values = {});
+
   /// All that `changes` runs takes effect, or none of it. It is run again once room has been made.
+  /// Within another transaction, it is part of that one.
   void transaction(const std::function<void()>& changes);
 
  private:

@@ -16,6 +16,19 @@ constexpr int kReservesInTheMargin = 4;
 
 }  // namespace
 
+std::int64_t size_on_disk(std::int64_t bytes) {
+  constexpr std::int64_t kBlock = 4096;
+  return std::max<std::int64_t>((bytes + kBlock - 1) / kBlock, 1) * kBlock;
+}
+
+std::int64_t size_on_disk(const fs::path& folder) {
+  std::int64_t bytes = 0;
+  std::error_code gone;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, gone))
+    bytes += entry.is_directory(gone) ? size_on_disk(entry.path()) : size_on_disk(size_or_zero(entry.path()));
+  return bytes;
+}
+
 Disk::Disk(fs::path folder)
     : folder_(std::move(folder)),
       margin_(static_cast<std::int64_t>(std::min(kMargin, fs::space(folder_).capacity / kMarginsInATinyDisk))) {

@@ -6,6 +6,12 @@
 
 namespace sim {
 
+/// In whole blocks, so that many tiny files do not count as nothing.
+std::int64_t size_on_disk(std::int64_t bytes);
+
+/// Of the files in the folder and below it, which may come and go meanwhile. 0 if there is no such folder.
+std::int64_t size_on_disk(const fs::path& folder);
+
 /// The room in the data folder's file system. A full disk must not keep the database from recording a failure or a
 /// deletion, so arrays leave a margin free, and a reserve is held against other programs. Any thread may use it.
 class Disk {

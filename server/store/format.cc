@@ -6,6 +6,7 @@
 #include <array>
 
 #include "kernels/core/fail.h"
+#include "proto/spec/messages.h"
 #include "server/store/array_uses.h"
 #include "sim/v1/job.pb.h"
 
@@ -55,20 +56,71 @@ void add_checkpoints_and_retention(Database& database) {
       bytes INTEGER NOT NULL,
       PRIMARY KEY (job_id, role, digest)) WITHOUT ROWID;
     CREATE INDEX array_uses_by_digest ON array_uses (digest, bytes);)");
+  const auto record = [&](const std::string& job_id, ArrayRole role, const google::protobuf::Message& message) {
+    for (const StoredArray& array : spec::arrays_in(message)) {
+      database.run("INSERT OR IGNORE INTO array_uses VALUES (?, ?, ?, ?)",
+                   {job_id, static_cast<int>(role), array.digest, array.info.bytes()});
+    }
+  };
   database.run("SELECT job, problem FROM jobs", {}, [&](const Database::Row& row) {
     auto job = row.message<v1::Job>(0);
-    record_uses(database, job.id(), ArrayRole::kInput, row.message<v1::Problem>(1));
-    record_uses(database, job.id(), ArrayRole::kResult, job);
+    record(job.id(), ArrayRole::kInput, row.message<v1::Problem>(1));
+    record(job.id(), ArrayRole::kResult, job);
     database.run("UPDATE jobs SET finish_microseconds = NULLIF(?, 0) WHERE id = ?",
                  {google::protobuf::util::TimeUtil::TimestampToMicroseconds(job.finish_time()), job.id()});
   });
   database.run("SELECT job_id, snapshot FROM snapshots", {}, [&](const Database::Row& row) {
-    record_uses(database, row.bytes(0), ArrayRole::kSnapshot, row.message<v1::Snapshot>(1));
+    record(row.bytes(0), ArrayRole::kSnapshot, row.message<v1::Snapshot>(1));
   });
 }
 
+// Until then, every job was the local user's and every reference published.
+void add_users_and_groups(Database& database) {
+  database.run_script(R"(
+    CREATE TABLE users (
+      name TEXT PRIMARY KEY,
+      full_name TEXT NOT NULL,
+      admin INTEGER NOT NULL,
+      quota_bytes INTEGER,
+      token_hash TEXT NOT NULL,
+      fingerprint TEXT NOT NULL);
+    CREATE TABLE drained_devices (
+      id TEXT PRIMARY KEY,
+      reason TEXT NOT NULL);
+    CREATE TABLE job_waits (
+      awaited_id TEXT NOT NULL,
+      job_id TEXT NOT NULL,
+      PRIMARY KEY (awaited_id, job_id)) WITHOUT ROWID;
+
+    ALTER TABLE jobs ADD COLUMN group_id TEXT;
+    ALTER TABLE jobs ADD COLUMN verdict INTEGER;
+    DROP INDEX jobs_by_state;
+    ALTER TABLE jobs DROP COLUMN memory_bytes;
+    CREATE INDEX jobs_by_state ON jobs (state);
+    CREATE INDEX jobs_by_group ON jobs (group_id);
+    CREATE INDEX jobs_by_owner ON jobs (owner, group_id);
+    CREATE INDEX jobs_by_owner_and_finish ON jobs (owner, finish_microseconds) WHERE finish_microseconds IS NOT NULL;
+    CREATE INDEX jobs_by_outcome ON jobs (group_id, state, verdict, finish_microseconds) WHERE group_id IS NOT NULL;
+
+    ALTER TABLE array_uses ADD COLUMN owner TEXT NOT NULL DEFAULT 'local';
+    DROP INDEX array_uses_by_digest;
+    CREATE INDEX array_uses_by_digest ON array_uses (owner, digest, bytes);
+
+    ALTER TABLE reference_origins RENAME TO published_origins;
+    CREATE TABLE reference_origins (
+      sequence INTEGER PRIMARY KEY AUTOINCREMENT,
+      owner TEXT NOT NULL,
+      name TEXT NOT NULL,
+      job_id TEXT NOT NULL,
+      key TEXT NOT NULL,
+      UNIQUE (owner, name));
+    INSERT INTO reference_origins SELECT sequence, '', name, job_id, key FROM published_origins;
+    DROP TABLE published_origins;
+    CREATE INDEX reference_origins_by_key ON reference_origins (key);)");
+}
+
 // The format's version is how many of these a database has had. Append only.
-constexpr std::array kSteps = {create_jobs, add_checkpoints_and_retention};
+constexpr std::array kSteps = {create_jobs, add_checkpoints_and_retention, add_users_and_groups};
 
 void expect_known(std::int64_t version, const fs::path& path) {
   if (version <= std::ssize(kSteps)) return;

@@ -128,7 +128,7 @@ class Attempt : public RunSink {
     return std::nullopt;
   }
 
-  // The run can do without one, so a full disk does not end it.
+  // The run can do without one, so a full disk or quota does not end it.
   void checkpoint(const Pause& pause) {
     api::ReportCheckpointRequest report;
     *report.mutable_attempt() = outcome_.attempt();
@@ -140,7 +140,8 @@ class Attempt : public RunSink {
       checkpoint.set_run_seconds(run_seconds());
       daemon_.send(report);
     } catch (const Error& error) {
-      if (error.reason() != Reason::kDiskFull && error.reason() != Reason::kStorageFault) throw;
+      const Reason reason = error.reason();
+      if (reason != Reason::kDiskFull && reason != Reason::kQuotaExceeded && reason != Reason::kStorageFault) throw;
       if (!std::exchange(checkpoint_failed_, true))
         warning(fmt::format("the checkpoint of step {} was not stored: {}", pause.now.step, error.what()));
       report.clear_checkpoint();

@@ -1,3 +1,4 @@
+#include <omp.h>
 #include <sys/prctl.h>
 #include <CLI/CLI.hpp>
 
@@ -23,10 +24,26 @@ v1::Device to_message(const DeviceInfo& info) {
   return device;
 }
 
-void list_devices(const GpuSurvey& survey) {
+// The CPU, as so many devices. This thread's OpenMP team becomes one of them.
+std::vector<DeviceInfo> split_cpu(int count) {
+  omp_set_num_threads(std::max(omp_get_max_threads() / count, 1));
+  std::vector<DeviceInfo> parts(count, describe_cpu());
+  for (int index = 0; DeviceInfo & part : parts) {
+    if (count > 1) part.id += std::to_string(index++);
+    part.memory_bytes /= count;
+  }
+  return parts;
+}
+
+DeviceInfo take_device(const std::string& id, int cpu_workers) {
+  if (!id.starts_with(describe_cpu().id)) return use_gpu(id);
+  return split_cpu(cpu_workers).front();
+}
+
+void list_devices(const GpuSurvey& survey, int cpu_workers) {
   worker::v1::DeviceList list;
   for (const DeviceInfo& gpu : survey.gpus) *list.add_devices() = to_message(gpu);
-  *list.add_devices() = to_message(describe_cpu());
+  for (const DeviceInfo& part : split_cpu(cpu_workers)) *list.add_devices() = to_message(part);
   list.set_no_gpu_reason(survey.why_none);
   list.set_driver(survey.driver);
   list.set_gpu_broken(survey.broken);
@@ -43,10 +60,9 @@ void be_expendable() {
 }
 
 // Returns once it is asked to end.
-void serve(const DaemonLink& daemon, const std::string& device_id) {
+void serve(const DaemonLink& daemon, const std::string& device_id, int cpu_workers) {
   Heartbeat heartbeat(daemon);  // first, as a GPU can be slow to wake
-  const DeviceInfo cpu = describe_cpu();
-  const DeviceInfo device = device_id == cpu.id ? cpu : use_gpu(device_id);
+  const DeviceInfo device = take_device(device_id, cpu_workers);
   while (!asked_to_end()) {
     const worker::v1::LeaseResponse lease = daemon.lease();
     if (!lease.has_attempt()) continue;
@@ -67,6 +83,7 @@ int main(int argc, char** argv) try {
   std::string device_id;
   std::string worker_id;
   int connection = -1;
+  int cpu_workers = 1;
   CLI::App app("Runs jobs on one device for simserve, which starts it.", "simworker");
   app.set_version_flag("--version", std::string("simworker ") + sim::version());
   const auto* list = app.add_flag("--list-devices")->description("Print this host's devices as JSON");
@@ -74,16 +91,17 @@ int main(int argc, char** argv) try {
   app.add_option("--device", device_id, "The id of the device to use")
       ->needs(app.add_option("--id", worker_id, "The name that the daemon knows this worker by"))
       ->needs(app.add_option("--connection", connection, "The descriptor of a socket to the daemon"));
+  app.add_option("--cpu-workers", cpu_workers, "How many workers share the CPU")->check(CLI::PositiveNumber);
   app.require_option();
   CLI11_PARSE(app, argc, argv);
   sim::be_expendable();
   if (*list || *list_cpu) {
-    sim::list_devices(*list ? sim::survey_gpus() : sim::GpuSurvey());
+    sim::list_devices(*list ? sim::survey_gpus() : sim::GpuSurvey(), cpu_workers);
     return 0;
   }
   sim::rpc::silence_library_logs();
   sim::catch_sigterm();
-  sim::serve(sim::DaemonLink(sim::Descriptor(connection), worker_id), device_id);
+  sim::serve(sim::DaemonLink(sim::Descriptor(connection), worker_id), device_id, cpu_workers);
   return 0;
 } catch (const std::exception& exception) {
   std::fprintf(stderr, "simworker: %s\n", exception.what());

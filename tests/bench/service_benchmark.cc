@@ -1,32 +1,30 @@
-// The daemon as a service: round trips, durable jobs, transfers, and many jobs and watchers. It starts the real
+// The daemon as a service: round trips, durable jobs, transfers, TLS, and many jobs and watchers. It starts the real
 // programs, with their data in a new folder under TMPDIR.
 
-#include <fcntl.h>
-#include <sys/wait.h>
-#include <unistd.h>
 #include <CLI/CLI.hpp>
 
-#include <csignal>
-#include <fstream>
 #include <future>
 #include <latch>
 #include <random>
 #include <thread>
 
-#include "client/client.h"
 #include "client/formats/problem_file.h"
+#include "client/sweep.h"
 #include "kernels/core/fail.h"
 #include "kernels/core/process.h"
 #include "proto/rpc/logging.h"
 #include "proto/spec/messages.h"
 #include "server/queue/job_table.h"
 #include "tests/bench/bare_stream.h"
+#include "tests/bench/daemon_process.h"
 #include "tests/support/problems.h"
 #include "tests/support/scratch_folder.h"
 #include "tests/support/timing.h"
 
 namespace sim::testing {
 namespace {
+
+constexpr std::int64_t kLargeBytes = std::int64_t{2} << 30;
 
 double seconds_of(const std::function<void()>& action) {
   const Stopwatch stopwatch;
@@ -42,42 +40,6 @@ void print_latency(const std::string& label, const std::function<void()>& action
   fmt::print("{:<44} median {:6.2f} ms, 95th percentile {:6.2f} ms\n", label, 1e3 * median(seconds), 1e3 * seconds[94]);
 }
 
-class Daemon {
- public:
-  explicit Daemon(fs::path data) : data_(std::move(data)) { (void)connect()->status(); }
-  Daemon(const Daemon&) = delete;
-  Daemon& operator=(const Daemon&) = delete;
-  ~Daemon() {
-    ::kill(pid_, SIGTERM);
-    await_exit(pid_, 60);
-  }
-
-  [[nodiscard]] std::unique_ptr<client::Client> connect() const {
-    return std::make_unique<client::Client>([this] { return rpc::Address(address_); }, rpc::Patience{60, 0});
-  }
-
-  void simctl(std::vector<std::string> words) const {
-    words.insert(words.begin(), {program_folder() / "simctl", "--server", address_});
-    int status = 0;
-    ::waitpid(spawn(words, {{STDOUT_FILENO, log_.get()}, {STDERR_FILENO, log_.get()}}), &status, 0);
-    if (status != 0) fail(Reason::kInternal, "simctl {}", describe_exit(status));
-  }
-
-  [[nodiscard]] double peak_megabytes() const {
-    std::ifstream status(fmt::format("/proc/{}/status", pid_));
-    for (std::string word; status >> word && word != "VmHWM:";) continue;
-    double kibibytes = 0;
-    status >> kibibytes;
-    return kibibytes * 1024 / 1e6;
-  }
-
- private:
-  fs::path data_;
-  std::string address_ = "unix:" + (data_ / rpc::kSocketName).string();
-  Descriptor log_{data_.string() + ".log", O_WRONLY | O_CREAT | O_APPEND};
-  pid_t pid_ = spawn({program_folder() / "simserve", "--data", data_}, {{STDERR_FILENO, log_.get()}});
-};
-
 v1::Job await(const client::Client& server, const v1::Job& job) {
   v1::Job done = server.watch(job.id(), [](const auto& /*event*/) { return true; }).value_or(v1::Job());
   if (done.state() != v1::Job::SUCCEEDED) fail(Reason::kInternal, "a job failed: {}", done.error().message());
@@ -88,8 +50,8 @@ void read_through(ArraySource& source) {
   for_each_chunk(source, [](std::int64_t /*offset*/, std::span<const std::byte> /*bytes*/) {});
 }
 
-void time_small_jobs(const fs::path& folder) {
-  const Daemon daemon(folder / "small");
+void time_small_jobs_over(const fs::path& folder, Link link) {
+  const Daemon daemon(folder / "small", link);
   const auto server = daemon.connect();
   // Each has its own answer, so that none finds its arrays stored.
   auto problem = [count = 0]() mutable {
@@ -117,6 +79,78 @@ void time_small_jobs(const fs::path& folder) {
              count / seconds);
 }
 
+void time_small_jobs(const fs::path& folder) { time_small_jobs_over(folder, Link::kSocket); }
+
+HostArray<double> random_array(std::int64_t bytes) {
+  std::vector<double> values(bytes / sizeof(double));
+  std::ranges::generate(values, [random = std::mt19937_64(1)]() mutable { return static_cast<double>(random()); });
+  return {{bytes / 8}, std::move(values)};
+}
+
+Rates time_array(const fs::path& data, ArraySource& array, Link link) {
+  Rates rates;
+  {
+    const Daemon daemon(data, link);
+    const auto server = daemon.connect();
+    const auto bytes = static_cast<double>(array.info().bytes());
+    StoredArray stored;
+    rates.up = bytes / seconds_of([&] { stored = server->arrays().upload(array); });
+    rates.down = bytes / seconds_of([&] { read_through(*server->arrays().open(stored)); });
+  }
+  fs::remove_all(data);
+  return rates;
+}
+
+std::vector<double> speeds_of(const std::vector<Rates>& rates, double Rates::* way) {
+  std::vector<double> speeds(rates.size());
+  std::ranges::transform(rates, speeds.begin(), way);
+  return speeds;
+}
+
+void time_tls(const fs::path& folder) {
+  HostArray<double> array = random_array(kLargeBytes);
+  std::vector<Rates> plain;
+  std::vector<Rates> secure;
+  for (int repeat = 0; repeat < kRepeats; ++repeat) {
+    plain.push_back(time_array(folder / "large", array, Link::kPlainTcp));
+    secure.push_back(time_array(folder / "large", array, Link::kTls));
+  }
+  for (const auto& [label, way] : {std::pair{"up", &Rates::up}, {"down", &Rates::down}}) {
+    const std::vector<double> with = speeds_of(secure, way);
+    const std::vector<double> without = speeds_of(plain, way);
+    fmt::print("2 GiB {:<4} {:.2f} GB/s with TLS (spread {:.0f}%), {:.2f} without (spread {:.0f}%): {:.0f}%\n", label,
+               median(with) / 1e9, 100 * spread(with), median(without) / 1e9, 100 * spread(without),
+               100 * median(with) / median(without));
+  }
+  for (const auto& [label, link] : {std::pair{"without", Link::kPlainTcp}, {"with", Link::kTls}}) {
+    fmt::print("on loopback, {} TLS:\n", label);
+    fs::create_directory(folder / label);
+    time_small_jobs_over(folder / label, link);
+  }
+}
+
+// A tiny job of a second user, submitted while the first one's sweep runs.
+void time_sweep(const fs::path& folder) {
+  constexpr int kJobs = 10'000;
+  const Daemon daemon(folder / "sweep", Link::kTls);
+  const auto server = daemon.connect();
+  v1::AddUsersRequest request;
+  request.add_users()->set_name("bob");
+  const auto second = daemon.connect(server->add_users(request).users(0).token());
+  client::SweepAxis axis{{"advection.ink.constant"}, {}};
+  for (int value = 0; value < kJobs; ++value) axis.values.push_back(std::to_string(value));
+  const v1::SubmitGroupRequest sweep = client::expand_sweep(small_problem(), {axis});
+  print_latency("a tiny job on an idle server", [&] { await(*second, second->submit(small_problem())); });
+  const Stopwatch all;
+  const v1::Job group = server->submit_group(sweep);
+  const double submitting = all.seconds();
+  print_latency("the same behind another user's sweep", [&] { await(*second, second->submit(small_problem())); });
+  const int left = server->get(group.id()).group().queued();
+  await(*server, group);
+  fmt::print("a sweep of {} is accepted in {:.2f} s, had {} queued after those, and finishes {:.0f} a second\n", kJobs,
+             submitting, left, kJobs / all.seconds());
+}
+
 Rates time_disk(const fs::path& path, ArraySource& array) {
   const auto bytes = static_cast<double>(array.info().bytes());
   std::vector<std::byte> chunk(kChunkBytes);
@@ -135,27 +169,15 @@ Rates time_disk(const fs::path& path, ArraySource& array) {
 }
 
 void time_transfers(const fs::path& folder) {
-  constexpr std::int64_t kBytes = std::int64_t{2} << 30;
-  std::vector<double> values(kBytes / sizeof(double));
-  std::ranges::generate(values, [random = std::mt19937_64(1)]() mutable { return static_cast<double>(random()); });
-  HostArray<double> array({kBytes / 8}, std::move(values));
+  HostArray<double> array = random_array(kLargeBytes);
   std::array<std::vector<Rates>, 3> rates;  // of Simserve, gRPC and the disk
   for (int repeat = 0; repeat < kRepeats; ++repeat) {
-    {
-      const Daemon daemon(folder / "large");
-      const auto server = daemon.connect();
-      StoredArray stored;
-      const double up = seconds_of([&] { stored = server->arrays().upload(array); });
-      rates[0].push_back({kBytes / up, kBytes / seconds_of([&] { read_through(*server->arrays().open(stored)); })});
-    }
-    fs::remove_all(folder / "large");
-    rates[1].push_back(time_bare_stream(folder, kBytes));
+    rates[0].push_back(time_array(folder / "large", array, Link::kSocket));
+    rates[1].push_back(time_bare_stream(folder, kLargeBytes));
     rates[2].push_back(time_disk(folder / "plain", array));
   }
   for (const auto& [label, way] : {std::pair{"up", &Rates::up}, {"down", &Rates::down}}) {
-    std::array<std::vector<double>, 3> speeds;
-    for (std::size_t kind = 0; kind < speeds.size(); ++kind)
-      std::ranges::transform(rates.at(kind), std::back_inserter(speeds.at(kind)), way);
+    const std::array speeds = {speeds_of(rates[0], way), speeds_of(rates[1], way), speeds_of(rates[2], way)};
     fmt::print("2 GiB {:<4} {:.2f} GB/s (spread {:.0f}%); bare gRPC {:.2f}, the disk {:.2f}: {:.0f}% of the slower\n",
                label, median(speeds[0]) / 1e9, 100 * spread(speeds[0]), median(speeds[1]) / 1e9,
                median(speeds[2]) / 1e9, 100 * median(speeds[0]) / std::min(median(speeds[1]), median(speeds[2])));
@@ -241,11 +263,14 @@ void time_stalled_watcher(const fs::path& folder) {
 int main(int argc, char** argv) try {
   using namespace sim::testing;  // NOLINT(google-build-using-namespace)
   const std::map<std::string, void (*)(const sim::fs::path&)> parts = {
-      {"jobs", time_small_jobs}, {"transfers", time_transfers}, {"crowd", time_crowd}, {"stall", time_stalled_watcher}};
-  std::vector<std::string> chosen = {"jobs", "transfers", "crowd", "stall"};
+      {"jobs", time_small_jobs}, {"transfers", time_transfers}, {"crowd", time_crowd}, {"stall", time_stalled_watcher},
+      {"tls", time_tls},         {"sweep", time_sweep}};
+  std::vector<std::string> chosen = {"jobs", "transfers", "crowd", "stall", "tls", "sweep"};
   CLI::App app("Times the daemon as a service.");
   app.add_option("PART", chosen, "Which parts to run (default: all)")->check(CLI::IsMember(parts));
   CLI11_PARSE(app, argc, argv);
+  const ScratchFolder logins;
+  ::setenv("XDG_CONFIG_HOME", logins.path().c_str(), 1);  // NOLINT(concurrency-mt-unsafe): there is one thread yet
   sim::rpc::silence_library_logs();
   sim::allow_many_open_files();
   ::setlinebuf(stdout);

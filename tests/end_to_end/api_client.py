@@ -15,8 +15,9 @@ SMALL_WINDOW = [("grpc.http2.bdp_probe", 0), ("grpc.http2.lookahead_bytes", 1024
 
 
 class Api:
-    def __init__(self, address, *options):
-        self.channel = grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0), *options])
+    def __init__(self, address, *options, tls=None):
+        options = [("grpc.enable_http_proxy", 0), *options]
+        self.channel = grpc.secure_channel(address, tls, options) if tls else grpc.insecure_channel(address, options)
 
     def __enter__(self):
         return self
@@ -35,6 +36,11 @@ class Api:
 
     def submit(self, problem, **options):
         return self.call("unary_unary", "JobService/SubmitJob", jobs.SubmitJobRequest(problem=problem, **options), Job)
+
+    def submit_group(self, problems, **header):
+        requests = [jobs.SubmitGroupRequest(header={"size": len(problems)} | header)]
+        requests += [jobs.SubmitGroupRequest(members=[{"problem": each}]) for each in problems]
+        return self.call("stream_unary", "JobService/SubmitGroup", iter(requests), Job)
 
     def list(self, **options):
         return self.call("unary_unary", "JobService/ListJobs", jobs.ListJobsRequest(**options), jobs.ListJobsResponse)

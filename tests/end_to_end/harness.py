@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import time
 from pathlib import Path
@@ -34,6 +35,12 @@ def read_until(stream, text):
         if text in line:
             return line
     raise AssertionError(f"the output ended without {text!r}")
+
+
+def free_address():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return f"127.0.0.1:{probe.getsockname()[1]}"
 
 
 def has_ended(process):
@@ -86,13 +93,15 @@ def write_problem(path="problem.txtpb", **parts):
 class Simctl:
     """Calling it runs simctl and checks the exit status."""
 
-    def __init__(self, **variables):
+    def __init__(self, wrapper=(), **variables):
+        self.wrapper = wrapper
         self.variables = variables
         self.background = []
 
-    def __call__(self, *arguments, status=0):
+    def __call__(self, *arguments, status=0, typed=""):
         done = subprocess.run(
-            [SIMCTL, *map(str, arguments)],
+            [*self.wrapper, SIMCTL, *map(str, arguments)],
+            input=typed,
             env=os.environ | self.variables,
             capture_output=True,
             encoding="utf-8",
@@ -109,7 +118,7 @@ class Simctl:
 
     def start(self, *arguments, stderr=subprocess.PIPE):
         process = subprocess.Popen(
-            [SIMCTL, *map(str, arguments)],
+            [*self.wrapper, SIMCTL, *map(str, arguments)],
             env=os.environ | self.variables,
             stdout=subprocess.PIPE,
             stderr=stderr,
@@ -151,9 +160,12 @@ class Daemon:
         self.simctl = Simctl(SIMCTL_SERVER=self.address)
         self.start()
 
+    def options(self):
+        return ["--listen", self.address]
+
     def start(self):
         with self.log.open("w") as log:
-            command = [*self.wrapper, SIMSERVE, "--data", self.data, "--listen", self.address, "--config", self.config]
+            command = [*self.wrapper, SIMSERVE, "--data", self.data, "--config", self.config, *self.options()]
             self.process = subprocess.Popen(command, env=os.environ | self.variables, stderr=log)
         wait_until(lambda: "is listening" in self.log.read_text() or self.process.poll() is not None)
         assert self.process.poll() is None, self.log.read_text()

@@ -7,7 +7,17 @@ from pathlib import Path
 
 import psutil
 import pytest
-from harness import ENDLESS, Daemon, Simctl, has_ended, read_until, refused_start, wait_until, write_problem
+from harness import (
+    ENDLESS,
+    Daemon,
+    Simctl,
+    free_address,
+    has_ended,
+    read_until,
+    refused_start,
+    wait_until,
+    write_problem,
+)
 
 
 def test_a_job_is_tried_three_times_when_its_worker_is_killed(daemon_on_device, device):
@@ -67,21 +77,34 @@ def test_jobs_and_results_survive_a_restart(daemon, simctl, end):
     assert simctl.json("wait", queued)["verdict"] == "PASSED"
 
 
-def test_loopback_works_and_ignores_a_proxy(tmp_path, monkeypatch):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
-    with socket.socket() as deaf_proxy, Daemon(tmp_path / "data", listen=address) as daemon:
+def test_loopback_may_waive_tls_and_ignores_a_proxy(start_daemon, monkeypatch):
+    daemon = start_daemon(listen=free_address(), config="insecure_loopback: true")
+    with socket.socket() as deaf_proxy:
         deaf_proxy.bind(("127.0.0.1", 0))
         monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{deaf_proxy.getsockname()[1]}")
         daemon.simctl("submit", write_problem())
-        assert "in use" in refused_start("--data", "other", "--listen", address)
+    assert "in use" in refused_start("--data", "other", "--listen", daemon.address, "--insecure-loopback")
+
+
+@pytest.mark.parametrize("address", ["0.0.0.0:0", "[::]:0", "127.0.0.1:0", "localhost:0"])
+def test_no_tcp_address_does_without_tls_unasked(address):
+    assert "simserve init" in refused_start("--data", "data", "--listen", address)
+    assert not Path("data").exists()
 
 
 @pytest.mark.parametrize("address", ["0.0.0.0:0", "[::]:0"])
-def test_other_addresses_are_refused(address):
-    assert "no authentication" in refused_start("--data", "data", "--listen", address)
-    assert not Path("data").exists()
+def test_only_loopback_may_waive_tls(address):
+    assert "only a loopback address" in refused_start("--data", "data", "--listen", address, "--insecure-loopback")
+
+
+@pytest.mark.parametrize(("config", "mode"), [("", 0o700), ("socket_for_group: true", 0o770)])
+def test_no_umask_opens_the_socket_or_the_data_to_others(start_daemon, config, mode):
+    Path("data").mkdir()
+    daemon = start_daemon(config=config, wrapper=["sh", "-c", 'umask 0; exec "$@"', "sh"])
+    daemon.simctl("submit", write_problem())
+    modes = {path.name: path.stat().st_mode & 0o777 for path in daemon.data.iterdir()}
+    assert modes.pop("simserve.sock") == mode
+    assert {bits & 0o077 for bits in modes.values()} == {0}
 
 
 def test_a_second_daemon_takes_neither_the_data_nor_the_socket(daemon, simctl):

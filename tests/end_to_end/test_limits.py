@@ -51,6 +51,16 @@ def test_queued_jobs(start_daemon):
     simctl.detach(write_problem())
 
 
+def test_a_jobs_wall_time(start_daemon):
+    simctl = start_daemon(config="limits { job_seconds: 0.2 }").simctl
+    assert simctl.json("limits")["job_seconds"] == 0.2
+    assert "limit of 0.2" in simctl.refusal("submit", write_problem(), "--time-limit", "1m")
+    for options, limit in [([], "200 ms"), (["--time-limit", "0.1s"], "100 ms")]:
+        job = simctl.json("submit", write_problem(**ENDLESS), *options, status=3)
+        assert (job["error"]["reason"], limit in job["error"]["message"]) == ("TIME_LIMIT", True)
+        assert job["checkpoint_step"] > 0
+
+
 def opens(stream):
     try:
         return next(stream) is not None
@@ -71,8 +81,19 @@ def test_open_streams(start_daemon, kind):
 
         held = [stream(), stream()]
         assert all(map(opens, held))
-        assert f"SERVER_FULL: the server has reached its limit of 2 open {kind}" in failure(lambda: next(stream()))
+        refusal = failure(lambda: next(stream()))
+        assert f"SERVER_FULL: you have reached your part of the server's limit of 2 open {kind}" in refusal
         taken = daemon.simctl.json("show", job.id)["snapshot_count"]
         wait_until(lambda: daemon.simctl.json("show", job.id)["snapshot_count"] > taken)  # workers are not limited
         held[0].cancel()
         wait_until(lambda: opens(stream()))
+
+
+def test_one_user_cannot_take_every_stream(start_lab):
+    lab = start_lab(config="limits { open_watches: 4 }")
+    with lab.api("ada") as ada, lab.api("bob") as bob:
+        job = ada.submit(problem(**ENDLESS))
+        held = [ada.watch(job), ada.watch(job)]
+        assert all(map(opens, held))
+        assert "SERVER_FULL" in failure(lambda: next(ada.watch(job)))
+        assert opens(bob.watch(bob.submit(problem())))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from api_client import Api
-from harness import BUILD, ROOT, SIMSERVE, Simctl, read_until, refused_start, wait_until, write_problem
+from harness import ROOT, SIMSERVE, Simctl, read_until, refused_start, wait_until, write_problem
 
 
 def problems(simctl, status):
@@ -52,18 +52,8 @@ def test_the_log_has_a_line_for_each_state_and_none_for_a_step(daemon, simctl):
 
 
 @pytest.fixture
-def daemon_with_worker(start_daemon, tmp_path):
-    """Runs a copy of simserve, beside a simworker that first runs the given shell commands."""
-
-    def start(commands, **options):
-        Path("bin").mkdir()
-        shutil.copy(SIMSERVE, "bin")
-        Path("lib").symlink_to(BUILD / "lib")
-        Path("bin/simworker").write_text(f'#!/bin/sh\n{commands}\nexec "{BUILD}/bin/simworker" "$@"\n')
-        Path("bin/simworker").chmod(0o755)
-        return start_daemon(wrapper=["sh", "-c", 'shift; exec bin/simserve "$@"', "sh"], **options)
-
-    return start
+def daemon_with_worker(start_daemon, worker_wrapper):
+    return lambda commands, **options: start_daemon(wrapper=worker_wrapper(commands), **options)
 
 
 def test_health_follows_the_workers(daemon_with_worker, tmp_path):

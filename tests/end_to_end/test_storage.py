@@ -132,14 +132,40 @@ def test_a_crash_while_a_reference_is_replaced_leaves_the_old_one(daemon, simctl
     assert simctl.json("submit", write_problem(more='check { reference: "kept" }'))["verdict"] == "PASSED"
 
 
+BACK_TO_FORMAT_1 = """DROP TABLE array_uses; DROP TABLE checkpoints; DROP INDEX jobs_by_finish;
+    ALTER TABLE jobs DROP COLUMN finish_microseconds; PRAGMA user_version = 1"""
+
+
+@pytest.mark.parametrize("changes", [BACK_TO_FORMAT_1, ""], ids=["1", "2"])
+def test_an_older_format_opens_whole(start_daemon, changes):
+    """That daemon crashed with a job finished and kept as a reference, a job running and a job queued."""
+    shutil.copytree(Path(__file__).with_name("format-2"), "data")
+    with contextlib.closing(sqlite3.connect("data/simserve.db")) as database:
+        database.executescript(Path("data/simserve.sql").read_text() + changes)
+    unused = Path("data/arrays/local", "a" * 32)
+    unused.write_text("of no job")
+    daemon = start_daemon(config="retention { unused_hours: 1e-4 }")
+    wait_until(lambda: not unused.exists())
+
+    *unfinished, old = job_ids(daemon.simctl)
+    assert [daemon.simctl.json("wait", job)["check"]["message"][:8] for job in unfinished] == ["CHECK OK"] * 2
+    daemon.simctl("delete", *unfinished)
+    daemon.simctl("get", old, "--out", "out")
+    ink = np.arange(30).reshape(5, 6)
+    assert np.array_equal(np.load("out/snapshots/ink_000000001.npy"), np.roll(ink, 1, axis=1))
+    assert np.array_equal(np.load("out/ink.npy"), np.roll(ink, 2, axis=1))
+    daemon.simctl("delete", old)
+    assert not daemon.arrays()
+
+
 def test_a_newer_format_is_refused_untouched(daemon, simctl):
     simctl("submit", write_problem())
     daemon.stop()
     with contextlib.closing(sqlite3.connect(daemon.data / "simserve.db")) as database:
-        database.execute("PRAGMA user_version = 3")
+        database.execute("PRAGMA user_version = 4")
     (daemon.data / ".drafts/of a newer daemon").write_text("kept")
     before = contents(daemon.data)
-    assert "version 3, and this simserve reads up to 2" in refused_start("--data", daemon.data)
+    assert "version 4, and this simserve reads up to 3" in refused_start("--data", daemon.data)
     assert contents(daemon.data) == before
 
 

@@ -97,3 +97,9 @@ def test_only_a_slice_crosses_the_link(simctl, link, ink, axis):
     Simctl(SIMCTL_SERVER=link.address)("get", job, "--slice", f"{axis}=7", "--out", "out")
     assert np.array_equal(np.load("out/ink.npy"), ink[7] if axis == "y" else ink[:, 7])
     assert link.carried < BYTES / 100
+
+
+def test_a_sweep_uploads_its_input_once(link, ink):
+    link.bytes_a_connection = 100 * BYTES
+    Simctl(SIMCTL_SERVER=link.address).detach("problem.txtpb", "--sweep", "advection.u.constant=1,2,3,4")
+    assert BYTES < link.carried < 1.05 * BYTES

@@ -20,6 +20,8 @@ void replay(const char* folder, bool (*accepts)(const std::string&)) {
 TEST(FuzzSeeds, OfFormulas) { replay("formula", fuzz::formula); }
 TEST(FuzzSeeds, OfNpyFiles) { replay("npy", fuzz::npy); }
 TEST(FuzzSeeds, OfProblems) { replay("problem", fuzz::problem); }
+TEST(FuzzSeeds, OfSweeps) { replay("sweep", fuzz::sweep); }
+TEST(FuzzSeeds, OfUserLists) { replay("users", fuzz::users); }
 
 }  // namespace
 }  // namespace sim::testing

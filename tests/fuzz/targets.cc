@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "client/formats/message_syntax.h"
+#include "client/formats/user_list.h"
+#include "client/sweep.h"
 #include "kernels/core/fail.h"
 #include "kernels/field/npy.h"
 #include "kernels/formula/formula.h"
@@ -41,6 +43,10 @@ void read_problem(const std::string& bytes) {
   spec.check_inputs([](const StoredArray&) -> std::unique_ptr<ArraySource> { fail(Reason::kNotFound, "no server"); });
 }
 
+void read_sweep(const std::string& text) { client::expand_sweep({}, {client::parse_sweep(text)}); }
+
+void read_users(const std::string& bytes) { client::parse_user_list(bytes); }
+
 bool accepts(void (*read)(const std::string&), const std::string& bytes) try {
   read(bytes);
   return true;
@@ -54,6 +60,10 @@ bool accepts(void (*read)(const std::string&), const std::string& bytes) try {
 bool fuzz::formula(const std::string& bytes) { return accepts(read_formula, bytes); }
 
 bool fuzz::npy(const std::string& bytes) { return accepts(read_npy, bytes); }
+
+bool fuzz::sweep(const std::string& bytes) { return accepts(read_sweep, bytes); }
+
+bool fuzz::users(const std::string& bytes) { return accepts(read_users, bytes); }
 
 bool fuzz::problem(const std::string& bytes) {
   return accepts(read_problem<client::parse_text>, bytes) || accepts(read_problem<client::parse_json>, bytes) ||

@@ -10,5 +10,8 @@ bool formula(const std::string& bytes);
 bool npy(const std::string& bytes);
 /// As text, as JSON and in binary, through validation to the values of its inputs.
 bool problem(const std::string& bytes);
+/// The value of --sweep, applied to a problem.
+bool sweep(const std::string& bytes);
+bool users(const std::string& bytes);
 
 }  // namespace sim::fuzz

@@ -8,6 +8,9 @@ namespace {
 
 TEST(Text, StaysTextOnATerminal) {
   EXPECT_EQ(printable("é\x1b[2J\n\xc2\x9b"), "é\\x1b[2J\\x0a\\u009b");
+  EXPECT_EQ(printable("a\xe2\x80\xae"
+                      "b\xe2\x80\xac\xe2\x80\xa8 –"),
+            "a\\u202eb\\u202c\\u2028 –");
   EXPECT_EQ(shorten("aéé", 4), "aé...");
   EXPECT_EQ(as_utf8("caf\xe9!"), "caf\uFFFD!");
 }

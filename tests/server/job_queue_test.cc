@@ -1,120 +1,12 @@
-#include "server/queue/job_queue.h"
-
-#include <spdlog/spdlog.h>
-
 #include <future>
 #include <random>
 
-#include "proto/spec/messages.h"
 #include "server/api/job_watch.h"
 #include "server/daemon/housekeeper.h"
-#include "server/store/array_writer.h"
-#include "tests/support/failures.h"
-#include "tests/support/scratch_folder.h"
+#include "tests/support/queue_case.h"
 
 namespace sim::testing {
 namespace {
-
-using namespace std::chrono_literals;
-using Problem = v1::Problem;
-
-// A CPU of 1000 bytes, and a GPU of each given size. Each worker has its device's id.
-worker::v1::DeviceList devices_with(const std::vector<int>& gpu_bytes) {
-  worker::v1::DeviceList list;
-  const auto add = [&](v1::Device::Kind kind, const std::string& id, int bytes) {
-    v1::Device& device = *list.add_devices();
-    device.set_kind(kind);
-    device.set_id(id);
-    device.set_name(id);
-    device.set_memory_bytes(bytes);
-  };
-  add(v1::Device::CPU, "cpu", 1000);
-  for (const int bytes : gpu_bytes) add(v1::Device::GPU, "gpu" + std::to_string(bytes), bytes);
-  if (gpu_bytes.empty()) list.set_no_gpu_reason("no driver");
-  return list;
-}
-
-class Queue : public ::testing::Test {
-  void SetUp() override { spdlog::set_level(spdlog::level::off); }
-
- protected:
-  Queue() { restart({100, 200}); }
-
-  void restart(const std::vector<int>& gpu_bytes, int most_queued = 100'000) {
-    const worker::v1::DeviceList devices = devices_with(gpu_bytes);
-    queue_ = std::make_unique<JobQueue>(database_, devices, most_queued);
-    for (const v1::Device& device : devices.devices()) queue_->worker_started(device.id(), device.id(), 1);
-  }
-
-  std::string submit(Problem::Device device, int bytes = 1) {
-    v1::Job job;
-    job.mutable_problem()->set_device(device);
-    job.set_memory_bytes(bytes);
-    return queue_->submit(queue_->admit(job), "").id();
-  }
-
-  std::string lease(const std::string& worker) { return queue_->lease(worker, 0ms).attempt().job_id(); }
-
-  void finish(const std::string& id, int attempt, const std::string& reason = "") {
-    worker::v1::ReportOutcomeRequest outcome;
-    outcome.mutable_attempt()->set_job_id(id);
-    outcome.mutable_attempt()->set_number(attempt);
-    if (!reason.empty()) outcome.mutable_error()->set_reason(reason);
-    queue_->finish(outcome, spec::unchecked("none"));
-  }
-
-  // A new array of eight bytes, as a worker uploads it.
-  v1::Array upload(const std::string& worker) {
-    const std::array value = {static_cast<double>(++uploads_)};
-    ArrayWriter writer(arrays_, {"", {.shape = {1}}});
-    writer.append(0, std::as_bytes(std::span(value)));
-    return spec::to_message(writer.commit(worker));
-  }
-
-  // A snapshot at this index, and a checkpoint after it.
-  void save(const worker::v1::Attempt& attempt, int index) {
-    worker::v1::ReportSnapshotRequest snapshot;
-    *snapshot.mutable_attempt() = attempt;
-    snapshot.set_index(index);
-    snapshot.mutable_snapshot()->set_step(index);
-    (*snapshot.mutable_snapshot()->mutable_fields())["u"] = upload(attempt.worker_id());
-    queue_->add_snapshot(snapshot);
-    worker::v1::ReportCheckpointRequest report;
-    *report.mutable_attempt() = attempt;
-    report.mutable_checkpoint()->set_step(index + 1);
-    report.mutable_checkpoint()->set_snapshot_count(index + 1);
-    (*report.mutable_checkpoint()->mutable_arrays())["u"] = upload(attempt.worker_id());
-    queue_->add_checkpoint(report);
-    collector_.collect_after(attempt.worker_id());
-  }
-
-  // It leaves 16 bytes of arrays.
-  std::string run_job() {
-    std::string id = submit(Problem::CPU);
-    save(queue_->lease("cpu", 0ms).attempt(), 0);
-    finish(id, 1);
-    return id;
-  }
-
-  std::int64_t files_of_arrays() {
-    return std::distance(fs::directory_iterator(data_.root() / "arrays" / kLocalOwner), {});
-  }
-
-  void replace_worker(const std::string& worker) {
-    queue_->worker_ended(worker, "was killed");
-    queue_->worker_started(worker, worker, 1);
-  }
-
-  v1::Job::State state(const std::string& id) { return queue_->get(id).state(); }
-
-  ScratchFolder folder_;
-  DataFolder data_{folder_.path()};
-  Database database_{data_.database()};
-  ArrayStore arrays_{data_, kLocalOwner};
-  Collector collector_{database_, arrays_};
-  std::atomic<int> uploads_ = 0;
-  std::unique_ptr<JobQueue> queue_;
-};
 
 TEST_F(Queue, GivesEachDeviceTheOldestJobThatFitsIt) {
   const std::string large = submit(Problem::AUTO, 150);
@@ -226,8 +118,7 @@ TEST_F(Queue, DoesNotBlameAJobForAWorkerThatWasAskedToLeave) {
 }
 
 TEST_F(Queue, LetsAResumedJobOutliveTheOneThatItContinues) {
-  v1::Job job;
-  job.mutable_problem()->set_device(Problem::CPU);
+  v1::Job job = draft(Problem::CPU);
   job.set_resumed_from(run_job());
   const std::string id = queue_->submit(job, "").id();
   EXPECT_THAT(failure_of([&] { queue_->remove(id, ""); }), mentions("WRONG_STATE", "cancel it first"));
@@ -240,7 +131,7 @@ TEST_F(Queue, LetsAResumedJobOutliveTheOneThatItContinues) {
 
 TEST_F(Queue, RefusesJobsPastItsLimitUntilOneStarts) {
   const std::string first = submit(Problem::CPU);
-  restart({}, 2);
+  restart({}, {.most_queued = 2});
   submit(Problem::CPU);
   EXPECT_THAT(failure_of([&] { submit(Problem::CPU); }), mentions("SERVER_FULL", "limit of 2 queued jobs"));
   ASSERT_EQ(lease("cpu"), first);
@@ -265,7 +156,7 @@ TEST_F(Queue, RetainsByAgeAndSizeAndSparesWhatHasNotFinished) {
   const auto left_by = [&](const Retention& retention, std::chrono::seconds later) {
     apply_retention(retention, *queue_, collector_, std::chrono::system_clock::now() + later);
     std::vector<std::string> ids;
-    for (const v1::Job& job : queue_->list(1000, 10).jobs) ids.push_back(job.id());
+    for (const v1::Job& job : queue_->list({}, 0, 10).jobs) ids.push_back(job.id());
     return ids;
   };
   EXPECT_EQ(left_by({}, 1'000'000s).size(), 5);
@@ -274,6 +165,15 @@ TEST_F(Queue, RetainsByAgeAndSizeAndSparesWhatHasNotFinished) {
   EXPECT_THAT(left_by({.bytes = 1}, 0s), ::testing::ElementsAre(queued, finished[3]));
   EXPECT_THAT(left_by({.job_seconds = 1000}, 1001s), ::testing::ElementsAre(queued));
   EXPECT_EQ(files_of_arrays(), 0);
+}
+
+TEST_F(Queue, RetainsBySizeAtTheCostOfWhoeverStoresTheMost) {
+  const std::array modest = {run_job("ada"), run_job("ada")};
+  const std::array greedy = {run_job("bob"), run_job("bob"), run_job("bob"), run_job("bob")};
+  apply_retention({.bytes = 64}, *queue_, collector_, std::chrono::system_clock::now());
+  std::vector<std::string> ids;
+  for (const v1::Job& job : queue_->list({}, 0, 10).jobs) ids.push_back(job.id());
+  EXPECT_THAT(ids, ::testing::ElementsAre(greedy[3], greedy[2], modest[1], modest[0]));
 }
 
 class BusyQueue : public Queue {
@@ -327,7 +227,7 @@ TEST_F(BusyQueue, LosesAndLeaksNothingAmongClientsWorkersAndTheCollector) {
     for (; !stop.stop_requested(); std::this_thread::sleep_for(1ms)) {
       collector_.sweep(-1s);
       EXPECT_LE(queue_->status().running_jobs(), 3);
-      EXPECT_LE(queue_->list(1000, 50).jobs.size(), 6);
+      EXPECT_LE(queue_->list({}, 0, 50).jobs.size(), 6);
     }
   });
   clients.clear();
@@ -340,8 +240,8 @@ TEST_F(BusyQueue, LosesAndLeaksNothingAmongClientsWorkersAndTheCollector) {
 }
 
 TEST_F(Queue, RefusesADatabaseOfANewerFormat) {
-  database_.run("PRAGMA user_version = 3");
-  EXPECT_THAT(failure_of([&] { const Database newer(data_.database()); }), mentions("version 3", "upgrade"));
+  database_.run("PRAGMA user_version = 4");
+  EXPECT_THAT(failure_of([&] { const Database newer(data_.database()); }), mentions("version 4", "upgrade"));
 }
 
 }  // namespace

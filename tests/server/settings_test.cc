@@ -15,7 +15,7 @@ class ConfigFile : public ::testing::Test {
 
 TEST_F(ConfigFile, KeepsEveryJobByDefault) {
   const Settings settings = read(R"(data: "/srv/data")");
-  EXPECT_EQ(settings.listen, "unix:/srv/data/simserve.sock");
+  EXPECT_THAT(settings.listen, ::testing::ElementsAre("unix:/srv/data/simserve.sock"));
   EXPECT_FALSE(settings.retention.job_seconds || settings.retention.bytes || settings.idle_exit_seconds);
 }
 
@@ -24,7 +24,7 @@ TEST_F(ConfigFile, HasPathsFromItsOwnFolderAndAmountsInItsUnits) {
       "\xef\xbb\xbf"
       "data: 'jobs'\r\nlisten: 'unix:s.sock'\r\nretention { days: 0.5 gibibytes: 2 }");
   EXPECT_EQ(settings.data, folder_.path() / "jobs");
-  EXPECT_EQ(settings.listen, "unix:" + (folder_.path() / "s.sock").string());
+  EXPECT_THAT(settings.listen, ::testing::ElementsAre("unix:" + (folder_.path() / "s.sock").string()));
   EXPECT_EQ(settings.retention.job_seconds, 43200);
   EXPECT_EQ(settings.retention.bytes, std::int64_t{2} << 30);
 }
@@ -35,6 +35,8 @@ TEST_F(ConfigFile, IsRefusedWithTheFieldAtFault) {
                                         {"limits { queued_jobs: -1 }", "limits.queued_jobs: -1"},
                                         {"limits { snapshot_gibibytes: 1e30 }", "limits.snapshot_gibibytes"},
                                         {"data: '~/jobs'", "only a shell knows ~"},
+                                        {"tls { key: 'k.pem' }", "both certificate and key"},
+                                        {"workers { cpu_count: 0 }", "workers.cpu_count: 0"},
                                         {"retention { day: 3 }", "day"}}) {
     EXPECT_THAT(failure_of([&, file = text] { read(file); }), mentions("INVALID_INPUT", "simserve.txtpb", complaint));
   }

@@ -7,7 +7,7 @@
 #include "proto/spec/messages.h"
 #include "server/queue/job_table.h"
 #include "server/store/array_writer.h"
-#include "server/store/collector.h"
+#include "server/store/quotas.h"
 #include "tests/support/failures.h"
 #include "tests/support/scratch_folder.h"
 #include "tests/support/values.h"
@@ -41,19 +41,20 @@ class Store : public ::testing::Test {
   void SetUp() override { spdlog::set_level(spdlog::level::off); }
 
  protected:
-  void put(const Sample& sample, const std::string& holder = kClientsHolder) {
-    ArrayWriter writer(arrays_, sample.array);
+  void put(const Sample& sample, const std::string& holder = kClientsHolder, const std::string& owner = "local") {
+    ArrayWriter writer(stores_.of(owner), sample.array);
     writer.append(0, sample.bytes());
     writer.commit(holder);
   }
 
   fs::path file_of(const char* shelf, const Sample& sample) {
-    return data_.root() / shelf / kLocalOwner / digest_hex(sample.array.digest);
+    return data_.root() / shelf / "local" / digest_hex(sample.array.digest);
   }
 
-  void add_job(const std::string& id, const Sample& input) {
+  void add_job(const std::string& id, const Sample& input, const std::string& owner = "local") {
     v1::Job job;
     job.set_id(id);
+    job.set_owner(owner);
     *job.mutable_problem()->mutable_advection()->mutable_ink()->mutable_array() = spec::to_message(input.array);
     table_.insert(job, "", {});
   }
@@ -61,8 +62,9 @@ class Store : public ::testing::Test {
   ScratchFolder folder_;
   DataFolder data_{folder_.path()};
   Database database_{data_.database()};
-  ArrayStore arrays_{data_, kLocalOwner};
-  Collector collector_{database_, arrays_};
+  ArrayStores stores_{data_};
+  ArrayStore& arrays_ = stores_.of("local");
+  Collector collector_{database_, stores_};
   JobTable table_{database_};
   Sample large_{{41, 50, 61}};  // four blocks, the last of them short
 };
@@ -143,7 +145,7 @@ TEST_F(Store, KeepsAnArrayUntilItsLastJobIsDeleted) {
   for (const char* id : {"first", "second"}) {
     EXPECT_EQ(collector_.sweep(-1s), 0);
     EXPECT_TRUE(arrays_.has(large_.array.digest));
-    table_.remove(id);
+    table_.remove(table_.find(id).value_or(v1::Job()));
     collector_.collect_released();
   }
   EXPECT_FALSE(arrays_.has(large_.array.digest));
@@ -167,24 +169,79 @@ TEST_F(Store, SweepsOnlyWhatIsOldUnusedAndNotHeld) {
   EXPECT_TRUE(fs::exists(file_of("uploads", arriving)));
 }
 
-TEST_F(Store, UpgradesTheFirstFormatWithoutLosingAnArray) {
-  const std::array samples = {Sample({3}, 1), Sample({3}, 2), Sample({3}, 3)};
-  for (const Sample& sample : samples) put(sample);
-  add_job("old", samples[0]);
-  v1::Job job = table_.find("old").value_or(v1::Job());
-  job.mutable_finish_time()->set_seconds(1000);
-  (*job.mutable_fields())["ink"] = spec::to_message(samples[1].array);
-  v1::Snapshot snapshot;
-  (*snapshot.mutable_fields())["ink"] = spec::to_message(samples[2].array);
-  table_.put_snapshot(job, 0, snapshot);
-  database_.run_script(R"(DROP TABLE array_uses; DROP TABLE checkpoints; DROP INDEX jobs_by_finish;
-      ALTER TABLE jobs DROP COLUMN finish_microseconds; PRAGMA user_version = 1)");
+TEST_F(Store, KeepsEachUsersCopyOfAnArrayApart) {
+  put(large_, "worker");
+  put(large_, "worker", "ada");
+  add_job("job", large_);
+  collector_.collect_after("worker");
+  EXPECT_TRUE(arrays_.has(large_.array.digest));
+  EXPECT_FALSE(stores_.of("ada").has(large_.array.digest));
+  for (const char* name : {"", "..", "../local", "a/b", ".hidden"})
+    EXPECT_THAT(failure_of([&] { (void)stores_.of(name); }), mentions("not a user's name"));
+}
 
-  Database upgraded(data_.database());
-  Collector collector(upgraded, arrays_);
-  EXPECT_EQ(collector.sweep(-1s), 0);
-  EXPECT_EQ(collector.ledger().used_bytes(), 72);
-  EXPECT_EQ(JobTable(upgraded).first_finished(1).at(0).SerializeAsString(), job.SerializeAsString());
+class Quota : public Store {
+ protected:
+  static constexpr std::int64_t kBlock = 4096;
+
+  Quotas quotas_of(std::int64_t bytes, std::chrono::seconds grace = 1h) {
+    const auto limit = [bytes](const std::string& owner) {
+      return owner == "ada" ? std::optional(bytes) : std::nullopt;
+    };
+    return {stores_, collector_, references_, limit, grace};
+  }
+
+  std::string try_to_put(Quotas& quotas, const Sample& sample, const std::string& owner = "ada") {
+    return failure_of([&] {
+      const Quotas::Reservation room(quotas, owner, sample.array.info.bytes(), "an array", sample.array.digest);
+      put(sample, kClientsHolder, owner);
+    });
+  }
+
+  ReferenceStore references_{data_, database_, folder_.path() / "shipped"};
+};
+
+TEST_F(Quota, RefusesExactlyWhatDoesNotFitThroughAnyHistory) {
+  Quotas quotas = quotas_of(20 * kBlock);
+  std::mt19937 random(3);
+  std::map<std::string, std::int64_t> blocks;
+  std::int64_t used = 0;
+  for (int turn = 0; turn < 150; ++turn) {
+    if (random() % 3 == 0 && !blocks.empty()) {
+      const auto gone = blocks.extract(blocks.begin());
+      collector_.collect_from_client(stores_.of("ada"), gone.key());
+      used -= gone.mapped();
+      continue;
+    }
+    const auto size = static_cast<std::int64_t>(1 + random() % 6);
+    const Sample sample({size * kBlock / 8 - 1}, turn);
+    const bool fits = used + size <= 20;
+    ASSERT_EQ(try_to_put(quotas, sample).starts_with("QUOTA_EXCEEDED"), !fits) << turn;
+    if (fits) used += blocks[sample.array.digest] = size;
+  }
+  EXPECT_EQ(quotas.used_bytes("ada"), used * kBlock);
+  EXPECT_EQ(try_to_put(quotas, large_, "bob"), "no error");
+}
+
+TEST_F(Quota, CountsWhatIsOnItsWayButLetsABrokenUploadGoOn) {
+  const std::int64_t bytes = large_.array.info.bytes();
+  Quotas quotas = quotas_of(bytes + 3 * kBlock);
+  const Quotas::Reservation dead_link(quotas, "ada", bytes, "an array", large_.array.digest);
+  ArrayWriter(stores_.of("ada"), large_.array).append(0, large_.bytes().first(700'000));
+  EXPECT_THAT(try_to_put(quotas, Sample({4 * kBlock / 8})), mentions("QUOTA_EXCEEDED", "16.0 KiB", "ada has"));
+  const Quotas::Reservation again(quotas, "ada", bytes, "an array", large_.array.digest);
+  EXPECT_THAT(try_to_put(quotas, large_), mentions("QUOTA_EXCEEDED"));
+}
+
+TEST_F(Quota, MakesRoomFromUploadsThatNoJobUses) {
+  Quotas quotas = quotas_of(2 * kBlock, -1s);
+  const std::array samples = {Sample({3}, 1), Sample({3}, 2), Sample({3}, 3)};
+  for (const Sample& sample : samples) {
+    EXPECT_EQ(try_to_put(quotas, sample), "no error");
+    if (&sample == samples.data()) add_job("job", sample, "ada");
+  }
+  EXPECT_TRUE(stores_.of("ada").has(samples[0].array.digest));
+  EXPECT_FALSE(stores_.of("ada").has(samples[1].array.digest));
 }
 
 }  // namespace

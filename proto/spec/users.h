@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "sim/v1/user_service.pb.h"
+
+namespace sim::spec {
+
+/// The user of a call without credentials, where none are needed.
+constexpr const char* kLocalUser = "local";
+constexpr int kMaxUsersAtOnce = 10'000;
+
+/// Such a name is also safe for a folder.
+bool is_user_name(const std::string& name);
+
+/// Refuses what no new user may have, but for the certificate.
+void check_user(const v1::UserSettings& user);
+
+}  // namespace sim::spec

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "sim/v1/job.pb.h"
+
+namespace sim {
+
+/// A group's jobs that have one state and verdict.
+struct Tally {
+  v1::Job::State state;
+  v1::Job::Verdict verdict;
+  int jobs;
+  std::int64_t last_finish_microseconds;
+};
+
+/// Fills in a group's counts, state, verdict, progress and end. `running_done` sums its running jobs' fractions.
+void summarise(v1::Job& group, const std::vector<Tally>& tallies, double running_done);
+
+}  // namespace sim

@@ -1,0 +1,83 @@
+"""The manual's commands for a shared node, as a reader would type them."""
+
+import contextlib
+import os
+import pty
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import BUILD, EXAMPLES, ROOT, free_address, read_until
+from lab import token_in
+
+PATH = f"{BUILD}/bin:{ROOT}/.cache/grpcurl/bin:{os.environ['PATH']}"
+
+
+def blocks_of(page, section):
+    text = (ROOT / "docs" / page).read_text().split(f"\n## {section}\n")[1].split("\n## ")[0]
+    return re.findall(r"```sh\n(.*?)```", text, re.DOTALL)
+
+
+def paste_at_prompt(command, environment, token):
+    keyboard, terminal = pty.openpty()
+    with subprocess.Popen(
+        command,
+        shell=True,
+        env=environment,
+        stdin=terminal,
+        stderr=terminal,
+        stdout=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    ) as login:
+        assert b"Token" in os.read(keyboard, 1000)
+        os.write(keyboard, token.encode() + b"\n")
+        output = login.communicate()[0]
+    os.write(terminal, b"end")
+    assert token.encode() not in os.read(keyboard, 1000)
+    os.close(keyboard)
+    os.close(terminal)
+    return output
+
+
+def test_the_admins_page_leads_from_nothing_to_a_first_remote_job(tmp_path):
+    address = free_address()
+    here = {"/srv/": f"{tmp_path}/", "0.0.0.0:7070": address, "lab.example.org:7070": address}
+    Path("examples").symlink_to(EXAMPLES)
+    output = ""
+    with contextlib.ExitStack() as running:
+        for number, block in enumerate(blocks_of("admin.md", "From nothing to a first remote job")):
+            own = {"PATH": PATH, "XDG_CONFIG_HOME": f"{tmp_path}/computer{number}", "SIMCTL_SERVER": ""}
+            environment = os.environ | own | {"CUDA_VISIBLE_DEVICES": ""}
+            for line in block.splitlines():
+                command = re.sub("|".join(map(re.escape, here)), lambda found: here[found[0]], line)
+                if command.startswith("simserve --"):
+                    daemon = subprocess.Popen(
+                        f"exec {command}", shell=True, env=environment, stderr=subprocess.PIPE, text=True
+                    )
+                    running.enter_context(daemon)
+                    running.callback(daemon.terminate)
+                    read_until(daemon.stderr, "is listening")
+                elif command.startswith("simctl login"):
+                    output += paste_at_prompt(command, environment, token_in(output[output.rindex("sim_") :]))
+                else:
+                    output += subprocess.check_output(command, shell=True, env=environment, text=True)
+    assert re.search(r"as ada, an admin\n.*as bob\n.*CHECK OK", output, re.DOTALL)
+    assert Path("disc/ink.png").exists()
+
+
+def test_grpcurl_lists_the_api_and_runs_a_job_through_reflection(lab):
+    if not shutil.which("grpcurl", path=PATH):
+        pytest.skip("grpcurl is missing")
+    shutil.copy(lab.certificate, "certificate.pem")
+    (script,) = blocks_of("api.md", "With grpcurl")
+    environment = os.environ | {"PATH": PATH, "SIMCTL_TOKEN": lab.token("ada")}
+    output = subprocess.check_output(
+        ["bash", "-ec", script.replace("lab.example.org:7070", lab.remote)], env=environment, text=True
+    )
+    assert "sim.v1.JobService\n" in output
+    assert '"state": "SUCCEEDED"' in output
+    (job,) = lab.user("ada").json("list")["jobs"]
+    assert job["metrics"]["mean_ink"] == pytest.approx(0.5)
