@@ -40,6 +40,10 @@ ArrayStore::ArrayStore(DataFolder& data, std::string owner) : data_(data), owner
 
 bool ArrayStore::has(const std::string& digest) const { return fs::exists(path_of(Shelf::kValues, digest)); }
 
+std::int64_t ArrayStore::stored_bytes(const std::string& digest) const {
+  return size_or_zero(path_of(Shelf::kValues, digest));
+}
+
 std::int64_t ArrayStore::received_bytes(const std::string& digest) const {
   return size_or_zero(path_of(Shelf::kUploads, digest));
 }

@@ -27,6 +27,8 @@ class ArrayStore {
 
   [[nodiscard]] const std::string& owner() const { return owner_; }
   [[nodiscard]] bool has(const std::string& digest) const;
+  /// 0 if it is not there.
+  [[nodiscard]] std::int64_t stored_bytes(const std::string& digest) const;
   /// Of an upload that has not ended.
   [[nodiscard]] std::int64_t received_bytes(const std::string& digest) const;
 

@@ -1,16 +1,22 @@
 #include "server/store/array_writer.h"
 
+#include <unistd.h>
+
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
 
 namespace sim {
 
 ArrayWriter::Claim::Claim(ArrayStore& store, const std::string& digest) : store_(store) {
+  if (digest.empty()) return;
+  partial_ = store_.path_of(ArrayStore::Shelf::kUploads, digest);
+  whole_ = store_.path_of(ArrayStore::Shelf::kValues, digest);
   const std::scoped_lock lock(store_.mutex_);
-  if (!digest.empty() && store_.uploading_.insert(digest).second) digest_ = digest;
+  if (store_.uploading_.insert(digest).second) digest_ = digest;
 }
 
 ArrayWriter::Claim::~Claim() {
+  if (*this && size_or_zero(whole_) > 0) ::unlink(partial_.c_str());
   const std::scoped_lock lock(store_.mutex_);
   store_.uploading_.erase(digest_);
 }
@@ -60,7 +66,7 @@ StoredArray ArrayWriter::commit(const std::string& holder) {
     file_->publish(store_.path_of(kValues, digest));
   });
   fs::remove(store_.path_of(kDamaged, digest));
-  if (const Claim leftover(store_, digest); leftover) fs::remove(store_.path_of(kUploads, digest));
+  const Claim leftover(store_, digest);
   return {digest, array_.info};
 }
 

@@ -24,7 +24,8 @@ class ArrayWriter {
   StoredArray commit(const std::string& holder);
 
  private:
-  /// The sole right to a digest's file among the uploads, unless another writer has it.
+  /// The sole right to a digest's file among the uploads, unless another writer has it. As it ends, it removes that
+  /// file if the array is stored.
   class Claim {
    public:
     Claim(ArrayStore& store, const std::string& digest);
@@ -37,6 +38,8 @@ class ArrayWriter {
    private:
     ArrayStore& store_;
     std::string digest_;
+    fs::path partial_;
+    fs::path whole_;
   };
 
   void take_over(const InputFile& earlier, std::int64_t count);

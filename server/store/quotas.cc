@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "kernels/core/digest.h"
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
 
@@ -32,6 +33,7 @@ void Quotas::expect_room(const std::string& owner, std::int64_t bytes, const std
 Quotas::Reservation::Reservation(Quotas& quotas, const std::string& owner, std::int64_t bytes, const std::string& what,
                                  const std::string& digest)
     : account_(quotas.account_of(owner)) {
+  if (!digest.empty()) digest_hex(digest);  // which refuses one that would trip up every later count
   const Promise wanted{digest, size_on_disk(bytes)};
   const std::scoped_lock lock(account_.mutex);
   quotas.make_room(owner, account_, wanted, what);
@@ -60,13 +62,17 @@ std::int64_t Quotas::measure(const std::string& owner, Account& account) {
   return bytes;
 }
 
-// An upload may start again before the server has noticed that the first one's link is dead, so one repeat is free.
-std::int64_t Quotas::promised(const Account& account, const Promise& wanted) {
-  std::map<std::pair<std::string, std::int64_t>, int> counts{{{wanted.digest, wanted.bytes}, 1}};
-  for (const Promise& promise : account.promises) ++counts[{promise.digest, promise.bytes}];
+// An upload may start again, and end, before the server has noticed that the first one's link is dead. So one repeat of
+// an array is free.
+std::int64_t Quotas::promised(const std::string& owner, const Account& account, const Promise& wanted) const {
+  std::map<Promise, int> counts{{wanted, 1}};
+  for (const Promise& promise : account.promises) ++counts[promise];
   std::int64_t bytes = 0;
-  for (const auto& [array, count] : counts)
-    bytes += array.second * (array.first.empty() ? count : std::max(count - 1, 1));
+  for (const auto& [array, count] : counts) {
+    const std::int64_t stored = array.digest.empty() ? 0 : arrays_.of(owner).stored_bytes(array.digest);
+    const bool repeated = !array.digest.empty() && (count > 1 || (stored > 0 && size_on_disk(stored) == array.bytes));
+    bytes += array.bytes * (repeated ? count - 1 : count);
+  }
   return bytes;
 }
 
@@ -76,7 +82,7 @@ std::int64_t Quotas::used_with(const std::string& owner, Account& account, const
   for (const Promise& promise : account.promises) uploads.insert(promise.digest);
   uploads.erase("");
   if (!uploads.empty()) account.exact_until_removal.reset();
-  std::int64_t bytes = promised(account, wanted);
+  std::int64_t bytes = promised(owner, account, wanted);
   for (const std::string& digest : uploads) bytes -= arrays_.of(owner).received_bytes(digest);
   return bytes + measure(owner, account);
 }
@@ -84,7 +90,7 @@ std::int64_t Quotas::used_with(const std::string& owner, Account& account, const
 std::string Quotas::lack(const std::string& owner, Account& account, const Promise& wanted, const std::string& what) {
   const std::optional<std::int64_t> limit = limit_(owner);
   if (!limit) return "";
-  if (account.bound && *account.bound + promised(account, wanted) <= *limit) return "";
+  if (account.bound && *account.bound + promised(owner, account, wanted) <= *limit) return "";
   const std::int64_t used = used_with(owner, account, wanted) - wanted.bytes;
   if (used + wanted.bytes <= *limit) return "";
   return fmt::format(

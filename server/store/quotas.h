@@ -26,6 +26,8 @@ class Quotas {
   struct Promise {
     std::string digest;
     std::int64_t bytes;
+
+    auto operator<=>(const Promise&) const = default;
   };
 
   struct Account {
@@ -72,7 +74,7 @@ class Quotas {
   [[nodiscard]] std::string lack(const std::string& owner, Account& account, const Promise& wanted,
                                  const std::string& what);
   void make_room(const std::string& owner, Account& account, const Promise& wanted, const std::string& what);
-  [[nodiscard]] static std::int64_t promised(const Account& account, const Promise& wanted);
+  [[nodiscard]] std::int64_t promised(const std::string& owner, const Account& account, const Promise& wanted) const;
 
   ArrayStores& arrays_;
   Collector& collector_;

@@ -180,7 +180,8 @@ def test_a_damaged_checkpoint_costs_time_and_not_the_answer(daemon, simctl, spin
     for path in daemon.arrays():
         if path.read_bytes() not in results:
             path.write_bytes(bytes(path.stat().st_size))
-    job = simctl.json("resume", first["id"], "--out", "resumed", status=3)
+    further = ["--steps", first["progress"]["step"] + 10, "--time-limit", 0]
+    job = simctl.json("resume", first["id"], *further, "--out", "resumed")
     assert "is damaged, so the job starts again" in job["warnings"][0]
     assert job["start_step"] == 0
     assert_as_if_unbroken(simctl, spinodal, job, "resumed")

@@ -56,8 +56,8 @@ class Laptop:
         wait_until(lambda: self.carried() - start > 0.6 * BYTES)
         with self.cut_off(command):
             assert self.carried() - start < BYTES
-        output = command.communicate()[0]
-        assert command.returncode == 0
+        output, notes = command.communicate()
+        assert command.returncode == 0, notes
         return output, (self.carried() - start) / BYTES
 
 
@@ -83,7 +83,7 @@ def test_an_upload_and_a_download_go_on_where_they_were_cut(lab, laptop):
     problem = write_problem(
         cells=f"[{SIDE}, {SIDE}]", time="step: 1e-4 steps: 0", ink='file: "ink.npy"', more="precision: FLOAT64"
     )
-    lab.simctl("user", "set", "ada", "--quota", f"{2.1 * BYTES}B")
+    lab.simctl("user", "set", "ada", "--quota", f"{2.05 * BYTES}B")
     job, times = laptop.cut_half_way("submit", problem, "--detach")
     assert times < 1.4
     assert len(lab.simctl.json("list")["jobs"]) == 1

@@ -120,11 +120,13 @@ TEST_F(Store, GoesOnWithAnUploadFromAnyByteThatItHas) {
   EXPECT_EQ(arrays_.received_bytes(large_.array.digest), 700'001);
   EXPECT_THAT(failure_of([&] { const ArrayWriter gap(arrays_, large_.array, 700'002); }), mentions("WRONG_STATE"));
 
-  const ArrayWriter with_a_dead_link(arrays_, large_.array, 600'000);
+  auto with_a_dead_link = std::make_unique<ArrayWriter>(arrays_, large_.array, 600'000);
   ArrayWriter writer(arrays_, large_.array, 333'333);
   writer.append(333'333, large_.bytes().subspan(333'333));
   writer.commit(kClientsHolder);
   EXPECT_EQ(all_values(*arrays_.open(large_.array)), large_.values);
+  with_a_dead_link.reset();
+  EXPECT_EQ(arrays_.received_bytes(large_.array.digest), 0);
 }
 
 TEST_F(Store, DropsAnUploadWhoseFirstPartWasDamaged) {
@@ -229,8 +231,12 @@ TEST_F(Quota, CountsWhatIsOnItsWayButLetsABrokenUploadGoOn) {
   const Quotas::Reservation dead_link(quotas, "ada", bytes, "an array", large_.array.digest);
   ArrayWriter(stores_.of("ada"), large_.array).append(0, large_.bytes().first(700'000));
   EXPECT_THAT(try_to_put(quotas, Sample({4 * kBlock / 8})), mentions("QUOTA_EXCEEDED", "16.0 KiB", "ada has"));
-  const Quotas::Reservation again(quotas, "ada", bytes, "an array", large_.array.digest);
-  EXPECT_THAT(try_to_put(quotas, large_), mentions("QUOTA_EXCEEDED"));
+  {
+    const Quotas::Reservation again(quotas, "ada", bytes, "an array", large_.array.digest);
+    EXPECT_THAT(try_to_put(quotas, large_), mentions("QUOTA_EXCEEDED"));
+  }
+  EXPECT_EQ(try_to_put(quotas, large_), "no error");
+  EXPECT_EQ(quotas.used_bytes("ada"), size_on_disk(bytes));
 }
 
 TEST_F(Quota, MakesRoomFromUploadsThatNoJobUses) {
