@@ -31,17 +31,6 @@ std::string file_name(std::string name) {
   return name.empty() ? "job" : name;
 }
 
-std::optional<v1::Job> read_record(const fs::path& folder) {
-  if (!fs::is_regular_file(folder / kRecordFile)) return std::nullopt;
-  const InputFile file(folder / kRecordFile);
-  google::protobuf::util::JsonParseOptions options;
-  options.ignore_unknown_fields = true;
-  v1::Job job;
-  const std::string json = file.read_text(0, std::min<std::int64_t>(file.size(), kMostRecordBytes));
-  if (!google::protobuf::util::JsonStringToMessage(json, &job, options).ok() || job.id().empty()) return std::nullopt;
-  return job;
-}
-
 std::set<std::string> field_files(const v1::Job& job) {
   std::set<std::string> names;
   if (job.has_group()) return names;
@@ -71,17 +60,6 @@ std::vector<fs::path> result_files(const fs::path& folder, const std::set<std::s
   return files;
 }
 
-std::map<int, fs::path> numbered_folders(const fs::path& folder) {
-  std::map<int, fs::path> folders;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    const std::string name = entry.path().filename().string();
-    const char* end = name.data() + name.size();
-    if (int index = 0; std::from_chars(name.data(), end, index).ptr == end && entry.is_directory())
-      folders[index] = entry.path();
-  }
-  return folders;
-}
-
 void expect_writable(const fs::path& folder) {
   fs::path nearest = fs::current_path() / folder;
   while (!fs::exists(nearest)) nearest = nearest.parent_path();
@@ -101,19 +79,18 @@ std::set<std::string> fields_in(const v1::Job& record) {
   return names;
 }
 
-// But for the folders' other files, which keep them there.
-void clear_members(const fs::path& folder, const v1::Job& group) {
-  for (const auto& [index, member] : numbered_folders(folder)) {
-    const std::optional<v1::Job> record = read_record(member);
-    if (!record || record->group_id() != group.id()) continue;
-    for (const fs::path& file : result_files(member, fields_in(*record))) fs::remove(file);
-    std::error_code not_empty;
-    fs::remove(member / kSnapshotFolder, not_empty);
-    fs::remove(member, not_empty);
-  }
-}
-
 }  // namespace
+
+std::optional<v1::Job> read_record(const fs::path& folder) {
+  if (!fs::is_regular_file(folder / kRecordFile)) return std::nullopt;
+  const InputFile file(folder / kRecordFile);
+  google::protobuf::util::JsonParseOptions options;
+  options.ignore_unknown_fields = true;
+  v1::Job job;
+  const std::string json = file.read_text(0, std::min<std::int64_t>(file.size(), kMostRecordBytes));
+  if (!google::protobuf::util::JsonStringToMessage(json, &job, options).ok() || job.id().empty()) return std::nullopt;
+  return job;
+}
 
 fs::path default_result_folder(const v1::Job& job, const std::string& slice) {
   std::string name = file_name(job.name()) + "-" + file_name(job.id());
@@ -129,9 +106,15 @@ fs::path snapshot_file(const fs::path& folder, const std::string& field, std::in
   return folder / kSnapshotFolder / fmt::format("{}_{:0{}}.npy", file_name(field), step, kStepDigits);
 }
 
-std::map<int, fs::path> member_folders(const fs::path& folder) {
-  std::error_code not_a_folder;
-  return fs::exists(folder / kSweepFile, not_a_folder) ? numbered_folders(folder) : std::map<int, fs::path>();
+std::map<int, fs::path> numbered_folders(const fs::path& folder) {
+  std::map<int, fs::path> folders;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    const std::string name = entry.path().filename().string();
+    const char* end = name.data() + name.size();
+    if (int index = 0; std::from_chars(name.data(), end, index).ptr == end && entry.is_directory())
+      folders[index] = entry.path();
+  }
+  return folders;
 }
 
 std::vector<fs::path> files_in_the_way(const fs::path& folder, const v1::Job& job) {
@@ -156,14 +139,27 @@ void expect_free_folder(const fs::path& folder, const v1::Job& job, bool force, 
   }
 }
 
-void take_folder(const fs::path& folder, const v1::Job& job, const std::string& slice) {
-  std::set<std::string> fields = field_files(job);
+std::vector<fs::path> files_to_clear(const fs::path& folder, const v1::Job& job) {
   const v1::Job owner = read_record(folder).value_or(v1::Job());
+  std::set<std::string> fields = field_files(job);
   fields.merge(fields_in(owner));
-  if (owner.id() != job.id() || slice_in(folder) != slice) {
-    for (const fs::path& file : result_files(folder, fields)) fs::remove(file);
-    if (owner.has_group()) fs::remove(folder / kSweepFile);
-    if (owner.has_group() && owner.id() != job.resumed_from()) clear_members(folder, owner);
+  std::vector<fs::path> files = result_files(folder, fields);
+  if (owner.has_group() || job.has_group()) files.push_back(folder / kSweepFile);
+  if (!owner.has_group() || owner.id() == job.resumed_from()) return files;
+  for (const auto& [index, member] : numbered_folders(folder)) {
+    const std::optional<v1::Job> record = read_record(member);
+    if (!record || record->group_id().empty()) continue;
+    std::ranges::copy(result_files(member, fields_in(*record)), std::back_inserter(files));
+    files.insert(files.end(), {member / kSnapshotFolder, member});
+  }
+  return files;
+}
+
+void take_folder(const fs::path& folder, const v1::Job& job, const std::string& slice) {
+  if (read_record(folder).value_or(v1::Job()).id() != job.id() || slice_in(folder) != slice) {
+    for (const fs::path& file : files_to_clear(folder, job)) {
+      if (!fs::is_directory(file) || fs::is_empty(file)) fs::remove(file);
+    }
   }
   fs::create_directories(folder);
   write_file(folder / kRecordFile, spec::to_json(job));

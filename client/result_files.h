@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,9 @@ constexpr const char* kSweepFile = "sweep.csv";
 constexpr const char* kSnapshotFolder = "snapshots";
 constexpr const char* kSnapshotIndexFile = "index.csv";
 
+/// The job or group whose results the folder holds.
+std::optional<v1::Job> read_record(const fs::path& folder);
+
 /// NAME-ID, with what a folder's name should not hold replaced, and with the slice if there is one.
 fs::path default_result_folder(const v1::Job& job, const std::string& slice = "");
 
@@ -25,8 +29,8 @@ fs::path default_result_folder(const v1::Job& job, const std::string& slice = ""
 fs::path field_file(const fs::path& folder, const std::string& field);
 fs::path snapshot_file(const fs::path& folder, const std::string& field, std::int64_t step);
 
-/// The folders of a group's jobs, by index. Empty unless the folder has a group's table.
-std::map<int, fs::path> member_folders(const fs::path& folder);
+/// Those within a folder that could be of a group's jobs, by index.
+std::map<int, fs::path> numbered_folders(const fs::path& folder);
 
 /// The files in the folder that have the names of this job's results.
 std::vector<fs::path> files_in_the_way(const fs::path& folder, const v1::Job& job);
@@ -34,6 +38,9 @@ std::vector<fs::path> files_in_the_way(const fs::path& folder, const v1::Job& jo
 /// Refuses a folder that cannot be written and, unless `force`, one where the job would replace files that are not its
 /// own, or are of another slice. `job` may be one that is yet to be submitted, with only its problem.
 void expect_free_folder(const fs::path& folder, const v1::Job& job, bool force, const std::string& slice = "");
+
+/// What take_folder would remove for this job. A group keeps the jobs' folders of the one that it is resumed from.
+std::vector<fs::path> files_to_clear(const fs::path& folder, const v1::Job& job);
 
 /// Clears what another job or slice left, so that their files never mix, and marks the folder as this one's.
 void take_folder(const fs::path& folder, const v1::Job& job, const std::string& slice);

@@ -51,6 +51,7 @@ v1::SubmitGroupRequest::Header header_for(const std::vector<SweepAxis>& axes) {
         refuse("--sweep {}: it is swept twice; list its values in one --sweep", path);
       header.add_paths(path);
     }
+    for (const auto& [column, texts] : axis.notes) header.add_paths(column);
   }
   if (size > spec::kMaxGroupJobs)
     refuse("--sweep: {:.0f} jobs are more than the limit of {} for a group", size, spec::kMaxGroupJobs);
@@ -88,7 +89,9 @@ v1::SubmitGroupRequest expand_sweep(const v1::Problem& problem, const std::vecto
     std::size_t stride = size;
     for (const SweepAxis& axis : axes) {
       stride /= axis.values.size();
-      const std::string& value = axis.values[index / stride % axis.values.size()];
+      const std::size_t place = index / stride % axis.values.size();
+      const std::string& value = axis.values[place];
+      for (const auto& [column, texts] : axis.notes) (*member.mutable_settings())[column] = texts.at(place);
       for (const std::string& path : axis.paths) {
         apply_override(*member.mutable_problem(), fmt::format("{}={}", path, value), "--sweep");
         (*member.mutable_settings())[path] = value;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,8 @@ namespace sim::client {
 struct SweepAxis {
   std::vector<std::string> paths;
   std::vector<std::string> values;
+  std::map<std::string, std::vector<std::string>>
+      notes{};  ///< more columns of the record, each with a text for each value
 };
 
 /// PATH=A,B,C. A comma within brackets or quotes does not split, and quotes around a whole value are dropped.

@@ -1,5 +1,6 @@
 #include "client/formats/quantities.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <map>
@@ -37,9 +38,17 @@ std::int64_t parse_bytes(const std::string& text) {
 }
 
 double parse_seconds(const std::string& text) {
+  if (std::ranges::count(text, ':') == 2) {  // with one colon, it could be hours or minutes
+    const std::size_t first = text.find(':');
+    const std::size_t last = text.rfind(':');
+    const auto hours = amount_of(text.substr(0, first), {{"", 3600}});
+    const auto minutes = amount_of(text.substr(first + 1, last - first - 1), {{"", 60}});
+    const auto seconds = amount_of(text.substr(last + 1), {{"", 1}});
+    if (hours && minutes && seconds) return *hours + *minutes + *seconds;
+  }
   if (const auto seconds = amount_of(text, {{"", 1}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}}))
     return *seconds;
-  refuse("{} is not a time, such as 90s, 15m, 2h or 1.5d", quote(as_utf8(text)));
+  refuse("{} is not a time, such as 90s, 15m, 2h, 1.5d or 01:30:00", quote(as_utf8(text)));
 }
 
 }  // namespace sim::client

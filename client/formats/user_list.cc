@@ -25,10 +25,14 @@ std::string plain_heading(std::string heading) {
 }
 
 // Beside a column of logins, "name" is the person's.
-std::vector<Column> columns_of(const CsvRow& header) {
+std::vector<Column> columns_of(const CsvRow& header, const std::string& name_column) {
   using enum Column;
   std::map<std::string, Column> known = {{"user", kName},         {"username", kName}, {"login", kName},
                                          {"fullname", kFullName}, {"admin", kAdmin},   {"quota", kQuota}};
+  if (!name_column.empty()) {
+    std::erase_if(known, [](const auto& entry) { return entry.second == kName; });
+    known[plain_heading(name_column)] = kName;
+  }
   std::vector<std::string> headings(header.cells.size());
   std::ranges::transform(header.cells, headings.begin(), plain_heading);
   const auto has = [&](Column column) {
@@ -36,7 +40,7 @@ std::vector<Column> columns_of(const CsvRow& header) {
                                [&](const auto& word) { return known.contains(word) && known.at(word) == column; });
   };
   const Column beside_logins = has(kFullName) ? kOther : kFullName;
-  known.emplace("name", has(kName) ? beside_logins : kName);
+  known.emplace("name", has(kName) || !name_column.empty() ? beside_logins : kName);
   std::vector<Column> columns(headings.size());
   std::ranges::transform(headings, columns.begin(),
                          [&](const std::string& word) { return known.contains(word) ? known.at(word) : kOther; });
@@ -44,7 +48,7 @@ std::vector<Column> columns_of(const CsvRow& header) {
 }
 
 // From the header on, which is the first row that has a column of names. Titles may come before it.
-std::vector<CsvRow> find_table(const std::string& text) {
+std::vector<CsvRow> find_table(const std::string& text, const std::string& name_column) {
   std::size_t start = 0;
   for (int line = 1; start < text.size() && line <= kMostTitleLines; ++line) {
     const std::size_t end = std::min(text.find('\n', start), text.size());
@@ -52,12 +56,13 @@ std::vector<CsvRow> find_table(const std::string& text) {
     std::erase(words, '"');
     for (const char delimiter : {',', ';', '\t'}) {
       const std::vector<CsvRow> header = parse_csv(words, delimiter);
-      if (!header.empty() && std::ranges::count(columns_of(header.front()), Column::kName) > 0)
+      if (!header.empty() && std::ranges::count(columns_of(header.front(), name_column), Column::kName) > 0)
         return parse_csv(std::string(line - 1, '\n') + text.substr(start), delimiter);
     }
     start = end + 1;
   }
-  refuse("no row has the heading `name`; start with one, such as name,full_name,admin,quota");
+  if (!name_column.empty()) refuse("no row has the heading {}", quote(as_utf8(name_column)));
+  refuse("no row has the heading `name`; start with one, such as name,full_name,admin,quota, or give --name-column");
 }
 
 bool parse_yes_or_no(const std::string& text) {
@@ -103,10 +108,10 @@ std::vector<std::string> other_headings(const CsvRow& header, const std::vector<
 
 }  // namespace
 
-UserList parse_user_list(const std::string& bytes) {
-  const std::vector<CsvRow> rows = find_table(spec::as_text(bytes));
+UserList parse_user_list(const std::string& bytes, const std::string& name_column) {
+  const std::vector<CsvRow> rows = find_table(spec::as_text(bytes), name_column);
   if (rows.size() < 2) refuse("it has no users below its header");
-  const std::vector<Column> columns = columns_of(rows.front());
+  const std::vector<Column> columns = columns_of(rows.front(), name_column);
   UserList list{{}, other_headings(rows.front(), columns)};
   std::map<std::string, int> lines;
   for (const CsvRow& row : rows) {
@@ -121,9 +126,9 @@ UserList parse_user_list(const std::string& bytes) {
   return list;
 }
 
-UserList read_user_list(const fs::path& file) {
+UserList read_user_list(const fs::path& file, const std::string& name_column) {
   const std::string bytes = read_file(file, kMostListBytes);
-  return within(file.string(), [&] { return parse_user_list(bytes); });
+  return within(file.string(), [&] { return parse_user_list(bytes, name_column); });
 }
 
 }  // namespace sim::client

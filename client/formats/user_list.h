@@ -14,9 +14,9 @@ struct UserList {
 };
 
 /// A table as spreadsheets save it, whose header has `name`, and any of `full_name`, `admin` and `quota`. Refuses a bad
-/// row, naming its line.
-UserList parse_user_list(const std::string& bytes);
+/// row, naming its line. `name_column` is the heading of the names, if they have another.
+UserList parse_user_list(const std::string& bytes, const std::string& name_column = "");
 
-UserList read_user_list(const fs::path& file);
+UserList read_user_list(const fs::path& file, const std::string& name_column);
 
 }  // namespace sim::client

@@ -122,6 +122,11 @@ class CommandLine {
     return app;
   }
 
+  CLI::App& add_names(CLI::App& app) {
+    app.add_option("NAME", options_.names, "Which; there may be several")->required()->type_name("")->check(not_empty);
+    return app;
+  }
+
   CLI::Option* add_owner(CLI::App& app, const char* purpose) {
     return app.add_option("--user", options_.owner, purpose)->type_name("NAME")->check(not_empty);
   }
@@ -238,7 +243,8 @@ class CommandLine {
     adding.add_flag("--force", options_.force, "Replace a reference of that name");
     adding.add_flag("--publish", options_.publish, "For admins: check every user's jobs against it");
     add(group, "list", list_references, "List the references", {"reference list"});
-    add_owner(add_name(add(group, "remove", remove_reference, "Remove a reference", {"reference remove flow"})),
+    add_owner(add_names(add(group, "remove", remove_reference, "Remove references",
+                            {"reference remove flow", "reference remove sweep-{000..005}"})),
               "For admins: whose it is");
 
     CLI::App& comparing = add(app_, "compare", compare, "Check one set of fields against another",
@@ -302,14 +308,18 @@ class CommandLine {
         ->required()
         ->type_name("");
     add_file(importing, "--out", options_.out, "Write the tokens to this new file, which only you can read");
+    importing.add_option("--name-column", options_.name_column, "The heading of the names, if it is another")
+        ->type_name("HEADING")
+        ->check(not_empty);
+    importing.add_flag("--renew", options_.renew, "Also replace the tokens of those who exist");
     add(group, "list", list_users, "List the users, and what they store", {"user list"});
     add_user_settings(add(group, "set", set_user, "Change a user", {"user set ada --quota 500G"}));
     add(group, "token", renew_token, "Replace a token; anyone may replace their own", {"user token ada", "user token"})
         .add_option("NAME", options_.name, "Whose (default: yours)")
         ->type_name("")
         ->check(not_empty);
-    add_name(add(group, "revoke", revoke_user, "Lock a user out, and keep their jobs", {"user revoke ada"}));
-    add_name(add(group, "remove", remove_user, "Remove a user", {"user remove ada --force"}))
+    add_names(add(group, "revoke", revoke_users, "Lock users out, and keep their jobs", {"user revoke ada"}));
+    add_names(add(group, "remove", remove_users, "Remove users", {"user remove ada --force"}))
         .add_flag("--force", options_.force, "Also cancel and delete their jobs and references");
   }
 

@@ -50,8 +50,8 @@ Exit import_users(Session& session);
 Exit list_users(Session& session);
 Exit set_user(Session& session);
 Exit renew_token(Session& session);
-Exit revoke_user(Session& session);
-Exit remove_user(Session& session);
+Exit revoke_users(Session& session);
+Exit remove_users(Session& session);
 
 // doctor.cc
 Exit doctor(Session& session);

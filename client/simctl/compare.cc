@@ -19,7 +19,8 @@ using Members = std::map<int, std::string>;
 Members members_in(Session& session, const std::string& operand) {
   Members members;
   if (!names_a_job(operand)) {
-    for (const auto& [index, folder] : client::member_folders(operand)) members[index] = folder.string();
+    if (!fs::is_directory(operand) || !fs::exists(fs::path(operand) / client::kSweepFile)) return members;
+    for (const auto& [index, folder] : client::numbered_folders(operand)) members[index] = folder.string();
   } else if (session.server().get(operand).has_group()) {
     for (const v1::Job& job : session.server().members(operand)) members[job.group_index()] = job.id();
   }

@@ -37,7 +37,8 @@ inline Exit exit_for(Reason reason) {
 /// For a finished job.
 inline Exit exit_for(const v1::Job& job) {
   if (job.state() == v1::Job::SUCCEEDED) return job.verdict() == v1::Job::MISMATCH ? Exit::kMismatch : Exit::kDone;
-  return job.has_error() ? exit_for(reason_named(job.error().reason())) : Exit::kJobFailed;
+  const Reason reason = reason_named(job.error().reason());
+  return job.has_error() && reason != Reason::kQuotaExceeded ? exit_for(reason) : Exit::kJobFailed;
 }
 
 }  // namespace sim::simctl

@@ -58,8 +58,7 @@ void Stages::print(Console& console) const {
   console.note(fmt::format("{:<24} {:8.3f} s", "total", total));
 }
 
-Exit follow(Session& session, const v1::Job& job, const FollowPlan& plan, Stages stages) try {
-  if (job.has_group()) return follow_group(session, job, plan, stages);
+Exit follow_job(Session& session, const v1::Job& job, const FollowPlan& plan, Stages stages) {
   const Options& options = session.options();
   std::optional<client::ResultFolder> folder;
   client::Selection selection;
@@ -99,9 +98,13 @@ Exit follow(Session& session, const v1::Job& job, const FollowPlan& plan, Stages
         fmt::format("simctl: {}: {}", plan.origin.empty() ? "job " + job.id() : plan.origin, latest.error().message()));
   }
   return spec::is_finished(latest) ? exit_for(latest) : Exit::kDone;
+}
+
+Exit follow(Session& session, const v1::Job& job, const FollowPlan& plan, Stages stages) try {
+  return (job.has_group() ? follow_group : follow_job)(session, job, plan, std::move(stages));
 } catch (const std::exception& exception) {
   const Error error = as_error(exception);
-  if (plan.origin.empty() || exit_for(error.reason()) != Exit::kBadInput) throw;
+  if (plan.origin.empty() || exit_for(error.reason()) != Exit::kBadInput || error.reason() == Reason::kNotFound) throw;
   fail(error.reason(), "{}; the {} is not lost: fetch it with {}", error.what(), job.has_group() ? "group" : "job",
        session.command("get " + job.id() + " --out DIR"));
 }

@@ -35,7 +35,8 @@ struct FollowPlan {
 
 /// Stays with a job or group until it ends, prints its summary, and returns the exit status that it earns.
 Exit follow(Session& session, const v1::Job& job, const FollowPlan& plan, Stages stages = {});
-/// Its part for groups: follow_group.cc.
+/// Its two kinds.
+Exit follow_job(Session& session, const v1::Job& job, const FollowPlan& plan, Stages stages);
 Exit follow_group(Session& session, const v1::Job& group, const FollowPlan& plan, Stages stages);
 
 /// How to come back to it. `folder` is empty if it was not being fetched.

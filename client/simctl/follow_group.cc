@@ -11,12 +11,15 @@
 namespace sim::simctl {
 namespace {
 
+constexpr double kSecondsBetweenTables = 5;
+
 // Fetches a group's jobs in their order, as they finish. One that cannot be fetched does not keep back the others.
 class GroupFetch {
  public:
   GroupFetch(Session& session, const v1::Job& group)
       : session_(session), group_(group), members_(session.server().members(group.id())) {
     const Options& options = session.options();
+    for (const v1::Job& job : members_) rows_[job.group_index()] = job;
     slice_ = selection_for(session.server().get(members_.at(0).id())).slice();
     folder_ = options.out.empty() ? client::default_result_folder(group, slice_) : fs::path(options.out);
     client::expect_free_folder(folder_, group_, options.force, slice_);
@@ -28,7 +31,8 @@ class GroupFetch {
     for (; next_ < members_.size(); ++next_) {
       try {
         const v1::Job job = session_.server().get(members_[next_].id());
-        if (!spec::is_finished(job)) return;
+        rows_[job.group_index()] = job;
+        if (!spec::is_finished(job)) break;
         fetch(job);
       } catch (const Error& error) {
         const Reason reason = error.reason();
@@ -36,16 +40,23 @@ class GroupFetch {
         failures_.emplace_back(reason, fmt::format("{}: {}", folder_of(members_[next_]).string(), error.what()));
       }
     }
+    if (claimed_ && since_table_.seconds() > kSecondsBetweenTables) write_table();
   }
 
   /// Returns what the folder holds.
-  std::string write_tables(const v1::Job& group, const std::vector<v1::Job>& members) {
+  std::string finish(const v1::Job& group, const std::vector<v1::Job>& members) {
     claim();
-    write_file(folder_ / client::kSweepFile, client::format_sweep_table(group, members));
+    write_table();
     write_file(folder_ / client::kRecordFile, client::group_to_json(group, members));
     if (!failures_.empty()) {
       fail(failures_.front().reason(), "the results of {} could not be fetched whole; the others' are in {}. First: {}",
            count_of(std::ssize(failures_), "job"), (folder_ / "").string(), failures_.front().what());
+    }
+    if (const int missing = group.group().size() - own_rows(); missing > 0) {
+      fail(Reason::kNotFound,
+           "group {} has lost {} of its {} jobs, by `simctl delete` or the server's retention; the others' results are "
+           "in {}",
+           group.id(), missing, group.group().size(), (folder_ / "").string());
     }
     return fmt::format("{} ({}, {}, {})", (folder_ / "").string(), count_of(written_, "folder"), client::kSweepFile,
                        client::kRecordFile);
@@ -65,6 +76,24 @@ class GroupFetch {
     if (std::exchange(claimed_, true)) return;
     client::expect_free_folder(folder_, group_, session_.options().force, slice_);
     client::take_folder(folder_, group_, slice_);
+    for (const auto& [index, folder] : client::numbered_folders(folder_)) {
+      if (rows_.contains(index)) continue;
+      if (const auto record = client::read_record(folder); record && !record->group_id().empty())
+        rows_[index] = *record;
+    }
+  }
+
+  void write_table() {
+    std::vector<v1::Job> jobs;
+    jobs.reserve(rows_.size());
+    for (const auto& [index, job] : rows_) jobs.push_back(job);
+    write_file(folder_ / client::kSweepFile, client::format_sweep_table(group_, jobs));
+    since_table_.restart();
+  }
+
+  [[nodiscard]] int own_rows() const {
+    return static_cast<int>(
+        std::ranges::count_if(rows_, [&](const auto& row) { return row.second.group_id() == group_.id(); }));
   }
 
   void fetch(const v1::Job& job) {
@@ -88,6 +117,8 @@ class GroupFetch {
   Session& session_;
   const v1::Job& group_;
   std::vector<v1::Job> members_;
+  std::map<int, v1::Job> rows_;  // with the folder's jobs that the server has deleted, or that were not resumed
+  Stopwatch since_table_;
   std::string slice_;
   fs::path folder_;
   bool claimed_ = false;
@@ -114,7 +145,7 @@ Exit follow_group(Session& session, const v1::Job& group, const FollowPlan& plan
   const v1::Job& latest = ended ? *ended : group;
   const std::vector<v1::Job> members = session.server().members(group.id());
   Rows more;
-  if (fetch) more.push_back({"results", fetch->write_tables(latest, members)});
+  if (fetch) more.push_back({"results", fetch->finish(latest, members)});
   stages.end("run and download");
   if (session.options().timings) stages.print(session.console());
   print_group(session.console(), latest, members, more);

@@ -58,6 +58,7 @@ void print_group(Console& console, const v1::Job& group, const std::vector<v1::J
                                 {counts.mismatched(), "failed"},
                                 {counts.succeeded() - counts.passed() - counts.mismatched(), "unchecked"}})});
   }
+  if (counts.deleted() > 0) rows.push_back({"deleted", count_of(counts.deleted(), "job") + ", with their results"});
   if (!group.waiting_reason().empty()) rows.push_back({"waiting", group.waiting_reason()});
   if (spec::is_finished(group)) rows.push_back({"time", format_duration(group.timings().total_seconds())});
   rows.insert(rows.end(), more.begin(), more.end());

@@ -32,6 +32,16 @@ void expect_new_parameters_used(const v1::Problem& written, const v1::SubmitGrou
   }
 }
 
+client::SweepAxis axis_over(const std::vector<v1::Job>& jobs, const std::vector<std::string>& paths,
+                            const std::string& prefix) {
+  client::SweepAxis axis{paths, {}};
+  for (const v1::Job& job : jobs) {
+    axis.values.push_back(job.id());
+    for (const auto& entry : job.settings()) axis.notes[prefix + entry.first].push_back(entry.second);
+  }
+  return axis;
+}
+
 // Inputs from one group take its jobs together.
 std::vector<client::SweepAxis> axes_for(v1::Problem problem, const Options& options,
                                         const LoadedProblems::GroupLookup& jobs_of) {
@@ -47,7 +57,9 @@ std::vector<client::SweepAxis> axes_for(v1::Problem problem, const Options& opti
   });
   std::vector<client::SweepAxis> axes;
   for (const auto& [id, paths] : paths_by_source) {
-    if (std::vector<std::string> jobs = jobs_of(id); !jobs.empty()) axes.push_back({paths, std::move(jobs)});
+    const std::vector<v1::Job> jobs = jobs_of(id);
+    if (!jobs.empty())
+      axes.push_back(axis_over(jobs, paths, axes.empty() ? "from." : fmt::format("from{}.", axes.size() + 1)));
   }
   axes.insert(axes.end(), swept.begin(), swept.end());
   return axes;

@@ -18,8 +18,8 @@ v1::Problem with_overrides(v1::Problem problem, const Options& options);
 /// The problem that the command line gives, or those of its sweep, valid but for the values of their inputs.
 class LoadedProblems {
  public:
-  /// The ids of a group's jobs, or none if the id is not a group's.
-  using GroupLookup = std::function<std::vector<std::string>(const std::string& id)>;
+  /// A group's jobs, or none if the id is not a group's.
+  using GroupLookup = std::function<std::vector<v1::Job>(const std::string& id)>;
 
   /// An input that is a group's result is swept over that group's jobs.
   LoadedProblems(const Options& options, const GroupLookup& jobs_of);

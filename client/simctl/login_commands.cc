@@ -40,7 +40,9 @@ client::Login login_for(const rpc::Address& address, client::Login login, const 
     login.clear_key_file();
     const std::string pinned =
         options.authority_file.empty() ? tls::fetch_pinned_certificate(address.text(), login.token()) : "";
-    if (!pinned.empty()) login.set_authority(pinned);
+    const bool was_pinned = options.authority_file.empty() && !login.authority().empty() &&
+                            tls::Certificate(login.authority()).has_own_name();
+    if (!pinned.empty() || was_pinned) login.set_authority(pinned);
   } else if (!client::has_credentials(login) && !address.is_loopback()) {
     refuse("give your token at the prompt, on standard input or in SIMCTL_TOKEN; the server's admin makes one");
   }

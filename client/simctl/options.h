@@ -44,6 +44,9 @@ struct Options {
   std::optional<std::string> full_name;
   std::optional<bool> admin;
   std::string quota;
+  std::vector<std::string> names;
+  std::string name_column;
+  bool renew = false;
   std::string certificate_file;
   std::string key_file;
   std::string authority_file;

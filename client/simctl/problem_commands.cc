@@ -14,7 +14,7 @@ namespace sim::simctl {
 Exit validate(Session& session) {
   constexpr std::int64_t kMostBytes = std::int64_t{64} << 30;
   const std::string& file = session.options().file;
-  const LoadedProblems loaded(session.options(), [](const std::string& /*id*/) { return std::vector<std::string>(); });
+  const LoadedProblems loaded(session.options(), [](const std::string& /*id*/) { return std::vector<v1::Job>(); });
   const std::string unchecked = within(file, [&] { return loaded.check_values(kMostBytes, kMostBytes); });
   if (!unchecked.empty())
     session.console().note("Note: the inputs' values are left for the job to check, as " + unchecked);

@@ -79,8 +79,14 @@ Exit list_references(Session& session) {
 }
 
 Exit remove_reference(Session& session) {
-  const v1::Reference removed = session.server().remove_reference(session.options().name, session.options().owner);
-  session.console().result(spec::to_json(removed), "Removed the reference " + quote(removed.name()));
+  const Options& options = session.options();
+  v1::ListReferencesResponse removed;
+  for (const std::string& name : options.names)
+    *removed.add_references() = session.server().remove_reference(name, options.owner);
+  const bool one = removed.references_size() == 1;
+  session.console().result(one ? spec::to_json(removed.references(0)) : spec::to_json(removed),
+                           "Removed " + (one ? "the reference " + quote(options.names.front())
+                                             : count_of(removed.references_size(), "reference")));
   return Exit::kDone;
 }
 

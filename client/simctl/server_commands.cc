@@ -49,8 +49,8 @@ void print_status(Session& session, const v1::ServerStatus& server) {
   std::string text = printable(heading) + "\n";
   if (const v1::User& user = server.caller(); user.name() != spec::kLocalUser) {
     text += fmt::format("You are {}{}", printable(user.name()), user.admin() ? ", an admin" : "");
-    if (user.has_quota_bytes())
-      text += fmt::format(", and store {} of {}", format_size(user.stored_bytes()), format_size(user.quota_bytes()));
+    text += ", and store " + format_size(user.stored_bytes());
+    if (user.has_quota_bytes()) text += " of " + format_size(user.quota_bytes());
     text += "\n";
   }
   if (!server.no_gpu_reason().empty()) text += "No GPU: " + printable(server.no_gpu_reason()) + "\n";

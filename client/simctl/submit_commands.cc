@@ -58,8 +58,8 @@ class PlannedResults {
       return;
     }
     const fs::path folder = subfolder.empty() ? fs::path(options_.out) : fs::path(options_.out) / subfolder;
-    for (const fs::path& file : client::files_in_the_way(folder, draft)) {
-      if (inputs_ != nullptr) inputs_->expect_not_an_input(file);
+    if (inputs_ != nullptr && !inputs_->empty()) {
+      for (const fs::path& file : client::files_to_clear(folder, draft)) inputs_->expect_not_an_input(file);
     }
     client::expect_free_folder(folder, draft, options_.force);
   }
@@ -80,11 +80,8 @@ void expect_room_for_results(LoadedProblems& loaded, const Options& options) {
   results.expect_room(loaded.group(), subfolders);
 }
 
-std::vector<std::string> jobs_of_group(Session& session, const std::string& id) {
-  std::vector<std::string> ids;
-  if (!session.server().get(id).has_group()) return ids;
-  for (const v1::Job& job : session.server().members(id)) ids.push_back(job.id());
-  return ids;
+std::vector<v1::Job> jobs_of_group(Session& session, const std::string& id) {
+  return session.server().get(id).has_group() ? session.server().members(id) : std::vector<v1::Job>();
 }
 
 v1::Job send(Session& session, LoadedProblems& loaded, Stages& stages) {
@@ -101,6 +98,7 @@ v1::Job send(Session& session, LoadedProblems& loaded, Stages& stages) {
       session.console().note(fmt::format("Sending {} of inputs", format_size(files.bytes())));
     files.read_digests();
     stages.end("check and hash inputs");
+    ask(true);  // now it can tell whether those that it lacks fit the quota
     files.upload(server.arrays());
     stages.end("upload");
   }

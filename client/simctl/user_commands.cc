@@ -65,6 +65,29 @@ std::string format_tokens(const v1::AddUsersResponse& added) {
   return table;
 }
 
+// But for the caller, whose token this connection uses.
+void renew_existing(Session& session, v1::AddUsersResponse& added) {
+  const std::string caller = session.server().status().caller().name();
+  for (const std::string& name : std::exchange(*added.mutable_existing(), {})) {
+    if (name == caller) {
+      added.add_existing(name);
+    } else {
+      *added.add_users() = session.server().renew_token(name);
+    }
+  }
+}
+
+// So that a slip changes none.
+std::vector<std::string> existing_names(Session& session) {
+  const v1::ListUsersResponse all = session.server().list_users();
+  for (const std::string& name : session.options().names) {
+    if (std::ranges::none_of(all.users(),
+                             [&](const v1::User& user) { return lower_case(user.name()) == lower_case(name); }))
+      fail(Reason::kNotFound, "there is no user {}; see `simctl user list`", quote(as_utf8(name)));
+  }
+  return session.options().names;
+}
+
 }  // namespace
 
 Exit add_user(Session& session) {
@@ -81,7 +104,7 @@ Exit add_user(Session& session) {
 
 Exit import_users(Session& session) {
   const Options& options = session.options();
-  const client::UserList list = client::read_user_list(options.file);
+  const client::UserList list = client::read_user_list(options.file, options.name_column);
   if (!options.out.empty()) {  // before the tokens exist, as they are given only once
     if (fs::exists(fs::symlink_status(options.out)))
       fail(Reason::kAlreadyExists, "{} exists, and may hold tokens; choose another --out", options.out);
@@ -90,16 +113,18 @@ Exit import_users(Session& session) {
   v1::AddUsersRequest request;
   request.mutable_users()->Assign(list.users.begin(), list.users.end());
   request.set_skip_existing(true);
-  const v1::AddUsersResponse added = session.server().add_users(request);
+  v1::AddUsersResponse added = session.server().add_users(request);
+  if (options.renew) renew_existing(session, added);
   if (!options.out.empty()) write_secret_file(options.out, format_tokens(added));
   if (!list.ignored_columns.empty())
     session.console().note(
         shorten(fmt::format("Note: these columns are ignored: {}", fmt::join(list.ignored_columns, ", ")), 400));
   if (!added.existing().empty())
-    session.console().note(shorten(
-        fmt::format("Note: these users exist, and are left as they are: {}", fmt::join(added.existing(), ", ")), 400));
+    session.console().note(shorten(fmt::format("Note: these users exist, and are left as they are (see --renew): {}",
+                                               fmt::join(added.existing(), ", ")),
+                                   400));
   const std::string summary =
-      fmt::format("Added {}. Each runs {}, and pastes their token{}", count_of(added.users_size(), "user"),
+      fmt::format("Made tokens for {}. Each runs {}, and pastes their token{}", count_of(added.users_size(), "user"),
                   how_to_log_in(session), options.out.empty() ? "" : " from " + printable(options.out));
   if (options.out.empty()) session.console().note(summary);
   session.console().result(spec::to_json(added), options.out.empty() ? format_tokens(added) : summary);
@@ -135,17 +160,22 @@ Exit renew_token(Session& session) {
   return Exit::kDone;
 }
 
-Exit revoke_user(Session& session) {
-  const v1::User user = session.server().revoke_user(session.options().name);
-  session.console().result(spec::to_json(user),
-                           printable(fmt::format("Revoked the access of {0}, whose jobs go on; {1} gives it back",
-                                                 user.name(), session.command("user token " + user.name()))));
+Exit revoke_users(Session& session) {
+  v1::ListUsersResponse revoked;
+  for (const std::string& name : existing_names(session)) *revoked.add_users() = session.server().revoke_user(name);
+  session.console().result(
+      spec::to_json(revoked),
+      printable(fmt::format("Revoked the access of {}. Their jobs go on, and {} gives it back",
+                            fmt::join(session.options().names, ", "), session.command("user token NAME"))));
   return Exit::kDone;
 }
 
-Exit remove_user(Session& session) {
-  const v1::User user = session.server().remove_user(session.options().name, session.options().force);
-  session.console().result(spec::to_json(user), "Removed the user " + printable(user.name()));
+Exit remove_users(Session& session) {
+  v1::ListUsersResponse removed;
+  for (const std::string& name : existing_names(session))
+    *removed.add_users() = session.server().remove_user(name, session.options().force);
+  session.console().result(spec::to_json(removed),
+                           printable(fmt::format("Removed {}", fmt::join(session.options().names, ", "))));
   return Exit::kDone;
 }
 

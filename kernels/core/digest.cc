@@ -46,8 +46,12 @@ std::string Hasher::digest() const { return std::string(kPrefix) + hex(); }
 
 std::uint64_t checksum(std::span<const std::byte> bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
+bool is_digest(std::string_view text) {
+  return text.starts_with(kPrefix) && digest_from_hex(text.substr(kPrefix.size()));
+}
+
 std::string_view digest_hex(std::string_view digest) {
-  if (!digest.starts_with(kPrefix) || !digest_from_hex(digest.substr(kPrefix.size()))) {
+  if (!is_digest(digest)) {
     refuse("{} is not a digest: expected \"{}\" and {} hexadecimal digits", quote(digest), kPrefix, kDigits);
   }
   return digest.substr(kPrefix.size());

@@ -34,6 +34,8 @@ class Hasher {
 /// XXH3-64.
 std::uint64_t checksum(std::span<const std::byte> bytes);
 
+bool is_digest(std::string_view text);
+
 /// The hexadecimal digits of a digest, safe to use as a file name. Refuses anything that is not a digest.
 std::string_view digest_hex(std::string_view digest);
 

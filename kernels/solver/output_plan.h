@@ -20,6 +20,7 @@ struct OutputPlan {
   std::vector<double> snapshot_times{};         ///< ascending
   std::vector<double> series_times{};           ///< ascending
   std::int64_t sure_snapshots = 0;              ///< as many as can be counted before the run
+  std::int64_t sure_rows = 0;                   ///< of the series, likewise
   std::int64_t most_snapshots = kMaxSnapshots;  ///< after the one at step 0; snapshot_every gives no more
   std::set<std::string> fields{};               ///< empty for all
   std::optional<Precision> precision{};         ///< the solver's, if none

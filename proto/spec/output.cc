@@ -89,6 +89,9 @@ OutputPlan read_output(const v1::Output& output, const Schedule& time) {
   plan.sure_snapshots = std::ssize(plan.snapshot_times);
   if (const auto* fixed = std::get_if<FixedSteps>(&time); plan.snapshot_every > 0)
     plan.sure_snapshots = 1 + (fixed != nullptr ? fixed->count / plan.snapshot_every : 0);
+  plan.sure_rows = std::ssize(plan.series_times);
+  if (const auto* fixed = std::get_if<FixedSteps>(&time); fixed != nullptr && plan.series_every > 0)
+    plan.sure_rows = fixed->count / plan.series_every;
   plan.fields = {output.fields().begin(), output.fields().end()};
   if (output.precision() != v1::Problem::PRECISION_UNSPECIFIED) plan.precision = read_precision(output.precision(), {});
   return plan;
@@ -102,6 +105,7 @@ OutputPlan read_steady_output(const v1::Output& output, int max_iterations) {
   OutputPlan plan = read_output(output, FixedSteps::counted(1, max_iterations));
   plan.series_every = std::max<std::int64_t>(plan.series_every, 1);
   plan.sure_snapshots = std::min<std::int64_t>(plan.sure_snapshots, 1);
+  plan.sure_rows = 0;
   return plan;
 }
 

@@ -57,6 +57,12 @@ std::int64_t Spec::stored_bytes() const {
   return bytes;
 }
 
+// The last snapshot may be the final fields.
+std::int64_t Spec::least_output_bytes() const {
+  constexpr std::int64_t kLeastRowBytes = 3 * sizeof(double);
+  return std::max<std::int64_t>(output.sure_snapshots, 1) * stored_bytes() + output.sure_rows * kLeastRowBytes;
+}
+
 std::string Spec::key() const {
   Hasher hasher;
   std::visit([&](const auto& kind) { hash(kind, precision, hasher); }, model);

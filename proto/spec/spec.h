@@ -35,6 +35,8 @@ struct Spec {
   [[nodiscard]] std::map<std::string, Shape> stored_shapes() const;
   /// Of those, at one step.
   [[nodiscard]] std::int64_t stored_bytes() const;
+  /// Of the snapshots or final fields, and the series, as far as they can be counted before the run.
+  [[nodiscard]] std::int64_t least_output_bytes() const;
   /// "v1:" and a hash of all that decides the answer.
   [[nodiscard]] std::string key() const;
   /// Refuses the input values that a solver would refuse, without a device.

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "kernels/core/fail.h"
+#include "kernels/core/text.h"
 #include "proto/spec/users.h"
 
 namespace sim {
@@ -23,7 +24,7 @@ struct Caller {
 
   /// The user that a request names, by default the caller. It does not tell whether another exists.
   [[nodiscard]] std::string self_or(const std::string& named) const {
-    if (named.empty() || named == name) return name;
+    if (named.empty() || lower_case(named) == lower_case(name)) return name;
     expect_admin("name another user");
     return named;
   }

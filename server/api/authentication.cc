@@ -4,6 +4,7 @@
 #include <grpcpp/security/auth_metadata_processor.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server_context.h>
+#include <spdlog/spdlog.h>
 
 #include "kernels/core/text.h"
 
@@ -51,6 +52,8 @@ class Gate final : public grpc::AuthMetadataProcessor {
       identify(users_, metadata, connection);
     return grpc::Status::OK;
   } catch (const std::exception& exception) {
+    spdlog::info("a call of {} ended with UNAUTHENTICATED: {}", quote(entry_of(metadata, ":path").value_or("")),
+                 exception.what());
     return {grpc::UNAUTHENTICATED, exception.what()};
   }
 

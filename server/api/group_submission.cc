@@ -51,16 +51,17 @@ v1::Job draft_member(const Parts& parts, const Submission& submission, const v1:
   if (member.resumed_from().empty()) return job;
   const v1::Job earlier = visible_job(parts, {.name = group.owner()}, member.resumed_from());
   if (earlier.has_group()) refuse("resumed_from: {} is a group; name one of its jobs", earlier.id());
-  continue_from(earlier, job);
+  submission.continue_from(earlier, job);
   if (!earlier.group_id().empty()) job.set_group_index(earlier.group_index());
   return job;
 }
 
 v1::Job queue_group(const Parts& parts, const Caller& caller, const Header& header, const Members& members) {
   const std::string& first_earlier = members.front().resumed_from();
+  const v1::Job first = first_earlier.empty() ? v1::Job() : visible_job(parts, caller, first_earlier);
   v1::Job group;
   group.set_name(header.name());
-  group.set_owner(first_earlier.empty() ? caller.name : visible_job(parts, caller, first_earlier).owner());
+  group.set_owner(first_earlier.empty() ? caller.name : first.owner());
   group.set_priority(header.priority());
   group.set_key(key_of(members));
   *group.mutable_group()->mutable_paths() = header.paths();
@@ -84,8 +85,11 @@ v1::Job queue_group(const Parts& parts, const Caller& caller, const Header& head
   group.set_device_note(jobs.front().device_note());
   group.mutable_group()->set_size(header.size());
   group.mutable_group()->set_last_index(jobs.back().group_index());
-  if (const std::string& id = first_earlier; !id.empty()) group.set_resumed_from(parts.queue.get(id).group_id());
-  submission.expect_room(header.size(), group.result_bytes());
+  if (!first.group_id().empty()) {
+    group.set_resumed_from(first.group_id());
+    group.mutable_group()->set_last_index(parts.queue.get(first.group_id()).group().last_index());
+  }
+  submission.expect_room(header.size());
   return header.validate_only() ? group : submission.enqueue(group, jobs);
 }
 

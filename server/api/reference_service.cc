@@ -1,4 +1,5 @@
 #include "proto/spec/messages.h"
+#include "server/access/users.h"
 #include "server/api/handler.h"
 #include "server/api/submission.h"
 #include "server/check/checker.h"
@@ -64,8 +65,10 @@ class ReferenceService final : public v1::ReferenceService::Service {
   grpc::Status RemoveReference(grpc::ServerContext* context, const v1::RemoveReferenceRequest* request,
                                v1::Reference* response) override {
     return handle(context, parts_, [&](const Caller& caller) {
-      const ReferenceId id = request->owner().empty() ? parts_.references.resolve(caller.name, request->name())
-                                                      : ReferenceId{caller.self_or(request->owner()), request->name()};
+      const ReferenceId id =
+          request->owner().empty()
+              ? parts_.references.resolve(caller.name, request->name())
+              : ReferenceId{parts_.users.get(caller.self_or(request->owner())).name(), request->name()};
       if (id.owner.empty()) caller.expect_admin("remove a published reference");
       *response = to_message(parts_.references.remove(id), caller);
     });

@@ -74,7 +74,7 @@ class ServerService final : public v1::ServerService::Service {
     add_damage(caller, status);
     *status.mutable_limits() = parts_.settings.limits;
     v1::User& user = *status.mutable_caller() = parts_.users.get(caller.name);
-    if (user.has_quota_bytes()) user.set_stored_bytes(parts_.quotas.used_bytes(caller.name));
+    if (caller.name != spec::kLocalUser) user.set_stored_bytes(parts_.quotas.used_bytes(caller.name));
     return status;
   }
 

@@ -1,5 +1,6 @@
 #include "server/api/submission.h"
 
+#include "kernels/core/digest.h"
 #include "kernels/core/text.h"
 #include "proto/spec/job_results.h"
 #include "proto/spec/resume.h"
@@ -24,7 +25,7 @@ void expect_within(const v1::Limits& limits, const v1::Problem& problem, const s
 
 v1::Job admit_and_enqueue(Submission& submission, v1::Job job, bool validate_only) {
   submission.admit(job);
-  submission.expect_room(1, job.result_bytes());
+  submission.expect_room(1);
   if (validate_only) return job;
   submission.hold_inputs(job);
   return submission.enqueue(job);
@@ -59,19 +60,26 @@ std::optional<v1::Job> Submission::repeated(const v1::Job& job) const {
   return parts_.queue.find_repeated(job, request_id_);
 }
 
-void Submission::admit(v1::Job& job) const {
+void Submission::admit(v1::Job& job) {
   spec::Spec spec = spec::interpret(job.problem());
   expect_within(parts_.settings.limits, job.problem(), spec);
   parts_.checker.expect_checkable(job, spec);
   job = parts_.queue.admit(std::move(job));
   spec.limit_snapshots(parts_.settings.limits.snapshot_bytes());
   parts_.data.disk().expect_room(job.result_bytes(), "the job's result");
+  output_bytes_ += kBytesBesideFields + (job.resumed_from().empty() ? spec.least_output_bytes() : job.result_bytes());
+  for (const StoredArray& input : spec::arrays_in(job.problem())) input_bytes_[input.digest] = input.info.bytes();
 }
 
-void Submission::expect_room(int jobs, std::int64_t result_bytes) const {
+void Submission::expect_room(int jobs) const {
   parts_.queue.expect_room(arrays_.owner(), jobs);
-  parts_.quotas.expect_room(arrays_.owner(), result_bytes + jobs * kBytesBesideFields,
-                            jobs == 1 ? "the job's result" : fmt::format("the results of {} jobs", jobs));
+  std::int64_t to_upload = 0;
+  for (const auto& [digest, bytes] : input_bytes_) {
+    if (is_digest(digest) && !arrays_.has(digest) && arrays_.received_bytes(digest) == 0) to_upload += bytes;
+  }
+  parts_.quotas.expect_room(
+      arrays_.owner(), to_upload + output_bytes_,
+      fmt::format("the {}results of {}", to_upload > 0 ? "inputs and " : "", count_of(jobs, "job")));
 }
 
 void Submission::hold_inputs(const v1::Job& job) {
@@ -116,12 +124,21 @@ void Submission::hand_over_inputs(const v1::Job& job) {
   for (const StoredArray& input : spec::arrays_in(job.problem())) arrays_.let_go(kClientsHolder, input.digest);
 }
 
-void continue_from(const v1::Job& earlier, v1::Job& job) {
+// A job that never got its inputs has nothing to go on from, so anything about it may change.
+void Submission::continue_from(const v1::Job& earlier, v1::Job& job) const {
   if (!spec::is_finished(earlier))
     fail(Reason::kWrongState, "job {} is {}; wait for it, or cancel it", earlier.id(),
          v1::Job::State_Name(earlier.state()));
-  spec::expect_continuation(earlier, job.problem());
+  if (spec::awaited_jobs(earlier.problem()).empty()) spec::expect_continuation(earlier, job.problem());
   job.set_resumed_from(earlier.id());
+  spec::for_each<v1::JobResult>(*job.mutable_problem(), [&](const v1::JobResult& input, const std::string& path) {
+    const v1::Job::State state = spec::is_filled(input) ? v1::Job::SUCCEEDED : parts_.queue.get(input.job()).state();
+    if (state != v1::Job::FAILED && state != v1::Job::CANCELLED) return;
+    fail(Reason::kWrongState,
+         "it needs the result of job {}, which is {}; resume that, and then {} with --set {}.job=NEW", input.job(),
+         v1::Job::State_Name(state), earlier.group_id().empty() ? "this one" : "submit this group's problem again",
+         path);
+  });
 }
 
 void expect_visible(const Parts& parts, const Caller& caller, const std::string& id) {
@@ -145,7 +162,7 @@ v1::Job resume_job(const Parts& parts, const v1::Job& earlier, const v1::ResumeJ
                         request.has_priority() ? request.priority() : earlier.priority());
   v1::Job job = submission.draft(request.has_problem() ? request.problem() : earlier.problem());
   if (auto first = submission.repeated(job)) return std::move(*first);
-  continue_from(earlier, job);
+  submission.continue_from(earlier, job);
   return admit_and_enqueue(submission, std::move(job), /*validate_only=*/false);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
@@ -17,11 +18,14 @@ class Submission {
 
   /// Refuses an invalid problem.
   [[nodiscard]] v1::Job draft(v1::Problem problem) const;
+  /// Refuses a draft that does not go on from the earlier job.
+  void continue_from(const v1::Job& earlier, v1::Job& job) const;
   /// Ask before the checks below, as the server's state may have changed since the first request.
   [[nodiscard]] std::optional<v1::Job> repeated(const v1::Job& job) const;
   /// Refuses a job that the server could not run, check or store.
-  void admit(v1::Job& job) const;
-  void expect_room(int jobs, std::int64_t result_bytes) const;
+  void admit(v1::Job& job);
+  /// For all that have been admitted, with their inputs that are yet to be uploaded.
+  void expect_room(int jobs) const;
   /// Refuses an input that is not there.
   void hold_inputs(const v1::Job& job);
 
@@ -37,10 +41,9 @@ class Submission {
   Collector::Hold hold_;
   std::string request_id_;
   int priority_;
+  std::int64_t output_bytes_ = 0;
+  std::map<std::string, std::int64_t> input_bytes_;  // by digest
 };
-
-/// Refuses a draft that does not go on from the earlier job.
-void continue_from(const v1::Job& earlier, v1::Job& job);
 
 /// Throws kNotFound unless there is such a job, and the caller may see it.
 void expect_visible(const Parts& parts, const Caller& caller, const std::string& id);

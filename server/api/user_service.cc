@@ -61,6 +61,7 @@ class UserService final : public v1::UserService::Service {
   grpc::Status RenewToken(grpc::ServerContext* context, const v1::RenewTokenRequest* request,
                           v1::User* response) override {
     return handle(context, parts_, [&](const Caller& caller) {
+      if (!parts_.users.get(caller.name).has_token()) caller.expect_admin("give a token to a user who has none");
       *response = with_usage(parts_.users.renew_token(caller.self_or(request->name())));
       log_change(caller, "renewed the token of", *response);
     });

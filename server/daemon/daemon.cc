@@ -130,7 +130,7 @@ void run_daemon(const Settings& settings) {
   Endpoints endpoints(parts, identity);
   Supervisor supervisor(parts, devices, [&](Descriptor connection) { endpoints.accept_worker(std::move(connection)); });
   const std::unique_ptr<JobQueue, void (*)(JobQueue*)> closer(&queue, [](JobQueue* open) { open->close(); });
-  const std::jthread housekeeper = start_housekeeper(settings.retention, queue, collector, data.disk());
+  const std::jthread housekeeper = start_housekeeper(settings.retention, queue, collector, quotas, data.disk());
   supervisor.tend();
   spdlog::info("simserve {} is listening on {}, with its data in {}", version(), endpoints.public_addresses(),
                data.root().string());

@@ -46,7 +46,8 @@ void apply_retention(const Retention& retention, JobQueue& queue, Collector& col
   }
 }
 
-std::jthread start_housekeeper(const Retention& retention, JobQueue& queue, Collector& collector, const Disk& disk) {
+std::jthread start_housekeeper(const Retention& retention, JobQueue& queue, Collector& collector, Quotas& quotas,
+                               const Disk& disk) {
   return std::jthread([&](const std::stop_token& stop) {
     const Stopwatch clock;
     double next_sweep = 0;
@@ -57,6 +58,7 @@ std::jthread start_housekeeper(const Retention& retention, JobQueue& queue, Coll
          pause.wait_for(lock, stop, kPeriod, [] { return false; })) {
       try {
         apply_retention(retention, queue, collector, std::chrono::system_clock::now(), stop);
+        quotas.relieve();
         disk.keep_reserve();
         if (clock.seconds() < next_sweep) continue;
         next_sweep = clock.seconds() + std::min(retention.unused_seconds / 4, kMostSecondsBetweenSweeps);

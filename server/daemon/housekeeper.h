@@ -6,7 +6,7 @@
 
 #include "server/config/settings.h"
 #include "server/queue/job_queue.h"
-#include "server/store/collector.h"
+#include "server/store/quotas.h"
 
 namespace sim {
 
@@ -15,6 +15,7 @@ void apply_retention(const Retention& retention, JobQueue& queue, Collector& col
                      std::chrono::system_clock::time_point now, const std::stop_token& stop = {});
 
 /// A thread that applies retention, collects what has lain unused, and keeps the disk's reserve, until it is destroyed.
-std::jthread start_housekeeper(const Retention& retention, JobQueue& queue, Collector& collector, const Disk& disk);
+std::jthread start_housekeeper(const Retention& retention, JobQueue& queue, Collector& collector, Quotas& quotas,
+                               const Disk& disk);
 
 }  // namespace sim

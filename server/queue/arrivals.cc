@@ -68,6 +68,7 @@ v1::Job JobQueue::submit_group(v1::Job group, const std::vector<v1::Job>& member
   if (auto earlier = load_repeated(group, request_id)) return std::move(*earlier);
   scheduler_.expect_room(group.owner(), std::ssize(members));
   group.set_id(unused_id());
+  group.mutable_group()->set_size(static_cast<int>(members.size()));
   set_create_time(group);
   std::vector<v1::Job> queued;
   table_.together([&] {

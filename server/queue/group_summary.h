@@ -15,7 +15,10 @@ struct Tally {
   std::int64_t last_finish_microseconds;
 };
 
-/// Fills in a group's counts, state, verdict, progress and end. `running_done` sums its running jobs' fractions.
+/// A stored group's counts are those of its deleted jobs, so that deleting one does not change its outcome.
+void count_as_deleted(v1::Job& group, const v1::Job& job);
+
+/// Fills in a stored group's counts, state, verdict, progress and end. `running_done` sums its running jobs' fractions.
 void summarise(v1::Job& group, const std::vector<Tally>& tallies, double running_done);
 
 }  // namespace sim

@@ -26,7 +26,7 @@ JobQueue::JobQueue(Database& database, const worker::v1::DeviceList& devices, Qu
 
 v1::Job JobQueue::cancel(const std::string& id, const std::string& cause) {
   const std::scoped_lock lock(mutex_);
-  const v1::Job whole = present(load(id));
+  v1::Job whole = present(load(id));
   if (whole.state() == v1::Job::CANCELLED) return whole;
   if (spec::is_finished(whole) && whole.group().cancelled() == 0) fail_as_finished(whole);
   change_unfinished(whole, cause, [&](v1::Job& job) {

@@ -99,6 +99,10 @@ void JobTable::remove(const v1::Job& job) {
   database_.transaction([&] {
     for (const std::string& id : database_.texts("SELECT id FROM jobs WHERE group_id = ?", {job.id()})) drop_job(id);
     drop_job(job.id());
+    if (std::optional<v1::Job> group = find(job.group_id())) {
+      count_as_deleted(*group, job);
+      write_job(*group);
+    }
     database_.run("DELETE FROM jobs WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM jobs WHERE group_id = ?1)",
                   {job.group_id()});
   });

@@ -132,7 +132,7 @@ std::vector<std::string> Scheduler::in_turn(const Line& line) {
 std::string Scheduler::describe_queue(const Line& line, const std::string& owner, int ahead) {
   const auto others = std::ranges::count_if(
       line.users, [&](const auto& entry) { return entry.first != owner && !entry.second.lane.empty(); });
-  const std::string turns = others == 0 ? "" : fmt::format("you take turns with {}", count_of(others, "other user"));
+  std::string turns = others == 0 ? "" : fmt::format("you take turns with {}", count_of(others, "other user"));
   if (ahead == 0) return turns;
   return fmt::format("{}{} {} ahead in your queue{}{}", ahead == Lane::kMostCountedAhead ? "at least " : "",
                      count_of(ahead, "job"), ahead == 1 ? "is" : "are", turns.empty() ? "" : ", and ", turns);

@@ -30,6 +30,14 @@ void Quotas::expect_room(const std::string& owner, std::int64_t bytes, const std
   make_room(owner, account, {"", bytes}, what);
 }
 
+void Quotas::relieve() {
+  for (const ArrayStore* store : arrays_.all()) {
+    Account& account = account_of(store->owner());
+    const std::scoped_lock lock(account.mutex);
+    if (std::exchange(account.lacks_room, false)) sweep(store->owner(), account);
+  }
+}
+
 Quotas::Reservation::Reservation(Quotas& quotas, const std::string& owner, std::int64_t bytes, const std::string& what,
                                  const std::string& digest)
     : account_(quotas.account_of(owner)) {
@@ -93,19 +101,23 @@ std::string Quotas::lack(const std::string& owner, Account& account, const Promi
   if (account.bound && *account.bound + promised(owner, account, wanted) <= *limit) return "";
   const std::int64_t used = used_with(owner, account, wanted) - wanted.bytes;
   if (used + wanted.bytes <= *limit) return "";
+  account.lacks_room = true;
   return fmt::format(
       "{} would take {}, and {} has {} left of a quota of {}; delete jobs or references, or ask an admin", what,
       format_size(wanted.bytes), owner, format_size(std::max<std::int64_t>(*limit - used, 0)), format_size(*limit));
 }
 
+void Quotas::sweep(const std::string& owner, Account& account) {
+  if (account.since_swept && account.since_swept->seconds() < grace_.count() / 4) return;
+  collector_.sweep(arrays_.of(owner), grace_);
+  account.since_swept.emplace();
+}
+
 void Quotas::make_room(const std::string& owner, Account& account, const Promise& wanted, const std::string& what) {
-  std::string cause = lack(owner, account, wanted, what);
-  if (!cause.empty() && (!account.since_swept || account.since_swept->seconds() >= grace_.count() / 4)) {
-    collector_.sweep(arrays_.of(owner), grace_);
-    account.since_swept.emplace();
-    cause = lack(owner, account, wanted, what);
-  }
-  if (!cause.empty()) throw Error(Reason::kQuotaExceeded, cause);
+  if (lack(owner, account, wanted, what).empty()) return;
+  sweep(owner, account);
+  if (const std::string cause = lack(owner, account, wanted, what); !cause.empty())
+    throw Error(Reason::kQuotaExceeded, cause);
 }
 
 }  // namespace sim

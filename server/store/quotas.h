@@ -36,6 +36,7 @@ class Quotas {
     std::optional<std::uint64_t> exact_until_removal;
     std::list<Promise> promises;
     std::optional<Stopwatch> since_swept;
+    bool lacks_room = false;
   };
 
  public:
@@ -51,6 +52,9 @@ class Quotas {
   [[nodiscard]] std::string lack_of_room(const std::string& owner, std::int64_t bytes, const std::string& what);
   /// Throws that as kQuotaExceeded.
   void expect_room(const std::string& owner, std::int64_t bytes, const std::string& what);
+
+  /// Makes what room it can for those who have lacked it since the last call.
+  void relieve();
 
   /// Room for what is written while it lives, with the array's digest if that is known. Throws as expect_room does.
   class Reservation {
@@ -73,6 +77,7 @@ class Quotas {
   [[nodiscard]] std::int64_t used_with(const std::string& owner, Account& account, const Promise& wanted);
   [[nodiscard]] std::string lack(const std::string& owner, Account& account, const Promise& wanted,
                                  const std::string& what);
+  void sweep(const std::string& owner, Account& account);
   void make_room(const std::string& owner, Account& account, const Promise& wanted, const std::string& what);
   [[nodiscard]] std::int64_t promised(const std::string& owner, const Account& account, const Promise& wanted) const;
 

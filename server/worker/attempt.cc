@@ -25,7 +25,9 @@ class Attempt : public RunSink {
     noting_failure([&] { solve(spec::interpret(lease_.problem())); });
     if (suspended_) return std::nullopt;
     if (!series_.empty() && !heartbeat_.told_to_stop())
-      noting_failure([&] { *outcome_.mutable_series() = series_.store(daemon_.arrays()); });
+      noting_failure([&] {
+        *outcome_.mutable_series() = within("storing the series", [&] { return series_.store(daemon_.arrays()); });
+      });
     v1::Timings& timings = *outcome_.mutable_timings();
     if (outcome_.has_progress()) timings.set_output_seconds(since_loaded_.seconds() - timings.compute_seconds());
     return outcome_;
@@ -165,7 +167,8 @@ class Attempt : public RunSink {
   [[nodiscard]] spec::ArrayMessages store(FieldSet fields) const {
     spec::ArrayMessages stored;
     for (const auto& [name, values] : as_stored(std::move(fields), plan_))
-      stored[name] = spec::to_message(daemon_.arrays().upload(*values));
+      stored[name] = spec::to_message(
+          within("storing " + name, [&, source = values.get()] { return daemon_.arrays().upload(*source); }));
     return stored;
   }
 

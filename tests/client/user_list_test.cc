@@ -65,6 +65,7 @@ TEST(Quantities, HaveTheirUsualUnits) {
   EXPECT_EQ(client::parse_bytes("1.5 GiB"), 3 << 29);
   EXPECT_EQ(client::parse_bytes("2GB"), 2'000'000'000);
   EXPECT_EQ(client::parse_seconds("1.5h"), 5400);
+  EXPECT_EQ(client::parse_seconds("01:30:05"), 5405);
   EXPECT_EQ(client::parse_seconds("90"), 90);
   for (const char* text : {"", "-1G", "nanG", "1,5G", "1e30P", "G"})
     EXPECT_THAT(failure_of([&] { client::parse_bytes(text); }), mentions("is not a size"));

@@ -251,7 +251,7 @@ def test_no_name_leads_out_of_its_folder(lab):
         assert "cannot name a reference" in ada.refusal(
             "submit", write_problem(more=f'check {{ reference: "{name}" }}')
         )
-        assert "not a user's name" in root.refusal("reference", "remove", "references", "--user", name)
+        assert "no user" in root.refusal("reference", "remove", "references", "--user", name)
         with lab.api("root") as api:
             assert "cannot name a user" in outcome(api, METHODS["AddUsers"], {"users": [{"name": name}]})
             assert "no user" in outcome(api, METHODS["DownloadArray"], {"owner": name})

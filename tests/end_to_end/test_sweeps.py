@@ -74,6 +74,8 @@ def test_a_groups_id_works_wherever_a_jobs_does(simctl, shift):
     assert shifts_in("longer") == [5, 0, -5]
     simctl("submit", shift, *after(group), "--out", "chained")
     assert shifts_in("chained") == [4, 2, 0]
+    assert [row["from.parameters.speed"] for row in table("chained")] == ["1", "0", "-1"]
+    assert len(simctl.json("reference", "remove", "speeds-000", "speeds-001")["references"]) == 2
     assert "already SUCCEEDED" in simctl.refusal("cancel", group)
     member = simctl.json("list", group)["jobs"][0]["id"]
     simctl("delete", group)
@@ -87,7 +89,20 @@ def test_one_failure_spares_the_rest_and_only_it_is_resumed(simctl, shift):
     assert "time limit" in table("out")[1]["error"]
     (resumed,) = simctl.json("resume", group["id"], "--out", "out", "--force", status=3)["jobs"]
     assert (resumed["group_index"], resumed["start_step"]) == (1, group["jobs"][1]["checkpoint_step"])
-    assert len(shifts_in("out")[::2]) == 2
+    assert shifts_in("out")[::2] == [2, 3]
+    assert [row["id"] for row in table("out")] == [group["jobs"][0]["id"], resumed["id"], group["jobs"][2]["id"]]
+
+
+def test_a_group_that_has_lost_jobs_says_so_and_keeps_its_outcome(simctl, shift):
+    simctl("reference", "add", "still", "ink.npy")
+    group = simctl.json("submit", shift, *SPEEDS, *settings("check.reference=still"), "--out", "early", status=1)
+    rows = table("early")
+    simctl("delete", group["jobs"][0]["id"], group["jobs"][2]["id"])
+    assert simctl.json("wait", group["id"], status=1)["group"] == group["group"] | {"deleted": 2}
+    assert "has lost 2 of its 3 jobs" in simctl.refusal("get", group["id"], "--out", "late")
+    assert shifts_in("late") == [0]
+    simctl("get", group["id"], "--out", "early", status=1)
+    assert table("early") == rows
 
 
 def test_a_mismatch_is_the_groups_verdict(simctl, shift):
@@ -110,8 +125,9 @@ def test_a_sweep_replaces_another_only_by_force_and_then_leaves_none_of_it(simct
     simctl("submit", shift, *SPEEDS, "--out", "out")
     Path("out/001/notes.txt").write_text("mine")
     assert "holds the results of group" in simctl.refusal("submit", shift, "--sweep", "seed=1", "--out", "out")
-    own_input = settings("advection.ink.file=out/000/ink.npy")
-    assert "the input of" in simctl.refusal("submit", shift, *own_input, *SPEEDS, "--out", "out", "--force")
+    for sweep in [SPEEDS, ["--sweep", "seed=1"], []]:
+        own_input = settings("advection.ink.file=out/002/ink.npy")
+        assert "the input of" in simctl.refusal("submit", shift, *own_input, *sweep, "--out", "out", "--force")
     simctl("submit", shift, "--sweep", "time.steps=7", "--out", "out", "--force")
     assert (shifts_in("out"), len(table("out"))) == ([7], 1)
     assert sorted(path.name for path in Path("out").glob("00[12]/*")) == ["notes.txt"]
@@ -178,6 +194,17 @@ def test_a_job_fails_with_the_reason_of_the_one_that_it_needs(simctl, shift):
         assert job["error"]["message"].startswith(f"it depends on job {first}, which failed: it reached its time limit")
 
 
+def test_a_chain_can_be_mended(simctl, shift):
+    simctl("drain")
+    first = simctl.detach(shift)
+    second = simctl.detach(shift, *after(first))
+    simctl("cancel", first)
+    simctl("undrain")
+    assert "this one with --set advection.ink.result.job=NEW" in simctl.refusal("resume", second)
+    simctl("resume", second, *after(simctl.json("resume", first)["id"]), "--out", "out")
+    assert np.array_equal(np.load("out/ink.npy"), np.roll(INK, 4, 1))
+
+
 def test_a_result_that_cannot_fit_is_refused_before_it_exists(simctl, shift):
     simctl("drain")
     first = simctl.detach(shift)
@@ -193,4 +220,7 @@ def test_a_result_that_cannot_fit_is_refused_before_it_exists(simctl, shift):
 def test_inputs_from_one_group_come_from_the_same_job(simctl, shift):
     group = simctl.detach(shift, *SPEEDS)
     both = simctl.json("submit", shift, *after(group), *settings(f"advection.v.result.job={group}"), "--detach")
-    assert [len(set(job["settings"].values())) for job in both["jobs"]] == [1, 1, 1]
+    assert [job["settings"]["advection.v.result.job"] for job in both["jobs"]] == [
+        job["settings"]["advection.ink.result.job"] for job in both["jobs"]
+    ]
+    assert len(both["jobs"]) == 3

@@ -115,6 +115,7 @@ def test_a_client_certificate_is_a_user_until_it_is_revoked(lab, laptop):
     assert "not the certificate's key" in login("ada", "forged", 2)
     login("ada", "ada", 0)
     assert laptop.json("submit", write_problem())["owner"] == "ada"
+    assert "only an admin" in laptop("user", "token", status=4).stderr
     lab.simctl("user", "revoke", "ada")
     laptop("list", status=4)
 
@@ -123,8 +124,15 @@ def test_a_sites_own_certificate_is_checked_by_name(start_lab, laptop):
     make_certificate("site")
     issued = ["-CA", "site.pem", "-CAkey", "site.key", "-addext", "subjectAltName=DNS:localhost"]
     make_certificate("node", *issued, "-addext", "basicConstraints=CA:FALSE")
-    lab = start_lab(config='tls { certificate: "node.pem" key: "node.key" }')
+    lab = start_lab()
     by_name = f"localhost:{lab.port}"
+    laptop("login", by_name, typed=lab.token("ada"))
+    lab.stop()
+    lab.config.write_text('tls { certificate: "node.pem" key: "node.key" }')
+    lab.start()
+    assert "log in again" in laptop("list", status=4).stderr
+    lab.tokens["ada"] = lab.simctl.json("user", "token", "ada")["token"]
+    Simctl(GRPC_DEFAULT_SSL_ROOTS_FILE_PATH="site.pem")("login", by_name, typed=lab.token("ada"))
     laptop("login", by_name, typed=lab.token("ada"), status=4)
     laptop("login", lab.remote, "--ca", "site.pem", typed=lab.token("ada"), status=4)
     laptop("login", by_name, "--ca", "site.pem", typed=lab.token("ada"))
@@ -154,6 +162,14 @@ def test_a_class_is_imported_whole_or_not_at_all_and_can_grow(lab):
     assert lab.user("s1").json("status")["caller"]["quota_bytes"] == str(1 << 30)
     assert lab.user("s700").json("status")["caller"]["name"] == "s700"
     assert len(root.json("user", "list")["users"]) == 701
+
+    Path("lost.csv").write_text("Email,SIS Login ID\na@b,s1\nc@d,root\n")
+    renewed = root("user", "import", "lost.csv", "--name-column", "SIS Login ID", "--renew").stdout
+    lab.user("s1")("list", status=4)
+    lab.user("s1", SIMCTL_TOKEN=token_in(renewed))("list")
+    assert "no user" in root.refusal("user", "revoke", "s700", "s701")
+    lab.user("s700")("list")
+    assert len(root.json("user", "remove", "s699", "s700")["users"]) == 2
 
 
 def test_a_removed_users_name_inherits_nothing(lab):
@@ -187,7 +203,21 @@ def test_a_quota_stops_uploads_references_and_results_of_its_user_alone(start_la
     ada("delete", first)
     assert "results of 3 jobs" in ada.refusal("submit", "problem.txtpb", "--sweep", "seed=1,2,3")
     flood = write_problem(cells="[512, 512]", time="step: 0.001 steps: 5", more="output { snapshot_every: 1 }")
-    job = ada.json("submit", flood, status=2)
+    assert "would take 6.0 MiB" in ada.refusal("submit", flood)
+    assert "would take 22.9 MiB" in ada.refusal(
+        "submit", write_problem("long.txtpb", time="step: 0.01 steps: 1000000", more="output { series_every: 1 }")
+    )
+    assert "inputs and results" in ada.refusal(
+        "submit", write_problem("input.txtpb", **MEBIBYTE, ink='file: "ink.npy"')
+    )
+    assert not list(lab.data.glob("arrays/ada/*"))
+
+    lab.simctl("drain")
+    lab.simctl("user", "set", "ada", "--quota", "10M")
+    queued = ada.detach(flood)
+    lab.simctl("user", "set", "ada", "--quota", "default")
+    lab.simctl("undrain")
+    job = ada.json("wait", queued, status=3)
     assert (job["error"]["reason"], job["snapshot_count"]) == ("QUOTA_EXCEEDED", 2)
     assert sum(path.stat().st_size for path in lab.data.glob("arrays/ada/*")) <= 2.5 * (1 << 20)
     lab.simctl("user", "set", "ada", "--quota", "10M")

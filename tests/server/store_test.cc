@@ -248,6 +248,10 @@ TEST_F(Quota, MakesRoomFromUploadsThatNoJobUses) {
   }
   EXPECT_TRUE(stores_.of("ada").has(samples[0].array.digest));
   EXPECT_FALSE(stores_.of("ada").has(samples[1].array.digest));
+
+  EXPECT_THAT(quotas.lack_of_room("ada", kBlock, "a result"), mentions("a result would take 4.0 KiB"));
+  quotas.relieve();
+  EXPECT_EQ(quotas.lack_of_room("ada", kBlock, "a result"), "");
 }
 
 }  // namespace
