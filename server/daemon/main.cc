@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 #include <sys/stat.h>
@@ -93,6 +94,16 @@ void shorten_openmp_spinning() {
   ::setenv("GOMP_SPINCOUNT", "2000", 0);  // NOLINT(concurrency-mt-unsafe): there is one thread yet
 }
 
+// By default, glibc gives a transfer's buffers back to the kernel and faults them in again, chunk after chunk. This
+// keeps up to 128 MiB of them.
+void keep_freed_buffers() {
+  // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread yet
+  ::mallopt(M_ARENA_MAX, 8);
+  ::mallopt(M_TRIM_THRESHOLD, 16 << 20);
+  ::mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  // NOLINTEND(concurrency-mt-unsafe)
+}
+
 }  // namespace
 }  // namespace sim
 
@@ -118,6 +129,7 @@ int main(int argc, char** argv) try {
   }
   sim::rpc::silence_library_logs();
   sim::shorten_openmp_spinning();
+  sim::keep_freed_buffers();
   sim::allow_many_open_files();  // each watcher has a connection
   sim::start_log(settings.log_level);
   sim::run_daemon(settings);
