@@ -76,15 +76,25 @@ void Database::run_script(const char* sql) {
 
 void Database::run(const char* sql, std::initializer_list<Value> values, const std::function<void(const Row&)>& visit) {
   const std::scoped_lock lock(mutex_);
-  sqlite3_stmt* statement = nullptr;
-  check(sqlite3_prepare_v2(connection_.get(), sql, -1, &statement, nullptr));
-  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owner(statement, sqlite3_finalize);
+  Statement owner = take_statement(sql);
+  sqlite3_stmt* const statement = owner.get();
   for (int index = 0; const Value& value : values) check(bind_value(statement, ++index, value));
   int status = sqlite3_step(statement);
   for (; status == SQLITE_ROW; status = sqlite3_step(statement)) {
     if (visit) visit(Row(statement));
   }
   if (status != SQLITE_DONE) check(status);
+  sqlite3_reset(statement);
+  sqlite3_clear_bindings(statement);
+  idle_statements_.emplace(sql, std::move(owner));
+}
+
+Database::Statement Database::take_statement(const char* sql) {
+  if (const auto found = idle_statements_.find(sql); found != idle_statements_.end())
+    return std::move(idle_statements_.extract(found).mapped());
+  sqlite3_stmt* statement = nullptr;
+  check(sqlite3_prepare_v2(connection_.get(), sql, -1, &statement, nullptr));
+  return {statement, sqlite3_finalize};
 }
 
 std::int64_t Database::integer(const char* sql, std::initializer_list<Value> values) {

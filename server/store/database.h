@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -75,14 +76,19 @@ class Database {
   void transaction(const std::function<void()>& changes);
 
  private:
+  using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
+
+  [[nodiscard]] Statement take_statement(const char* sql);
   void try_transaction(const std::function<void()>& changes);
   void check(int status);
 
   fs::path path_;
   std::function<bool()> make_room_;
   std::atomic<bool> damaged_ = false;
-  std::recursive_mutex mutex_;  // guards the connection
+  std::recursive_mutex mutex_;  // guards all below
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
+  std::map<std::string, Statement, std::less<>>
+      idle_statements_;  // by their text, as preparing costs more than running
 };
 
 }  // namespace sim
