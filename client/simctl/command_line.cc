@@ -117,11 +117,6 @@ class CommandLine {
     return app;
   }
 
-  CLI::App& add_name(CLI::App& app) {
-    app.add_option("NAME", options_.name, "Which")->required()->type_name("")->check(not_empty);
-    return app;
-  }
-
   CLI::App& add_names(CLI::App& app) {
     app.add_option("NAME", options_.names, "Which; there may be several")->required()->type_name("")->check(not_empty);
     return app;
@@ -288,8 +283,13 @@ class CommandLine {
   }
 
   void add_user_settings(CLI::App& app) {
-    add_name(app).add_option("--full-name", options_.full_name, "For people")->type_name("TEXT");
-    app.add_flag("--admin,!--no-admin", options_.admin, "Whether they see everything and manage the server");
+    app.add_option("NAME", options_.name, "The user's name")->required()->type_name("")->check(not_empty);
+    app.add_option("--full-name", options_.full_name, "For people")->type_name("TEXT");
+    CLI::Option* admin = app.add_flag_callback(
+        "--admin", [this] { options_.admin = true; }, "They see everything, and manage the server");
+    app.add_flag_callback(
+           "--no-admin", [this] { options_.admin = false; }, "They do not (the default)")
+        ->excludes(admin);
     app.add_option("--quota", options_.quota, "The most that they may store, such as 50G, or default")
         ->type_name("SIZE")
         ->check(not_empty);
