@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from pathlib import Path
 
 import grpc
 from harness import SIMSERVE, Daemon, Simctl
@@ -48,10 +49,11 @@ class Lab(Daemon):
         simctl.background = self.simctl.background
         return simctl
 
-    def api(self, name=None, *options, token=None):
+    def api(self, name=None, *options, token=None, key_and_certificate=()):
         from api_client import Api  # once the generated modules are on the path
 
-        tls = grpc.ssl_channel_credentials(self.certificate.read_bytes())
+        files = [self.certificate, *key_and_certificate]
+        tls = grpc.ssl_channel_credentials(*(Path(file).read_bytes() for file in files))
         if name or token:
             tls = grpc.composite_channel_credentials(tls, grpc.access_token_call_credentials(token or self.token(name)))
         return Api(self.remote, *options, tls=tls)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from api_client import failure
 from harness import ENDLESS, Simctl, contents, free_address, refused_start, wait_until, write_problem
 from lab import init, token_in
 
@@ -19,10 +20,24 @@ def laptop(monkeypatch):
     return Simctl(SIMCTL_LOCAL_IDLE_SECONDS="1", CUDA_VISIBLE_DEVICES="")
 
 
+def openssl(*arguments):
+    subprocess.run(["openssl", *arguments], check=True, capture_output=True)
+
+
 def make_certificate(name, *options):
     key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", f"{name}.key"]
-    command = ["openssl", "req", "-x509", *key, "-out", f"{name}.pem", "-subj", f"/CN={name}", *options]
-    subprocess.run(command, check=True, capture_output=True)
+    openssl("req", "-x509", *key, "-out", f"{name}.pem", "-subj", f"/CN={name}", *options)
+
+
+def make_dated_certificate(name, start_year, end_year):
+    """Of OpenSSL 3.0's commands, only `ca` takes dates."""
+    make_certificate(name)
+    Path("issued").touch()
+    Path("ca.cnf").write_text("database=issued\nrand_serial=yes\npolicy=names\n[names]\ncommonName=supplied\n")
+    authority = ["-config", "ca.cnf", "-name", "default", "-outdir", ".", "-md", "sha256", "-keyfile", f"{name}.key"]
+    dates = ["-startdate", f"{start_year}0101000000Z", "-enddate", f"{end_year}0101000000Z"]
+    openssl("req", "-new", "-key", f"{name}.key", "-subj", f"/CN={name}", "-out", "request")
+    openssl("ca", "-batch", "-notext", "-selfsign", *authority, *dates, "-in", "request", "-out", f"{name}.pem")
 
 
 def test_a_login_is_remembered_in_private_and_never_falls_back(lab, laptop):
@@ -118,6 +133,15 @@ def test_a_client_certificate_is_a_user_until_it_is_revoked(lab, laptop):
     assert "only an admin" in laptop("user", "token", status=4).stderr
     lab.simctl("user", "revoke", "ada")
     laptop("list", status=4)
+
+
+@pytest.mark.parametrize(("years", "cause"), [((2000, 2001), "has expired"), ((2200, 2201), "is not valid yet")])
+def test_a_client_certificate_outside_its_dates_is_refused(lab, laptop, years, cause):
+    make_dated_certificate("ada", *years)
+    assert cause in lab.simctl.refusal("user", "add", "ada", "--certificate", "ada.pem")
+    assert cause in laptop.refusal("login", lab.remote, "--certificate", "ada.pem", "--key", "ada.key")
+    with lab.api(key_and_certificate=["ada.key", "ada.pem"]) as api:
+        assert failure(api.list) == f"UNAUTHENTICATED UNAUTHENTICATED: the certificate {cause}"
 
 
 def test_a_sites_own_certificate_is_checked_by_name(start_lab, laptop):
