@@ -42,9 +42,9 @@ else()
   message(STATUS "Simserve: CPU-only build, because nvcc was not found or SIM_CUDA is off")
 endif()
 
-add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wpedantic>")
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wpedantic>")
 if(SIM_WERROR)
-  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Werror> $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)
+  add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-Werror> $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)
 endif()
 
 find_package(PkgConfig REQUIRED)
@@ -65,6 +65,21 @@ find_library(GRPC_REFLECTION grpc++_reflection HINTS ${grpc_LIBRARY_DIRS} REQUIR
 find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
 find_program(PROTOC protoc REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
+# Static where they can be: the sandbox shows only the system's shared libraries, and libarchive's needs all of ICU.
+find_package(LibArchive REQUIRED)
+find_library(SECCOMP_LIBRARY NAMES libseccomp.a seccomp REQUIRED)
+find_library(archive_LIBRARY NAMES libarchive.a archive REQUIRED)
+add_library(sim_libarchive INTERFACE)
+target_include_directories(sim_libarchive SYSTEM INTERFACE ${LibArchive_INCLUDE_DIRS})
+target_link_libraries(sim_libarchive INTERFACE ${archive_LIBRARY})
+if(archive_LIBRARY MATCHES "[.]a$")
+  target_link_options(sim_libarchive INTERFACE LINKER:--gc-sections)  # drops the format that needs libxml2
+  foreach(name acl bz2 lz4 lzma nettle z zstd)
+    find_library(${name}_LIBRARY NAMES lib${name}.a ${name} REQUIRED)
+    target_link_libraries(sim_libarchive INTERFACE ${${name}_LIBRARY})
+  endforeach()
+endif()
 
 add_subdirectory(kernels)
 add_subdirectory(proto)

@@ -23,8 +23,9 @@ def groups_under(paths: list[str]) -> dict[tuple[Path, str], list[Path]]:
     listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard", *paths]
     groups: dict[tuple[Path, str], list[Path]] = defaultdict(list)
     for name in subprocess.check_output(listing, text=True).splitlines():
-        if (file := Path(name).resolve()).suffix == ".cc":
-            place = file if file.stem.endswith("_benchmark") else file.parent  # each has its own main
+        if (file := Path(name).resolve()).suffix in (".c", ".cc"):
+            alone = file.suffix == ".c" or file.stem.endswith("_benchmark")  # each of the latter has its own main
+            place = file if alone else file.parent
             groups[place, compilers.get(file, name)].append(file)
     return groups
 

@@ -1,6 +1,10 @@
 add_library(sim_client STATIC
   channel.cc
   client.cc
+  contest/calls.cc
+  contest/exports.cc
+  contest/student_files.cc
+  contest/toolkit.cc
   download.cc
   formats/csv.cc
   formats/message_syntax.cc
@@ -16,15 +20,34 @@ add_library(sim_client STATIC
   selection.cc
   sweep.cc
   sweep_table.cc)
-target_link_libraries(sim_client PUBLIC sim_rpc PRIVATE nlohmann_json::nlohmann_json taocpp::pegtl)
+target_link_libraries(sim_client PUBLIC sim_rpc sim_archive PRIVATE gpucapi nlohmann_json::nlohmann_json taocpp::pegtl)
+
+set(sample ${CMAKE_CURRENT_SOURCE_DIR}/contest/sample)
+target_compile_definitions(sim_client PRIVATE SIM_SAMPLE_FOLDER="${sample}")
+set_source_files_properties(contest/toolkit.cc PROPERTIES OBJECT_DEPENDS
+                            "${sample}/Makefile;${sample}/main.cc;${sample}/gpu.cu;${sample}/Seismic.pal")
+# Students build the sample; here it only meets the warnings and the linter.
+add_library(sim_sample OBJECT contest/sample/main.cc)
+target_include_directories(sim_sample PRIVATE ${PROJECT_SOURCE_DIR}/proto/toolkit)
+target_compile_definitions(sim_sample PRIVATE WITH_GPU)
+if(SIM_WITH_CUDA)
+  target_sources(sim_sample PRIVATE contest/sample/gpu.cu)
+endif()
 
 add_executable(simctl
+  simctl/check_command.cc
   simctl/command_line.cc
   simctl/compare.cc
   simctl/console.cc
+  simctl/contest_command_line.cc
+  simctl/contest_commands.cc
+  simctl/contest_creation.cc
+  simctl/contest_reports.cc
   simctl/doctor.cc
+  simctl/export_command.cc
   simctl/follow.cc
   simctl/follow_group.cc
+  simctl/grade_commands.cc
   simctl/group_report.cc
   simctl/job_commands.cc
   simctl/loaded_problems.cc

@@ -2,11 +2,7 @@
 
 #include <grpc/grpc.h>
 
-#include <random>
-
-#include "kernels/core/fail.h"
-#include "kernels/core/text.h"
-#include "proto/rpc/calls.h"
+#include "client/calls.h"
 #include "proto/spec/messages.h"
 #include "sim/v1/job_service.grpc.pb.h"
 #include "sim/v1/reference_service.grpc.pb.h"
@@ -20,27 +16,7 @@ using Jobs = v1::JobService::Stub;
 using References = v1::ReferenceService::Stub;
 using Users = v1::UserService::Stub;
 
-constexpr int kLargestPage = 500;
 constexpr std::chrono::seconds kStatusDeadline{15};
-
-std::string random_request_id() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
-}
-
-template <class Request>
-Request about_job(const std::string& id) {
-  Request request;
-  request.set_id(as_utf8(id));
-  return request;
-}
-
-template <class Request>
-Request about_name(const std::string& name) {
-  Request request;
-  request.set_name(as_utf8(name));
-  return request;
-}
 
 }  // namespace
 
@@ -48,25 +24,6 @@ Client::Client(std::function<rpc::Address()> locate, rpc::Patience patience, Log
     : connection_([locate = std::move(locate), login = std::move(login)] { return open_channel(locate(), login); },
                   std::move(patience)) {
   grpc_init();  // never undone: winding gRPC down with each lost channel can wait ten seconds for a poller
-}
-
-template <class Method, class Request>
-auto Client::call(Method method, const Request& request) const {
-  decltype(rpc::call({}, method, request)) response;
-  connection_.persist([&](const rpc::Channel& channel) { response = rpc::call(channel, method, request); });
-  return response;
-}
-
-template <class Method, class Request>
-auto Client::call_for_all_pages(Method method, Request request) const {
-  request.set_page_size(kLargestPage);
-  auto all = call(method, request);
-  while (!all.next_page_token().empty()) {
-    request.set_page_token(all.next_page_token());
-    all.clear_next_page_token();
-    all.MergeFrom(call(method, request));
-  }
-  return all;
 }
 
 v1::Job Client::submit(const v1::Problem& problem, int priority, bool validate_only) const {
@@ -101,27 +58,27 @@ v1::Job Client::submit_group(const v1::SubmitGroupRequest& group, bool validate_
 }
 
 v1::Job Client::resume(const std::string& id, const v1::Problem& problem, std::optional<int> priority) const {
-  auto request = about_job<v1::ResumeJobRequest>(id);
+  auto request = about_id<v1::ResumeJobRequest>(id);
   *request.mutable_problem() = problem;
   request.set_request_id(random_request_id());
   if (priority) request.set_priority(*priority);
   return call(&Jobs::ResumeJob, request);
 }
 
-v1::Job Client::get(const std::string& id) const { return call(&Jobs::GetJob, about_job<v1::GetJobRequest>(id)); }
+v1::Job Client::get(const std::string& id) const { return call(&Jobs::GetJob, about_id<v1::GetJobRequest>(id)); }
 
 v1::Job Client::cancel(const std::string& id) const {
-  return call(&Jobs::CancelJob, about_job<v1::CancelJobRequest>(id));
+  return call(&Jobs::CancelJob, about_id<v1::CancelJobRequest>(id));
 }
 
 v1::Job Client::set_priority(const std::string& id, int priority) const {
-  auto request = about_job<v1::SetPriorityRequest>(id);
+  auto request = about_id<v1::SetPriorityRequest>(id);
   request.set_priority(priority);
   return call(&Jobs::SetPriority, request);
 }
 
 void Client::remove(const std::string& id) const {
-  auto request = about_job<v1::DeleteJobRequest>(id);
+  auto request = about_id<v1::DeleteJobRequest>(id);
   request.set_allow_missing(true);
   call(&Jobs::DeleteJob, request);
 }
@@ -147,7 +104,7 @@ std::vector<v1::Job> Client::members(const std::string& group_id) const {
 }
 
 std::optional<v1::Job> Client::watch(const std::string& id, const EventHandler& on_event) const {
-  auto request = about_job<v1::WatchJobRequest>(id);
+  auto request = about_id<v1::WatchJobRequest>(id);
   std::optional<v1::Job> finished;
   connection_.persist([&](const rpc::Channel& channel) {
     Jobs stub(channel);
@@ -177,6 +134,11 @@ v1::Reference Client::remove_reference(const std::string& name, const std::strin
 
 v1::ListReferencesResponse Client::list_references() const {
   return call_for_all_pages(&References::ListReferences, v1::ListReferencesRequest());
+}
+
+v1::CheckAnswerResponse Client::check_answer(const v1::CheckAnswerRequest& request) const {
+  spec::check_well_formed(request);
+  return call(&References::CheckAnswer, request);
 }
 
 v1::ServerStatus Client::status() const {

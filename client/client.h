@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "client/channel.h"
+#include "kernels/core/file.h"
 #include "proto/rpc/remote_arrays.h"
+#include "sim/v1/contest_service.pb.h"
 #include "sim/v1/job_service.pb.h"
 #include "sim/v1/reference_service.pb.h"
 #include "sim/v1/server_service.pb.h"
@@ -47,6 +49,7 @@ class Client {
   [[nodiscard]] v1::Reference add_reference(const v1::AddReferenceRequest& request) const;
   [[nodiscard]] v1::Reference remove_reference(const std::string& name, const std::string& owner = "") const;
   [[nodiscard]] v1::ListReferencesResponse list_references() const;
+  [[nodiscard]] v1::CheckAnswerResponse check_answer(const v1::CheckAnswerRequest& request) const;
 
   [[nodiscard]] v1::ServerStatus status() const;
   [[nodiscard]] v1::ServerStatus drain(const v1::DrainRequest& request) const;
@@ -58,6 +61,25 @@ class Client {
   [[nodiscard]] v1::User renew_token(const std::string& name) const;
   [[nodiscard]] v1::User revoke_user(const std::string& name) const;
   [[nodiscard]] v1::User remove_user(const std::string& name, bool force) const;
+
+  // contest/calls.cc
+  [[nodiscard]] v1::Job prepare_problem(const v1::Problem& problem) const;
+  [[nodiscard]] v1::Contest create_contest(const v1::Contest& contest, bool replace, bool validate_only = false) const;
+  [[nodiscard]] v1::Contest get_contest(const std::string& name) const;
+  [[nodiscard]] v1::ListContestsResponse list_contests() const;
+  [[nodiscard]] v1::Contest delete_contest(const std::string& name, bool force) const;
+  /// An empty deadline takes an extension back.
+  [[nodiscard]] v1::Contest extend_deadline(const std::string& contest, const std::string& student,
+                                            const std::string& deadline) const;
+  [[nodiscard]] v1::Leaderboard leaderboard(const std::string& contest) const;
+  /// It makes one entry, however often it has to try.
+  [[nodiscard]] v1::Entry submit_entry(v1::SubmitEntryRequest::Header header, const InputFile& archive) const;
+  [[nodiscard]] v1::Entry get_entry(const std::string& id) const;
+  [[nodiscard]] v1::ListEntriesResponse list_entries(const std::string& contest, const std::string& student = "") const;
+  /// The file appears whole.
+  void download_entry(const std::string& id, const fs::path& path) const;
+  [[nodiscard]] v1::Entry regrade_entry(const v1::RegradeEntryRequest& request) const;
+  [[nodiscard]] v1::Entry disqualify_entry(const std::string& id, const std::string& reason, bool undo) const;
 
  private:
   template <class Method, class Request>

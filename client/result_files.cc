@@ -21,20 +21,10 @@ constexpr const char* kSliceFile = "slice.txt";
 constexpr int kStepDigits = 9;
 constexpr std::int64_t kMostRecordBytes = 256 << 20;  // a group's has all its jobs
 
-// Names come from users and servers, and must not lead out of the folder or look like options.
-std::string file_name(std::string name) {
-  const auto unsafe = [](unsigned char byte) {
-    return byte < 0x80 && std::isalnum(byte) == 0 && byte != '_' && byte != '.';
-  };
-  std::ranges::replace_if(name, unsafe, '-');
-  name.erase(0, name.find_first_not_of(".-"));
-  return name.empty() ? "job" : name;
-}
-
 std::set<std::string> field_files(const v1::Job& job) {
   std::set<std::string> names;
   if (job.has_group()) return names;
-  for (const auto& [field, shape] : spec::interpret(job.problem()).stored_shapes()) names.insert(file_name(field));
+  for (const auto& [field, shape] : spec::interpret(job.problem()).stored_shapes()) names.insert(as_file_name(field));
   return names;
 }
 
@@ -75,11 +65,20 @@ std::string slice_in(const fs::path& folder) {
 
 std::set<std::string> fields_in(const v1::Job& record) {
   std::set<std::string> names;
-  for (const auto& entry : record.fields()) names.insert(file_name(entry.first));
+  for (const auto& entry : record.fields()) names.insert(as_file_name(entry.first));
   return names;
 }
 
 }  // namespace
+
+std::string as_file_name(std::string name) {
+  const auto unsafe = [](unsigned char byte) {
+    return byte < 0x80 && std::isalnum(byte) == 0 && byte != '_' && byte != '.';
+  };
+  std::ranges::replace_if(name, unsafe, '-');
+  name.erase(0, name.find_first_not_of(".-"));
+  return name.empty() ? "job" : name;
+}
 
 std::optional<v1::Job> read_record(const fs::path& folder) {
   if (!fs::is_regular_file(folder / kRecordFile)) return std::nullopt;
@@ -93,17 +92,19 @@ std::optional<v1::Job> read_record(const fs::path& folder) {
 }
 
 fs::path default_result_folder(const v1::Job& job, const std::string& slice) {
-  std::string name = file_name(job.name()) + "-" + file_name(job.id());
+  std::string name = as_file_name(job.name()) + "-" + as_file_name(job.id());
   if (slice.empty()) return name;
   name += "-" + slice;
   std::erase(name, '=');
-  return file_name(name);
+  return as_file_name(name);
 }
 
-fs::path field_file(const fs::path& folder, const std::string& field) { return folder / (file_name(field) + ".npy"); }
+fs::path field_file(const fs::path& folder, const std::string& field) {
+  return folder / (as_file_name(field) + ".npy");
+}
 
 fs::path snapshot_file(const fs::path& folder, const std::string& field, std::int64_t step) {
-  return folder / kSnapshotFolder / fmt::format("{}_{:0{}}.npy", file_name(field), step, kStepDigits);
+  return folder / kSnapshotFolder / fmt::format("{}_{:0{}}.npy", as_file_name(field), step, kStepDigits);
 }
 
 std::map<int, fs::path> numbered_folders(const fs::path& folder) {

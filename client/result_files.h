@@ -19,6 +19,9 @@ constexpr const char* kSweepFile = "sweep.csv";
 constexpr const char* kSnapshotFolder = "snapshots";
 constexpr const char* kSnapshotIndexFile = "index.csv";
 
+/// Names come from users and servers, and must not lead out of the folder or look like options.
+std::string as_file_name(std::string name);
+
 /// The job or group whose results the folder holds.
 std::optional<v1::Job> read_record(const fs::path& folder);
 

@@ -1,5 +1,6 @@
 # What clients and the daemon may use: no CUDA, no FFTW and no solvers.
 add_library(sim_host STATIC
+  advection/cpu_stepper.cc
   advection/problem.cc
   core/digest.cc
   core/error.cc
@@ -52,7 +53,6 @@ target_link_libraries(sim_host PUBLIC fmt::fmt OpenMP::OpenMP_CXX
                       PRIVATE nlohmann_json::nlohmann_json PNG::PNG PkgConfig::xxhash taocpp::pegtl)
 
 add_library(sim_kernels STATIC
-  advection/cpu_stepper.cc
   advection/solver.cc
   advection/tiling.cc
   device/cpu_device.cc

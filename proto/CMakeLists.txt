@@ -1,9 +1,10 @@
 set(messages
-  sim/v1/advection sim/v1/array sim/v1/boundary sim/v1/device sim/v1/incompressible_flow sim/v1/input_field sim/v1/job
-  sim/v1/phase_field sim/v1/poisson sim/v1/problem sim/v1/user sim/config/v1/config sim/config/v1/logins)
+  sim/v1/advection sim/v1/array sim/v1/boundary sim/v1/contest sim/v1/device sim/v1/entry sim/v1/incompressible_flow
+  sim/v1/input_field sim/v1/job sim/v1/phase_field sim/v1/poisson sim/v1/problem sim/v1/user sim/config/v1/config
+  sim/config/v1/logins sim/worker/v1/judging)
 set(services
-  sim/v1/array_service sim/v1/job_service sim/v1/reference_service sim/v1/server_service sim/v1/user_service
-  sim/worker/v1/worker_service)
+  sim/v1/array_service sim/v1/contest_service sim/v1/job_service sim/v1/reference_service sim/v1/server_service
+  sim/v1/user_service sim/worker/v1/worker_service)
 
 set(generated ${PROJECT_BINARY_DIR}/generated)
 set(all ${messages} ${services})
@@ -30,6 +31,8 @@ add_library(sim_spec STATIC
   rpc/address.cc
   spec/advection.cc
   spec/boundaries.cc
+  spec/contests.cc
+  spec/entries.cc
   spec/flow.cc
   spec/groups.cc
   spec/job_results.cc
@@ -63,3 +66,27 @@ add_library(sim_rpc STATIC
   rpc/relay.cc
   rpc/remote_arrays.cc)
 target_link_libraries(sim_rpc PUBLIC sim_spec sim_tls PkgConfig::grpc)
+
+# The contest's toolkit: the library that students link, and that with its header as part of a program.
+add_library(gpucapi STATIC toolkit/bmp.c toolkit/gpucapi.c toolkit/judged.c toolkit/practice.c)
+set_target_properties(gpucapi PROPERTIES POSITION_INDEPENDENT_CODE ON INTERPROCEDURAL_OPTIMIZATION OFF)
+target_compile_definitions(gpucapi PRIVATE SIM_VERSION="${PROJECT_VERSION}")
+target_compile_options(gpucapi PRIVATE -O2 -fno-sanitize=all)
+target_include_directories(gpucapi PUBLIC ${PROJECT_SOURCE_DIR})
+
+set(toolkit_header ${CMAKE_CURRENT_SOURCE_DIR}/toolkit/gpucapi.h)
+set(toolkit_library ${CMAKE_CURRENT_BINARY_DIR}/libgpucapi.a)
+add_library(sim_toolkit STATIC toolkit/embedded.cc)
+add_dependencies(sim_toolkit gpucapi)
+set_source_files_properties(toolkit/embedded.cc PROPERTIES OBJECT_DEPENDS "${toolkit_header};${toolkit_library}")
+target_compile_definitions(sim_toolkit PRIVATE SIM_TOOLKIT_HEADER="${toolkit_header}"
+                           SIM_TOOLKIT_LIBRARY="${toolkit_library}")
+target_compile_options(sim_toolkit PRIVATE -fno-sanitize=all)
+target_include_directories(sim_toolkit PUBLIC ${PROJECT_SOURCE_DIR})
+
+# simbox compiles these again, to do without sim_host's libraries.
+set(archive_sources toolkit/pack.cc toolkit/source_tree.cc toolkit/unpack.cc)
+add_library(sim_archive STATIC ${archive_sources})
+target_link_libraries(sim_archive PUBLIC sim_host sim_toolkit PRIVATE sim_libarchive)
+list(TRANSFORM archive_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+set(SIM_ARCHIVE_SOURCES ${archive_sources} PARENT_SCOPE)

@@ -8,10 +8,17 @@ add_library(sim_server STATIC
   api/group_submission.cc
   api/job_watch.cc
   api/submission.cc
+  check/answers.cc
   check/checker.cc
   config/settings.cc
   daemon/housekeeper.cc
   daemon/setup.cc
+  grader/contest_table.cc
+  grader/contests.cc
+  grader/creation.cc
+  grader/entries.cc
+  grader/grading.cc
+  grader/intake.cc
   queue/arrivals.cc
   queue/bulletin.cc
   queue/dependencies.cc
@@ -41,6 +48,7 @@ target_link_libraries(sim_server PUBLIC sim_spec sim_tls spdlog::spdlog PRIVATE 
 add_executable(simserve
   api/array_service.cc
   api/authentication.cc
+  api/contest_service.cc
   api/endpoints.cc
   api/handler.cc
   api/job_service.cc
@@ -55,10 +63,33 @@ add_executable(simserve
 target_link_libraries(simserve PRIVATE sim_server sim_rpc ${GRPC_REFLECTION} CLI11::CLI11)
 
 add_executable(simworker
+  judge/entry.cc
+  judge/preparation.cc
+  judge/sandbox.cc
+  judge/timed_run.cc
+  judge/view.cc
   worker/attempt.cc
   worker/checkpoints.cc
   worker/daemon_link.cc
+  worker/grading.cc
   worker/heartbeat.cc
   worker/main.cc
   worker/series_table.cc)
 target_link_libraries(simworker PRIVATE sim_kernels sim_runner sim_rpc CLI11::CLI11)
+target_compile_definitions(simworker PRIVATE SIM_CUDA_PROGRAMS="${CUDAToolkit_BIN_DIR}")
+add_dependencies(simworker simbox)
+
+add_executable(simbox
+  ${SIM_ARCHIVE_SOURCES}
+  ../kernels/core/error.cc
+  ../kernels/core/file.cc
+  ../kernels/core/text.cc
+  sandbox/confinement.cc
+  sandbox/main.cc
+  sandbox/usage.cc
+  sandbox/warden.cc)
+target_link_libraries(simbox PRIVATE sim_toolkit sim_libarchive ${SECCOMP_LIBRARY} fmt::fmt-header-only
+                      nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+# A sanitizer's runtime needs calls that the sandbox denies, and would count against each program's memory.
+target_compile_options(simbox PRIVATE -fno-sanitize=all)
+target_link_options(simbox PRIVATE -fno-sanitize=all LINKER:--as-needed)

@@ -37,8 +37,8 @@ file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fuzz)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds ${CMAKE_CURRENT_BINARY_DIR}/fuzz/seeds SYMBOLIC)
 
 # Among the unit tests, and also alone, for ThreadSanitizer, which cannot see into gRPC and OpenMP.
-add_library(sim_queue_tests OBJECT proto/relay_test.cc server/job_queue_test.cc server/scheduling_test.cc
-            server/store_test.cc)
+add_library(sim_queue_tests OBJECT proto/relay_test.cc server/grading_queue_test.cc server/job_queue_test.cc
+            server/scheduling_test.cc server/store_test.cc)
 target_link_libraries(sim_queue_tests PUBLIC sim_server GTest::gmock GTest::gtest_main)
 add_executable(queue_tests EXCLUDE_FROM_ALL ../proto/rpc/relay.cc)  # and not sim_rpc, which is slow to build
 target_link_libraries(queue_tests PRIVATE sim_queue_tests)
@@ -51,6 +51,7 @@ add_executable(unit_tests
   kernels/advection_test.cc
   kernels/convergence_test.cc
   kernels/fft_test.cc
+  kernels/first_order_test.cc
   kernels/fixed_steps_test.cc
   kernels/flow_test.cc
   kernels/formula_test.cc
@@ -63,6 +64,7 @@ add_executable(unit_tests
   kernels/poisson_accuracy_test.cc
   kernels/poisson_methods_test.cc
   kernels/text_test.cc
+  proto/contest_spec_test.cc
   proto/flow_spec_test.cc
   proto/phase_field_spec_test.cc
   proto/poisson_spec_test.cc
@@ -77,7 +79,7 @@ add_executable(validation_tests validation/large_grid_test.cc)
 target_link_libraries(validation_tests PRIVATE sim_test_support GTest::gmock GTest::gtest_main)
 
 if(CMAKE_CXX_FLAGS MATCHES fuzzer)
-  foreach(target formula npy problem sweep users)
+  foreach(target archive contest formula npy problem sweep users)
     add_executable(${target}_fuzzer fuzz/fuzzer.cc)
     target_compile_definitions(${target}_fuzzer PRIVATE SIM_FUZZ_TARGET=${target})
     target_link_libraries(${target}_fuzzer PRIVATE sim_fuzz_targets)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "lab")
+pytest.register_assert_rewrite("contests", "harness", "lab")
 from harness import BUILD, SIMSERVE, Daemon  # noqa: E402
 from lab import Lab  # noqa: E402
 

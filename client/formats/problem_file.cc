@@ -17,12 +17,12 @@ enum class Format : std::uint8_t { kBinary, kText, kJson };
 
 constexpr std::int64_t kMaxFileBytes = 4 * spec::kMaxProblemBytes;
 
-Format format_of(const fs::path& path) {
+Format format_of(const fs::path& path, const char* noun = "problem") {
   const std::string ending = lower_case(path.extension().string());
   if (ending == ".pb") return Format::kBinary;
   if (ending == ".txtpb" || ending == ".pbtxt" || ending == ".textproto") return Format::kText;
   if (ending == ".json") return Format::kJson;
-  refuse("{}: a problem file's name ends in .txtpb, .pbtxt, .textproto, .json or .pb", path.string());
+  refuse("{}: a {} file's name ends in .txtpb, .pbtxt, .textproto, .json or .pb", path.string(), noun);
 }
 
 std::string serialise(const v1::Problem& problem, Format format) {
@@ -42,23 +42,28 @@ std::string serialise(const v1::Problem& problem, Format format) {
   fail(Reason::kInternal, "cannot print the problem");
 }
 
-}  // namespace
-
-v1::Problem read_problem(const fs::path& path) {
+template <class Message>
+Message read_message(const fs::path& path, const char* noun) {
   const std::string bytes = read_file(path, kMaxFileBytes);
-  const Format format = format_of(path);
-  v1::Problem problem;
+  const Format format = format_of(path, noun);
+  Message message;
   within(path.string(), [&] {
     switch (format) {
-      case Format::kBinary: parse_binary(bytes, problem); break;
-      case Format::kText: parse_text(spec::as_text(bytes), problem); break;
-      case Format::kJson: parse_json(spec::as_text(bytes), problem); break;
+      case Format::kBinary: parse_binary(bytes, message); break;
+      case Format::kText: parse_text(spec::as_text(bytes), message); break;
+      case Format::kJson: parse_json(spec::as_text(bytes), message); break;
     }
-    spec::check_well_formed(problem);
-    if (problem.ByteSizeLong() == 0) refuse("the problem is empty");
+    spec::check_well_formed(message);
+    if (message.ByteSizeLong() == 0) refuse("the {} is empty", noun);
   });
-  return problem;
+  return message;
 }
+
+}  // namespace
+
+v1::Problem read_problem(const fs::path& path) { return read_message<v1::Problem>(path, "problem"); }
+
+v1::Contest read_contest(const fs::path& path) { return read_message<v1::Contest>(path, "contest"); }
 
 void write_problem(const fs::path& path, const v1::Problem& problem) {
   write_file(path, serialise(problem, format_of(path)));

@@ -1,9 +1,8 @@
 #include "client/simctl/command_line.h"
 
-#include <CLI/CLI.hpp>
-
 #include <sstream>
 
+#include "client/simctl/command_builder.h"
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
 #include "kernels/core/version.h"
@@ -17,15 +16,13 @@ constexpr const char* kOverview = R"(Examples:
   simctl submit flow.txtpb --sweep parameters.speed=1,2,5
   simctl reference add flow JOB
   simctl login lab.example.org:7070
+  simctl grade gpu-challenge work/
   simctl submit --help
 
 A sweep's group has an id, which works wherever a job's does.
 
 Exit status: 0 done; 1 the answer failed its check; 2 bad input or usage;
 3 the job failed or was cancelled; 4 the server is unreachable or denies access.)";
-
-// An unset variable in a script must not select the default.
-std::string not_empty(const std::string& value) { return value.empty() ? "its value is empty" : ""; }
 
 // Gives an option's value a name, and leaves its rules to the errors.
 class PlainHelp : public CLI::Formatter {
@@ -35,9 +32,9 @@ class PlainHelp : public CLI::Formatter {
   }
 };
 
-class CommandLine {
+class CommandLine : CommandBuilder {
  public:
-  explicit CommandLine(Options& options) : options_(options) {
+  explicit CommandLine(Options& options) : CommandBuilder(options), options_(options) {
     app_.set_version_flag("--version", std::string("simctl ") + version());
     app_.footer(kOverview);
     app_.formatter(std::make_shared<PlainHelp>());
@@ -46,6 +43,7 @@ class CommandLine {
     add_problem_commands();
     add_job_commands();
     add_reference_commands();
+    add_contest_commands(*this, app_, options_);
     add_server_commands();
     add_login_commands();
     add_user_commands();
@@ -63,8 +61,8 @@ class CommandLine {
         refuse("{} is not a command; see `simctl --help`", quote(app_.remaining().front()));
       refuse("{}; see `{} --help`", error.what(), words_so_far());
     }
-    if (chosen_ == nullptr) refuse("give a command; see `{} --help`", words_so_far());
-    return {.command = chosen_};
+    if (chosen() == nullptr) refuse("give a command; see `{} --help`", words_so_far());
+    return {.command = chosen()};
   }
 
  private:
@@ -75,26 +73,6 @@ class CommandLine {
       words += " " + level->get_name();
     }
     return words;
-  }
-
-  void add_common_options(CLI::App& app) {
-    app.add_option("--server", options_.server,
-                   "unix:PATH, HOST:PORT or local (default: $SIMCTL_SERVER, else the last login, else local)")
-        ->type_name("ADDRESS")
-        ->check(not_empty);
-    app.add_flag("--json")->description("Print one JSON value, errors included");
-  }
-
-  CLI::App& add(CLI::App& parent, const std::string& name, Command command, const std::string& purpose,
-                const std::vector<std::string>& examples) {
-    CLI::App& app = *parent.add_subcommand(name, purpose);
-    app.group("Commands");
-    std::string footer = "Examples:";
-    for (const std::string& example : examples) footer += "\n  simctl " + example;
-    app.footer(footer);
-    if (command != nullptr) app.callback([this, command] { chosen_ = command; });
-    add_common_options(app);
-    return app;
   }
 
   void add_overrides(CLI::App& app) {
@@ -160,6 +138,10 @@ class CommandLine {
     add_list("--field", options_.fields, "NAME", "Only this field; may be repeated");
     add_list("--step", options_.steps, "N|last", "Only this snapshot, or the final fields; may be repeated");
     add_list("--slice", options_.slices, "AXIS=N", "Only the cells with this index along x, y or z, from 0");
+  }
+
+  void add_tolerance(CLI::App& app, const char* purpose) {
+    app.add_option("--tolerance", options_.tolerance, purpose)->type_name("NUMBER")->check(not_empty);
   }
 
   void add_problem_commands() {
@@ -230,13 +212,16 @@ class CommandLine {
   void add_reference_commands() {
     const std::vector<std::string> examples = {"reference add flow JOB", "reference add exact answers/"};
     CLI::App& group = add(app_, "reference", nullptr, "Keep the answers that jobs are checked against", examples);
-    group.require_subcommand(0, 1);
     CLI::App& adding =
         add(group, "add", add_reference, "Keep a job's fields, or a folder of FIELD.npy files", examples);
     adding.add_option("NAME", options_.name, "What to call it")->required()->type_name("");
     adding.add_option("JOB|DIR", options_.first, "Where its fields come from")->required()->type_name("");
     adding.add_flag("--force", options_.force, "Replace a reference of that name");
-    adding.add_flag("--publish", options_.publish, "For admins: check every user's jobs against it");
+    CLI::Option* publish =
+        adding.add_flag("--publish", options_.publish, "For admins: check every user's jobs against it");
+    adding.add_flag("--private", options_.keep_private, "Do not publish it, even on the server's own socket")
+        ->excludes(publish);
+    add_tolerance(adding, "The largest max rel error that passes `simctl check` (default: 0.001)");
     add(group, "list", list_references, "List the references", {"reference list"});
     add_owner(add_names(add(group, "remove", remove_reference, "Remove references",
                             {"reference remove flow", "reference remove sweep-{000..005}"})),
@@ -246,8 +231,20 @@ class CommandLine {
                               {"compare run1 run2", "compare JOB exact.npy --tolerance 1e-6"});
     comparing.add_option("A", options_.first, "The answer: a job, a folder or a .npy file")->required()->type_name("");
     comparing.add_option("B", options_.second, "The reference, likewise")->required()->type_name("");
-    comparing.add_option("--tolerance", options_.tolerance, "The largest max rel error that passes (default: 0.001)")
-        ->type_name("NUMBER");
+    add_tolerance(comparing, "The largest max rel error that passes (default: 0.001)");
+
+    CLI::App& checking =
+        add(app_, "check", check, "Grade answer files against a stored reference",
+            {"check exact answer.npy", "check ada/homework-1 results/", "check homework-1 --all class/"});
+    checking.add_option("REFERENCE", options_.name, "Its name, or USER/NAME for another user's")
+        ->required()
+        ->type_name("")
+        ->check(not_empty);
+    checking.add_option("FILE|DIR", options_.first, "A .npy file, or a folder of FIELD.npy files")
+        ->required()
+        ->type_name("");
+    checking.add_flag("--all", options_.all, "DIR has a subfolder or .npy file a student");
+    add_tolerance(checking, "The largest max rel error that passes (default: the reference's)");
   }
 
   void add_server_commands() {
@@ -299,7 +296,6 @@ class CommandLine {
   void add_user_commands() {
     CLI::App& group = add(app_, "user", nullptr, "For admins: manage the server's users",
                           {"user add ada", "user import class.csv --out tokens.csv"});
-    group.require_subcommand(0, 1);
     add_user_settings(add(group, "add", add_user, "Add a user, and print their token",
                           {"user add ada", "user add grace --admin --quota 2T"}));
     CLI::App& importing = add(group, "import", import_users, "Add the users of a table, and print their tokens as CSV",
@@ -325,7 +321,6 @@ class CommandLine {
 
   Options& options_;
   CLI::App app_{"Runs simulation problems on a Simserve daemon, and checks the answers.", "simctl"};
-  Command chosen_ = nullptr;
 };
 
 }  // namespace

@@ -34,6 +34,31 @@ Exit remove_reference(Session& session);
 // compare.cc
 Exit compare(Session& session);
 
+// check_command.cc
+Exit check(Session& session);
+
+// grade_commands.cc
+Exit grade(Session& session);
+Exit regrade(Session& session);
+
+// contest_creation.cc
+Exit create_contest(Session& session);
+
+// contest_commands.cc
+Exit write_toolkit(Session& session);
+Exit list_contests(Session& session);
+Exit show_contest(Session& session);
+Exit extend_deadline(Session& session);
+Exit delete_contest(Session& session);
+Exit leaderboard(Session& session);
+Exit list_entries(Session& session);
+Exit show_entry(Session& session);
+Exit fetch_source(Session& session);
+Exit disqualify(Session& session);
+
+// export_command.cc
+Exit export_grades(Session& session);
+
 // server_commands.cc
 Exit status(Session& session);
 Exit limits(Session& session);

@@ -1,7 +1,5 @@
 #include <nlohmann/json.hpp>
 
-#include <cmath>
-
 #include "client/result_files.h"
 #include "client/simctl/commands.h"
 #include "client/simctl/operands.h"
@@ -9,6 +7,7 @@
 #include "kernels/core/fail.h"
 #include "proto/spec/groups.h"
 #include "proto/spec/messages.h"
+#include "proto/spec/verdict.h"
 
 namespace sim::simctl {
 namespace {
@@ -40,8 +39,9 @@ spec::Judgement judge_operands(Session& session, const std::string& first, const
   FieldSet reference = open_operand(session, second);
   adopt_name(second, reference, answer);
   adopt_name(first, answer, reference);
-  return within(fmt::format("{} against {}", first, second),
-                [&] { return spec::judge(answer, reference, session.options().tolerance); });
+  return within(fmt::format("{} against {}", first, second), [&] {
+    return spec::judge(answer, reference, session.options().tolerance.value_or(spec::kDefaultTolerance));
+  });
 }
 
 nlohmann::json as_json(const spec::Judgement& judgement) {
@@ -77,8 +77,7 @@ Exit compare_groups(Session& session, Members answers, Members references) {
 
 Exit compare(Session& session) {
   const Options& options = session.options();
-  if (!(options.tolerance >= 0) || std::isinf(options.tolerance))
-    refuse("--tolerance: {} is not a number from 0 up", options.tolerance);
+  expect_tolerance(options);
   const Members answers = members_in(session, options.first);
   const Members references = members_in(session, options.second);
   if (!answers.empty() || !references.empty()) return compare_groups(session, answers, references);

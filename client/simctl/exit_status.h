@@ -26,6 +26,8 @@ inline Exit exit_for(Reason reason) {
     case Reason::kOutOfMemory:
     case Reason::kServerFull:
     case Reason::kQuotaExceeded:
+    case Reason::kRateLimit:
+    case Reason::kDeadlinePassed:
     case Reason::kFileError: return Exit::kBadInput;
     case Reason::kUnauthenticated:
     case Reason::kPermissionDenied:

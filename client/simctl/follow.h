@@ -35,9 +35,10 @@ struct FollowPlan {
 
 /// Stays with a job or group until it ends, prints its summary, and returns the exit status that it earns.
 Exit follow(Session& session, const v1::Job& job, const FollowPlan& plan, Stages stages = {});
-/// Its two kinds.
+/// Its kinds.
 Exit follow_job(Session& session, const v1::Job& job, const FollowPlan& plan, Stages stages);
 Exit follow_group(Session& session, const v1::Job& group, const FollowPlan& plan, Stages stages);
+Exit follow_entry(Session& session, const std::string& id, const std::string& job_id, bool show_progress);
 
 /// How to come back to it. `folder` is empty if it was not being fetched.
 std::string parting_advice(const Session& session, const v1::Job& job, const fs::path& folder);

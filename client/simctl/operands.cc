@@ -1,6 +1,10 @@
 #include "client/simctl/operands.h"
 
+#include <cmath>
+
 #include "kernels/core/fail.h"
+#include "kernels/core/text.h"
+#include "kernels/field/digests.h"
 #include "kernels/field/npy.h"
 #include "proto/spec/messages.h"
 
@@ -23,6 +27,21 @@ FieldSet open_operand(Session& session, const std::string& operand) {
     fail(Reason::kWrongState, "job {} is {}, and has no fields", operand, v1::Job::State_Name(job.state()));
   const rpc::RemoteArrays arrays = session.server().arrays().of(job.owner());
   return spec::open_all(job.fields(), [&](const StoredArray& array) { return arrays.open(array); });
+}
+
+spec::ArrayMessages upload_operand(Session& session, const std::string& operand) {
+  spec::ArrayMessages fields;
+  for (const auto& [field, values] : open_operand(session, operand)) {
+    const StoredArray array{digest_of(*values), values->info()};
+    session.server().arrays().upload(*values, array.digest);
+    fields[as_utf8(field)] = spec::to_message(array);
+  }
+  return fields;
+}
+
+void expect_tolerance(const Options& options) {
+  if (const double tolerance = options.tolerance.value_or(0); !(tolerance >= 0) || std::isinf(tolerance))
+    refuse("--tolerance: {} is not a number from 0 up", tolerance);
 }
 
 }  // namespace sim::simctl

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "client/simctl/session.h"
-#include "kernels/field/array.h"
+#include "proto/spec/messages.h"
 
 namespace sim::simctl {
 
@@ -13,5 +13,11 @@ namespace sim::simctl {
 bool names_a_job(const std::string& operand);
 
 FieldSet open_operand(Session& session, const std::string& operand);
+
+/// Puts its fields among the caller's arrays on the server.
+spec::ArrayMessages upload_operand(Session& session, const std::string& operand);
+
+/// Refuses a --tolerance that no comparison could use.
+void expect_tolerance(const Options& options);
 
 }  // namespace sim::simctl

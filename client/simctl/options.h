@@ -4,8 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "proto/spec/verdict.h"
-
 namespace sim::simctl {
 
 /// Everything that the command line can say. Each command reads its own part.
@@ -36,6 +34,7 @@ struct Options {
   bool all = false;
   std::string owner;
   bool publish = false;
+  bool keep_private = false;
 
   std::vector<std::string> devices;
   std::string reason;
@@ -51,10 +50,19 @@ struct Options {
   std::string key_file;
   std::string authority_file;
 
-  std::string name;    ///< of a reference or user
+  std::string student;
+  std::string entry;
+  std::string command;
+  std::string build_command;
+  std::string format;
+  bool ungraded = false;
+  bool partial = false;
+  bool undo = false;
+
+  std::string name;    ///< of a reference, user or contest
   std::string first;   ///< a job, folder, file or address to read
   std::string second;  ///< one to compare with, or to write
-  double tolerance = spec::kDefaultTolerance;
+  std::optional<double> tolerance;
 };
 
 }  // namespace sim::simctl

@@ -41,8 +41,9 @@ void ProgressView::update(const v1::Job& job) {
   const bool running = job.state() == v1::Job::RUNNING;
   if (running && show_progress_ && !job.has_group() &&
       (shown_.state() != v1::Job::RUNNING || job.attempts() != shown_.attempts())) {
-    console_.note("Running on " + job.device().name() +
-                  (job.start_step() > 0 ? fmt::format(", from step {}", job.start_step()) : ""));
+    const std::string start = job.start_step() > 0 ? fmt::format(", from step {}", job.start_step()) : "";
+    console_.note(job.grading().stage() == v1::Grading::BUILD ? "Building"
+                                                              : "Running on " + job.device().name() + start);
   }
   if (job.waiting_reason().empty()) console_.set_status_line("");
   shown_ = job;
@@ -54,6 +55,8 @@ void ProgressView::update(const v1::Progress& progress) {
   const double done = progress.fraction_done();
   if (shown_.has_group()) {
     show(done, fmt::format("{:3.0f}%  {}", std::floor(100 * done), describe_counts(shown_.group())), true);
+  } else if (shown_.has_grading()) {
+    show(done, fmt::format("{:3.0f}%", std::floor(100 * done)), false);
   } else {
     show(done, describe_progress(progress) + (snapshots_ > 0 ? "  " + count_of(snapshots_, "snapshot") : ""),
          progress.step() > 0);
@@ -67,6 +70,14 @@ void ProgressView::show(double fraction_done, const std::string& text, bool has_
     console_.note(text);
     next_line_seconds_ = now + std::clamp(now / 10, 1.0, 60.0);  // a long job's log stays short
   }
+}
+
+v1::Job await_job(const client::Client& server, const std::string& id, ProgressView& view) {
+  const auto show = [&](const v1::WatchJobResponse& event) {
+    view.update(event);
+    return true;
+  };
+  return server.watch(id, show).value_or(v1::Job());
 }
 
 std::string describe_progress(const v1::Progress& progress) {

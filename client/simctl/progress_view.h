@@ -2,9 +2,9 @@
 
 #include <string>
 
+#include "client/client.h"
 #include "client/simctl/console.h"
 #include "kernels/core/stopwatch.h"
-#include "sim/v1/job_service.pb.h"
 
 namespace sim::simctl {
 
@@ -28,6 +28,9 @@ class ProgressView {
   Stopwatch since_start_;
   double next_line_seconds_ = 0;
 };
+
+/// Shows its events until it has finished.
+v1::Job await_job(const client::Client& server, const std::string& id, ProgressView& view);
 
 /// "42%  step 540  68.1 G updates/s  3.2 s left".
 std::string describe_progress(const v1::Progress& progress);

@@ -5,7 +5,6 @@
 #include "client/simctl/reports.h"
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
-#include "kernels/field/digests.h"
 #include "proto/spec/groups.h"
 #include "proto/spec/messages.h"
 
@@ -45,16 +44,15 @@ Exit add_reference(Session& session) {
   request.set_name(options.name);
   request.set_replace(options.force);
   request.set_publish(options.publish);
+  request.set_keep_private(options.keep_private);
+  expect_tolerance(options);
+  if (options.tolerance) request.set_tolerance(*options.tolerance);
   if (names_a_job(options.first)) {
     if (const v1::Job job = session.server().get(options.first); job.has_group())
       return add_references_of_group(session, job, request);
     request.set_job_id(options.first);
   } else {
-    for (const auto& [field, values] : open_operand(session, options.first)) {
-      const StoredArray array{digest_of(*values), values->info()};
-      session.server().arrays().upload(*values, array.digest);
-      (*request.mutable_fields())[field] = spec::to_message(array);
-    }
+    *request.mutable_fields() = upload_operand(session, options.first);
   }
   const v1::Reference added = session.server().add_reference(request);
   const std::string use = added.key().empty()

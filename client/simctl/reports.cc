@@ -43,6 +43,10 @@ Rows facts_of(const v1::Job& job) {
   Rows rows;
   const v1::Progress& progress = job.progress();
   if (!job.waiting_reason().empty()) rows.push_back({"waiting", job.waiting_reason()});
+  if (!job.grading().entry_id().empty()) {
+    rows.push_back({"grades", fmt::format("entry {} in {}", job.grading().entry_id(), job.grading().contest())});
+    return rows;
+  }
   if (job.has_device()) {
     rows.push_back(
         {"device", fmt::format("{} ({}), {}", v1::Device::Kind_Name(job.device().kind()), job.device().name(),
@@ -101,6 +105,7 @@ std::string headline_of(const v1::Job& job) {
 }
 
 std::string outcome_of(const v1::Job& job) {
+  if (job.state() == v1::Job::SUCCEEDED && !job.grading().entry_id().empty()) return job.check().message();
   if (job.state() == v1::Job::SUCCEEDED) return v1::Job::Verdict_Name(job.verdict());
   if (job.state() == v1::Job::RUNNING)
     return fmt::format("{}%", static_cast<int>(100 * job.progress().fraction_done()));

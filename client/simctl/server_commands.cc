@@ -100,6 +100,7 @@ Exit limits(Session& session) {
                      {"wall time of a job", limits.has_job_seconds() ? format_duration(limits.job_seconds()) : "none"},
                      {"jobs of a group",
                       fmt::format("{}, and {} of problems", limits.group_jobs(), format_size(limits.group_bytes()))},
+                     {"archive of an entry", format_size(limits.entry_bytes())},
                      {"queued jobs", std::to_string(limits.queued_jobs())},
                      {"open watches", std::to_string(limits.open_watches())},
                      {"open transfers", std::to_string(limits.open_transfers())}};

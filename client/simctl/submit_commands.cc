@@ -201,6 +201,7 @@ Exit resume(Session& session) {
   const Options& options = session.options();
   const Stages stages;
   const v1::Job earlier = session.server().get(options.job);
+  spec::expect_resumable(earlier);
   if (earlier.has_group()) return resume_group(session, earlier);
   const v1::Problem problem = continuation_of(earlier.problem(), options);
   note_dropped_reference(session, earlier.problem(), problem);

@@ -23,7 +23,7 @@ struct StillTheFrame {
   }
 };
 
-template <class Backend, class Real>
+template <class Backend, class Real, class Scheme = Stepper<Backend, Real>>
 class AdvectionSolver : public Solver {
  public:
   AdvectionSolver(const Problem& problem, const ArrayOpener& open_array) : grid_(problem.grid), time_(problem.time) {
@@ -112,7 +112,7 @@ class AdvectionSolver : public Solver {
   FixedSteps time_;
   Region moving_ = Region::moving_part_of(grid_);
   Backend backend_;
-  Stepper<Backend, Real> stepper_{backend_, moving_};
+  Scheme stepper_{backend_, moving_};
   Buffer ink_ = allocate_field();
   Buffer next_ = allocate_field();
   Buffer u_ = allocate_field();

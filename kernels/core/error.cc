@@ -10,11 +10,11 @@ namespace {
 
 // In the order of Reason.
 constexpr auto kNames = std::to_array<std::string_view>(
-    {"INVALID_INPUT", "NOT_FOUND",       "ALREADY_EXISTS",    "WRONG_STATE",   "NO_SUCH_DEVICE",
-     "OUT_OF_MEMORY", "SERVER_FULL",     "QUOTA_EXCEEDED",    "FILE_ERROR",    "BLOW_UP",
-     "STAGNATED",     "DIVERGED",        "ITERATION_LIMIT",   "TIME_LIMIT",    "DEPENDENCY_FAILED",
-     "CANCELLED",     "WORKER_LOST",     "DEVICE_FAULT",      "STORAGE_FAULT", "DISK_FULL",
-     "CORRUPT_DATA",  "UNAUTHENTICATED", "PERMISSION_DENIED", "UNREACHABLE",   "INTERNAL"});
+    {"INVALID_INPUT",   "NOT_FOUND",         "ALREADY_EXISTS",  "WRONG_STATE",     "NO_SUCH_DEVICE",    "OUT_OF_MEMORY",
+     "SERVER_FULL",     "QUOTA_EXCEEDED",    "RATE_LIMIT",      "DEADLINE_PASSED", "FILE_ERROR",        "BLOW_UP",
+     "STAGNATED",       "DIVERGED",          "ITERATION_LIMIT", "TIME_LIMIT",      "DEPENDENCY_FAILED", "CANCELLED",
+     "WORKER_LOST",     "DEVICE_FAULT",      "JUDGE_FAULT",     "STORAGE_FAULT",   "DISK_FULL",         "CORRUPT_DATA",
+     "UNAUTHENTICATED", "PERMISSION_DENIED", "UNREACHABLE",     "INTERNAL"});
 static_assert(kNames.size() == static_cast<std::size_t>(Reason::kInternal) + 1);
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -32,6 +33,24 @@ Descriptor::Descriptor(const fs::path& path, int open_flags)
 
 Descriptor::~Descriptor() {
   if (number_ >= 0) ::close(number_);
+}
+
+Descriptor memory_file(std::string_view contents) {
+  Descriptor file(::memfd_create("simserve", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  if (file.get() < 0) fail_with_errno("memfd_create");
+  write_all(file.get(), std::as_bytes(std::span(contents)), "a file in memory");
+  ::lseek(file.get(), 0, SEEK_SET);
+  return file;
+}
+
+fs::path path_of(const Descriptor& descriptor) { return fmt::format("/proc/self/fd/{}", descriptor.get()); }
+
+void write_all(int descriptor, std::span<const std::byte> bytes, const fs::path& name) {
+  while (!bytes.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(::write(descriptor, bytes.data(), bytes.size()));
+    if (count < 0) fail_with_errno(name);
+    bytes = bytes.subspan(count);
+  }
 }
 
 // O_NONBLOCK, or opening a named pipe would hang before it could be refused.

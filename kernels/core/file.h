@@ -34,6 +34,15 @@ class Descriptor {
   int number_;
 };
 
+/// A file without a name, that can be sealed, and is read from its start.
+Descriptor memory_file(std::string_view contents = {});
+
+/// A path by which this process can open the same file again.
+fs::path path_of(const Descriptor& descriptor);
+
+/// At the descriptor's position. `name` is for the error.
+void write_all(int descriptor, std::span<const std::byte> bytes, const fs::path& name);
+
 /// A regular file, open for reading from any thread.
 class InputFile {
  public:

@@ -45,13 +45,14 @@ pid_t spawn(const std::vector<std::string>& command, const std::map<int, int>& d
   std::vector<char*> arguments(words.size() + 1, nullptr);
   std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
 
+  const int last_kept = std::max(STDERR_FILENO, descriptors.empty() ? 0 : descriptors.rbegin()->first);
+  std::map<int, Descriptor> copies;  // beyond the child's numbers, so that none is overwritten before its turn
+  for (const auto& [theirs, ours] : descriptors) {
+    if ((copies[theirs] = Descriptor(::fcntl(ours, F_DUPFD_CLOEXEC, last_kept + 1))).get() < 0) fail_with_errno("dup");
+  }
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  int last_kept = STDERR_FILENO;
-  for (const auto& [theirs, ours] : descriptors) {
-    posix_spawn_file_actions_adddup2(&actions, ours, theirs);
-    last_kept = std::max(last_kept, theirs);
-  }
+  for (const auto& [theirs, ours] : copies) posix_spawn_file_actions_adddup2(&actions, ours.get(), theirs);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_addchdir_np(&actions, "/");
   posix_spawn_file_actions_addclosefrom_np(&actions, last_kept + 1);

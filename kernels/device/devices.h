@@ -13,6 +13,7 @@ struct DeviceInfo {
   std::string id;  ///< "cpu", or the GPU's UUID as nvidia-smi prints it
   std::string name;
   std::int64_t memory_bytes = 0;
+  int compute_capability = 0;  ///< 90 for 9.0
 };
 
 struct GpuSurvey {
@@ -32,6 +33,12 @@ std::vector<std::string> missing_gpu_libraries();
 
 /// Creates the context of the GPU with this id, and makes it the calling thread's.
 DeviceInfo use_gpu(const std::string& id);
+
+/// Destroys that context, between jobs, so that another process has the GPU alone. The next job makes a new one.
+void leave_gpu();
+
+/// The driver's libcuda.so.1, once a GPU is in use.
+std::string gpu_driver_library();
 
 /// How many GPU kernels this process has compiled from formulas.
 std::int64_t kernels_compiled();

@@ -1,5 +1,7 @@
 #include <cufft.h>
+#include <dlfcn.h>
 #include <fmt/ranges.h>
+#include <link.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -32,7 +34,8 @@ std::string id_of(const cudaDeviceProp& properties) {
 }
 
 DeviceInfo describe(const cudaDeviceProp& card) {
-  return {DeviceKind::kGpu, id_of(card), &card.name[0], static_cast<std::int64_t>(card.totalGlobalMem)};
+  return {DeviceKind::kGpu, id_of(card), &card.name[0], static_cast<std::int64_t>(card.totalGlobalMem),
+          10 * card.major + card.minor};
 }
 
 std::string describe_driver() {
@@ -80,7 +83,7 @@ GpuSurvey survey_gpus() {
   GpuSurvey survey{{}, "", false, driver};
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     const cudaDeviceProp card = properties_of(ordinal);
-    if (10 * card.major + card.minor >= kOldestArchitecture) {
+    if (describe(card).compute_capability >= kOldestArchitecture) {
       survey.gpus.push_back(describe(card));
     } else {
       survey.why_none =
@@ -114,6 +117,16 @@ DeviceInfo use_gpu(const std::string& id) {
     return gpu;
   }
   fail(Reason::kNoSuchDevice, "no GPU has the id {}", id);
+}
+
+void leave_gpu() { check_cuda(cudaDeviceReset(), "leave the GPU"); }
+
+std::string gpu_driver_library() {
+  const std::unique_ptr<void, int (*)(void*)> driver(::dlopen("libcuda.so.1", RTLD_LAZY), ::dlclose);
+  link_map* loaded = nullptr;
+  if (!driver || ::dlinfo(driver.get(), RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) != 0)
+    fail(Reason::kNoSuchDevice, "cannot find the driver's libcuda.so.1");
+  return loaded->l_name;
 }
 
 std::int64_t free_gpu_bytes() {

@@ -15,6 +15,10 @@ std::vector<std::string> missing_gpu_libraries() { return {}; }
 
 DeviceInfo use_gpu(const std::string& /*id*/) { throw Error(Reason::kNoSuchDevice, kWhy); }
 
+void leave_gpu() {}
+
+std::string gpu_driver_library() { throw Error(Reason::kNoSuchDevice, kWhy); }
+
 std::int64_t kernels_compiled() { return 0; }
 
 std::int64_t free_gpu_bytes() { throw Error(Reason::kNoSuchDevice, kWhy); }

@@ -16,9 +16,11 @@ grpc::StatusCode code_for(Reason reason) {
     case Reason::kNotFound: return grpc::NOT_FOUND;
     case Reason::kAlreadyExists: return grpc::ALREADY_EXISTS;
     case Reason::kWrongState:
+    case Reason::kDeadlinePassed:
     case Reason::kNoSuchDevice: return grpc::FAILED_PRECONDITION;
     case Reason::kServerFull:
     case Reason::kQuotaExceeded:
+    case Reason::kRateLimit:
     case Reason::kDiskFull:
     case Reason::kOutOfMemory: return grpc::RESOURCE_EXHAUSTED;
     case Reason::kCancelled: return grpc::CANCELLED;

@@ -85,4 +85,9 @@ void expect_continuation(const v1::Job& earlier, const v1::Problem& later) {
   later.has_poisson() ? expect_further_goal(earlier, later) : expect_later_end(earlier, later);
 }
 
+void expect_resumable(const v1::Job& job) {
+  if (!job.has_grading()) return;
+  fail(Reason::kWrongState, "job {} is a contest's work, and cannot be resumed; see `simctl regrade --help`", job.id());
+}
+
 }  // namespace sim::spec

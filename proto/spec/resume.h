@@ -11,4 +11,7 @@ inline bool keeps_checkpoint(const v1::Problem& problem) {
 /// Refuses a valid problem unless a run of it would pass through every checkpoint of the `earlier` job, and go further.
 void expect_continuation(const v1::Job& earlier, const v1::Problem& later);
 
+/// Refuses a contest's work.
+void expect_resumable(const v1::Job& job);
+
 }  // namespace sim::spec

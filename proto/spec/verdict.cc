@@ -67,6 +67,10 @@ Judgement judge(const FieldSet& answer, const FieldSet& reference, double tolera
   return describe(worst->first, worst->second, tolerance);
 }
 
+std::string bare_check_line(v1::Job::Verdict verdict) {
+  return verdict == v1::Job::PASSED ? "CHECK OK" : "CHECK FAILED!!";
+}
+
 Judgement unchecked(const std::string& why) {
   Judgement judgement;
   judgement.check.set_message("UNCHECKED (" + why + ")");

@@ -21,6 +21,9 @@ void expect_comparable(const std::map<std::string, Shape>& answer, const FieldSe
 /// Compares every field of the reference, which must have one, with the answer's.
 Judgement judge(const FieldSet& answer, const FieldSet& reference, double tolerance);
 
+/// For those who may not know the error.
+std::string bare_check_line(v1::Job::Verdict verdict);
+
 Judgement unchecked(const std::string& why);
 
 }  // namespace sim::spec

@@ -114,10 +114,10 @@ class ArrayService final : public v1::ArrayService::Service {
  private:
   using Body = std::function<void(const Caller&)>;
 
-  // A worker acts as the owner of its job.
+  // A worker acts as the owner of its job, but also reads a contest's problems and entries from others.
   grpc::Status serve(grpc::ServerContext* context, const Body& body) const {
     if (!for_workers_) return handle(context, parts_, body);
-    return handle(context, [&] { body({.name = parts_.queue.owner_served_by(worker_id(*context))}); });
+    return handle(context, [&] { body({.name = parts_.queue.owner_served_by(worker_id(*context)), .admin = true}); });
   }
 
   grpc::Status transfer(grpc::ServerContext* context, const Body& body) const {

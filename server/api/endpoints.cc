@@ -55,8 +55,8 @@ void Endpoints::start_public_server(const Parts& parts, const tls::Identity& ide
         needs_tls(settings_, address) ? tls_credentials(identity, parts.users) : grpc::InsecureServerCredentials(),
         &ports_[i]);
   }
-  for (const auto make :
-       {make_array_service, make_job_service, make_reference_service, make_server_service, make_user_service})
+  for (const auto make : {make_array_service, make_contest_service, make_job_service, make_reference_service,
+                          make_server_service, make_user_service})
     builder.RegisterService(keep(make(parts)));
   public_server_ = builder.BuildAndStart();
   if (!public_server_)

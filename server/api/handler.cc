@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <charconv>
 #include <system_error>
 
 #include "kernels/core/fail.h"
@@ -54,6 +55,14 @@ grpc::Status handle(grpc::ServerContext* context, const Parts& parts, const std:
     const Activity::Call call(parts.activity);
     body(caller);
   });
+}
+
+std::int64_t read_page_token(const std::string& token) {
+  std::int64_t after = 0;
+  const char* end = token.data() + token.size();
+  if (std::from_chars(token.data(), end, after).ptr != end)
+    refuse("page_token: {} did not come from this call", quote(token));
+  return after;
 }
 
 int page_size(int requested) {

@@ -17,6 +17,9 @@ grpc::Status handle(grpc::ServerContext* context, const std::function<void()>& b
 /// The same for a client's call, which needs credentials, and keeps the daemon from leaving as idle.
 grpc::Status handle(grpc::ServerContext* context, const Parts& parts, const std::function<void(const Caller&)>& body);
 
+/// One that is a number. 0 for the first page.
+std::int64_t read_page_token(const std::string& token);
+
 /// The size of a page, from a request's page_size.
 int page_size(int requested);
 

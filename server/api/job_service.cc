@@ -1,5 +1,3 @@
-#include <charconv>
-
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
 #include "server/access/users.h"
@@ -15,14 +13,6 @@
 
 namespace sim {
 namespace {
-
-std::int64_t read_page_token(const std::string& token) {
-  std::int64_t after = 0;
-  const char* end = token.data() + token.size();
-  if (std::from_chars(token.data(), end, after).ptr != end)
-    refuse("page_token: {} did not come from ListJobs", quote(token));
-  return after;
-}
 
 class JobService final : public v1::JobService::Service {
  public:

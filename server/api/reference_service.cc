@@ -2,6 +2,7 @@
 #include "server/access/users.h"
 #include "server/api/handler.h"
 #include "server/api/submission.h"
+#include "server/check/answers.h"
 #include "server/check/checker.h"
 #include "server/store/quotas.h"
 #include "sim/v1/reference_service.grpc.pb.h"
@@ -17,6 +18,7 @@ v1::Reference to_message(const ReferenceInfo& info, const Caller& caller) {
   if (caller.may_see(info.id.owner)) reference.set_job_id(info.origin.job_id);
   reference.set_key(info.origin.key);
   reference.set_shipped(info.shipped);
+  if (info.tolerance) reference.set_tolerance(*info.tolerance);
   return reference;
 }
 
@@ -33,15 +35,18 @@ class ReferenceService final : public v1::ReferenceService::Service {
   grpc::Status AddReference(grpc::ServerContext* context, const v1::AddReferenceRequest* request,
                             v1::Reference* response) override {
     return handle(context, parts_, [&](const Caller& caller) {
+      spec::check_well_formed(*request);
+      if (request->tolerance() < 0) refuse("tolerance: {} is negative", request->tolerance());
+      if (request->publish() && request->keep_private()) refuse("give at most one of publish and keep_private");
       if (request->publish()) caller.expect_admin("publish a reference");
       if (request->job_id().empty() == request->fields().empty()) refuse("give exactly one of job_id and fields");
       const bool from_job = !request->job_id().empty();
       const v1::Job job = from_job ? succeeded_job(caller, request->job_id()) : v1::Job();
       ArrayStore& arrays = parts_.arrays.of(from_job ? job.owner() : caller.name);
       const FieldSet fields = open_fields(arrays, from_job ? job.fields() : request->fields());
-      const bool publish = request->publish() || caller.name == spec::kLocalUser;
+      const bool publish = request->publish() || (caller.name == spec::kLocalUser && !request->keep_private());
       const ReferenceId id{publish ? "" : caller.name, request->name()};
-      *response = to_message(add(id, fields, {job.id(), job.key()}, request->replace()), caller);
+      *response = to_message(add(id, fields, {job.id(), job.key()}, *request), caller);
       for (const auto& entry : request->fields()) parts_.collector.collect_from_client(arrays, entry.second.digest());
     });
   }
@@ -74,6 +79,11 @@ class ReferenceService final : public v1::ReferenceService::Service {
     });
   }
 
+  grpc::Status CheckAnswer(grpc::ServerContext* context, const v1::CheckAnswerRequest* request,
+                           v1::CheckAnswerResponse* response) override {
+    return handle(context, parts_, [&](const Caller& caller) { *response = check_answer(parts_, caller, *request); });
+  }
+
  private:
   [[nodiscard]] v1::Job succeeded_job(const Caller& caller, const std::string& id) const {
     v1::Job job = visible_job(parts_, caller, id);
@@ -87,12 +97,13 @@ class ReferenceService final : public v1::ReferenceService::Service {
 
   // A published one counts towards no quota.
   [[nodiscard]] ReferenceInfo add(const ReferenceId& id, const FieldSet& fields, const ReferenceOrigin& origin,
-                                  bool replace) const {
+                                  const v1::AddReferenceRequest& request) const {
     std::int64_t bytes = 0;
     for (const auto& [name, values] : fields) bytes += size_on_disk(values->info().bytes()) + kBytesBesideFields;
     std::optional<Quotas::Reservation> room;
     if (!id.owner.empty()) room.emplace(parts_.quotas, id.owner, bytes, "the reference");
-    return parts_.references.add(id, fields, origin, replace);
+    return parts_.references.add(id, fields, origin, request.replace(),
+                                 request.has_tolerance() ? std::optional(request.tolerance()) : std::nullopt);
   }
 
   Parts parts_;

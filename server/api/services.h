@@ -13,6 +13,7 @@ namespace sim {
 class ArrayStores;
 class Checker;
 class Collector;
+class ContestTable;
 class Database;
 class DataFolder;
 class JobQueue;
@@ -63,6 +64,7 @@ struct Parts {
   ReferenceStore& references;
   Quotas& quotas;
   const Checker& checker;
+  ContestTable& contests;
   JobQueue& queue;
   Activity& activity;
   StreamLimit& transfers;
@@ -72,6 +74,7 @@ struct Parts {
 void look_at_data_folder(const Parts& parts);
 
 std::unique_ptr<grpc::Service> make_array_service(const Parts& parts);
+std::unique_ptr<grpc::Service> make_contest_service(const Parts& parts);
 std::unique_ptr<grpc::Service> make_job_service(const Parts& parts);
 std::unique_ptr<grpc::Service> make_reference_service(const Parts& parts);
 std::unique_ptr<grpc::Service> make_server_service(const Parts& parts);

@@ -12,8 +12,6 @@
 namespace sim {
 namespace {
 
-constexpr std::size_t kMaxRequestIdBytes = 128;
-
 void expect_within(const v1::Limits& limits, const v1::Problem& problem, const spec::Spec& spec) {
   if (const std::int64_t cells = spec.grid().cell_count(); cells > limits.cells())
     refuse("grid.cells: {} cells are more than the server's limit of {}", cells, limits.cells());
@@ -21,14 +19,6 @@ void expect_within(const v1::Limits& limits, const v1::Problem& problem, const s
     refuse("time_limit_seconds: {:g} is more than the server's limit of {:g}; a job that reaches it can be resumed",
            problem.time_limit_seconds(), limits.job_seconds());
   }
-}
-
-v1::Job admit_and_enqueue(Submission& submission, v1::Job job, bool validate_only) {
-  submission.admit(job);
-  submission.expect_room(1);
-  if (validate_only) return job;
-  submission.hold_inputs(job);
-  return submission.enqueue(job);
 }
 
 }  // namespace
@@ -114,6 +104,7 @@ void Submission::describe_results(v1::Problem& problem) const {
         fail(Reason::kNotFound, "you have no job {}; see `simctl list`", quote(input.job()));
       const v1::Job source = parts_.queue.get(input.job());
       if (source.has_group()) refuse("{} is a group; name one of its jobs", source.id());
+      if (source.has_grading()) refuse("job {} is a contest's work, and no input", source.id());
       spec::describe_result(input, source);
     });
   });
@@ -126,6 +117,7 @@ void Submission::hand_over_inputs(const v1::Job& job) {
 
 // A job that never got its inputs has nothing to go on from, so anything about it may change.
 void Submission::continue_from(const v1::Job& earlier, v1::Job& job) const {
+  spec::expect_resumable(earlier);
   if (!spec::is_finished(earlier))
     fail(Reason::kWrongState, "job {} is {}; wait for it, or cancel it", earlier.id(),
          v1::Job::State_Name(earlier.state()));
@@ -139,6 +131,14 @@ void Submission::continue_from(const v1::Job& earlier, v1::Job& job) const {
          v1::Job::State_Name(state), earlier.group_id().empty() ? "this one" : "submit this group's problem again",
          path);
   });
+}
+
+v1::Job admit_and_enqueue(Submission& submission, v1::Job job, bool validate_only) {
+  submission.admit(job);
+  submission.expect_room(1);
+  if (validate_only) return job;
+  submission.hold_inputs(job);
+  return submission.enqueue(job);
 }
 
 void expect_visible(const Parts& parts, const Caller& caller, const std::string& id) {
@@ -158,6 +158,7 @@ v1::Job submit_job(const Parts& parts, const Caller& caller, const v1::SubmitJob
 }
 
 v1::Job resume_job(const Parts& parts, const v1::Job& earlier, const v1::ResumeJobRequest& request) {
+  spec::expect_resumable(earlier);
   Submission submission(parts, earlier.owner(), request.request_id(),
                         request.has_priority() ? request.priority() : earlier.priority());
   v1::Job job = submission.draft(request.has_problem() ? request.problem() : earlier.problem());

@@ -4,6 +4,7 @@
 #include "proto/spec/messages.h"
 #include "server/access/users.h"
 #include "server/api/handler.h"
+#include "server/grader/contests.h"
 #include "server/queue/job_queue.h"
 #include "server/store/quotas.h"
 #include "sim/v1/user_service.grpc.pb.h"
@@ -98,13 +99,17 @@ class UserService final : public v1::UserService::Service {
   }
 
   void expect_nothing_of(const std::string& name) const {
-    if (parts_.queue.list({name}, 0, 1).jobs.empty() && parts_.references.list({name}, {}, 1).empty()) return;
+    if (parts_.queue.list({name}, 0, 1).jobs.empty() && parts_.references.list({name}, {}, 1).empty() &&
+        !has_contest_work(parts_, name))
+      return;
     fail(Reason::kWrongState,
-         "{0} has jobs or references; --force deletes them, and `simctl user revoke {0}` keeps them", name);
+         "{0} has jobs, references, contests or entries; --force deletes them, and `simctl user revoke {0}` keeps them",
+         name);
   }
 
   // Or a later user of this name would get it.
   void delete_all_of(const std::string& name) const {
+    delete_contest_work(parts_, name);
     for (JobPage page; page = parts_.queue.list({name}, 0, 1), !page.jobs.empty();) {
       if (!spec::is_finished(page.jobs.front())) parts_.queue.cancel(page.jobs.front().id());
       parts_.queue.remove(page.jobs.front().id(), "its user is removed");

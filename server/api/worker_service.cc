@@ -3,6 +3,7 @@
 #include "server/api/handler.h"
 #include "server/check/checker.h"
 #include "server/config/settings.h"
+#include "server/grader/grading.h"
 #include "server/queue/job_queue.h"
 #include "server/store/collector.h"
 #include "sim/worker/v1/worker_service.grpc.pb.h"
@@ -14,6 +15,12 @@ namespace api = worker::v1;
 
 constexpr std::chrono::seconds kLeaseWait{10};
 
+spec::Judgement judgement_of(const v1::Entry& grade) {
+  spec::Judgement judgement{grade.verdict() == v1::Entry::ACCEPTED ? v1::Job::PASSED : v1::Job::MISMATCH, {}};
+  judgement.check.set_message(v1::Entry::Verdict_Name(grade.verdict()));
+  return judgement;
+}
+
 class WorkerService final : public api::WorkerService::Service {
  public:
   explicit WorkerService(const Parts& parts) : parts_(parts) {}
@@ -22,6 +29,7 @@ class WorkerService final : public api::WorkerService::Service {
                      api::LeaseResponse* response) override {
     return handle(context, [&] {
       *response = parts_.queue.lease(request->worker_id(), kLeaseWait);
+      if (response->has_grading()) add_task(*response);
       response->set_checkpoint_seconds(parts_.settings.checkpoint_seconds);
       response->set_snapshot_bytes(parts_.settings.limits.snapshot_bytes());
       if (const v1::Limits& limits = parts_.settings.limits; limits.has_job_seconds() && response->has_problem()) {
@@ -65,10 +73,22 @@ class WorkerService final : public api::WorkerService::Service {
     });
   }
 
+  // Or fails the job, and leaves the lease empty.
+  void add_task(api::LeaseResponse& lease) const try {
+    *lease.mutable_task() = task_for(parts_, lease.grading());
+  } catch (const std::exception& exception) {
+    api::ReportOutcomeRequest outcome;
+    *outcome.mutable_attempt() = lease.attempt();
+    *outcome.mutable_error() = spec::to_message(as_server_error(exception));
+    parts_.queue.finish(outcome, {});
+    lease.Clear();
+  }
+
   // A reference that cannot be used fails the job, which keeps its fields.
   spec::Judgement check(api::ReportOutcomeRequest& outcome) const {
     const std::optional<v1::Job> job = parts_.queue.wanted(outcome.attempt());
-    if (!job || outcome.has_error()) return {};
+    if (!job || outcome.has_error() || outcome.has_built()) return {};
+    if (outcome.has_grade()) return judgement_of(outcome.grade());
     try {
       const Stopwatch checking;
       spec::Judgement judgement = parts_.checker.check(*job, outcome.fields());

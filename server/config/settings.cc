@@ -9,6 +9,7 @@
 #include "proto/spec/messages.h"
 #include "proto/spec/spec.h"
 #include "proto/spec/text_format.h"
+#include "proto/toolkit/archive.h"
 
 namespace sim {
 namespace {
@@ -66,6 +67,7 @@ v1::Limits read_limits(const config::v1::Limits& given) {
     limits.set_job_seconds(*seconds);
   limits.set_group_jobs(spec::kMaxGroupJobs);
   limits.set_group_bytes(spec::kMaxGroupBytes);
+  limits.set_entry_bytes(toolkit::kMaxEntryBytes);
   return limits;
 }
 
@@ -96,6 +98,8 @@ Config read_config(const fs::path& file) {
       tls.set_certificate(from_folder(file.parent_path(), "tls.certificate", tls.certificate()));
       tls.set_key(from_folder(file.parent_path(), "tls.key", tls.key()));
     }
+    for (std::string& folder : *config.mutable_contests()->mutable_folder())
+      folder = from_folder(file.parent_path(), "contests.folder", folder);
     return config;
   });
 }
@@ -131,7 +135,9 @@ Settings interpret(const Config& config) {
           {ranged("workers.silence_seconds", workers.has_silence_seconds(), workers.silence_seconds(), 1).value_or(20),
            ranged("workers.stall_seconds", workers.has_stall_seconds(), workers.stall_seconds(), 1).value_or(600)},
       .retention = read_retention(config.retention()),
-      .limits = read_limits(config.limits())};
+      .limits = read_limits(config.limits()),
+      .teachers = {config.contests().teacher().begin(), config.contests().teacher().end()},
+      .sandbox_folders = {config.contests().folder().begin(), config.contests().folder().end()}};
 }
 
 std::vector<rpc::Address> addresses_of(const Settings& settings) {

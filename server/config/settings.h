@@ -41,6 +41,8 @@ struct Settings {
   WorkerPatience patience;
   Retention retention;
   v1::Limits limits;
+  std::vector<std::string> teachers;
+  std::vector<fs::path> sandbox_folders;
 };
 
 /// Makes the file's paths start at its folder. Refuses what interpret() would, naming the file, but for a missing

@@ -16,6 +16,7 @@
 #include "server/daemon/discovery.h"
 #include "server/daemon/housekeeper.h"
 #include "server/daemon/supervisor.h"
+#include "server/grader/grading.h"
 #include "server/store/quotas.h"
 
 namespace sim {
@@ -46,7 +47,7 @@ void log_devices(const worker::v1::DeviceList& devices) {
     spdlog::log(devices.gpu_broken() ? spdlog::level::err : spdlog::level::info, "no GPU: {}", devices.no_gpu_reason());
 }
 
-QueueRules rules_for(const Settings& settings, const DataFolder& data, Quotas& quotas) {
+QueueRules rules_for(const Settings& settings, const DataFolder& data, Quotas& quotas, ContestTable& contests) {
   return {
       .most_queued = settings.limits.queued_jobs(),
       .fair_share_seconds = settings.fair_share_seconds,
@@ -54,7 +55,8 @@ QueueRules rules_for(const Settings& settings, const DataFolder& data, Quotas& q
       .lack_of_quota =
           [&](const std::string& owner, std::int64_t bytes) {
             return quotas.lack_of_room(owner, bytes + kBytesBesideFields, "its result");
-          }};
+          },
+      .on_grading = std::bind_front(follow_grading, std::ref(contests))};
 }
 
 // The main thread's work.
@@ -120,11 +122,12 @@ void run_daemon(const Settings& settings) {
   const Checker checker(arrays, references);
   const worker::v1::DeviceList devices = discover_devices(settings);
   log_devices(devices);
-  JobQueue queue(database, devices, rules_for(settings, data, quotas));
+  ContestTable contests(database);
+  JobQueue queue(database, devices, rules_for(settings, data, quotas, contests));
   Activity activity;
   StreamLimit transfers("transfers", settings.limits.open_transfers());
-  const Parts parts{settings,   data,   database, users, arrays,   collector,
-                    references, quotas, checker,  queue, activity, transfers};
+  const Parts parts{settings, data,    database, users, arrays,   collector, references,
+                    quotas,   checker, contests, queue, activity, transfers};
   look_at_data_folder(parts);
 
   Endpoints endpoints(parts, identity);

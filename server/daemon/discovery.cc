@@ -1,7 +1,6 @@
 #include "server/daemon/discovery.h"
 
 #include <google/protobuf/util/json_util.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -17,8 +16,7 @@ constexpr double kMostSeconds = 90;  // simctl waits a little longer for its own
 std::string worker_program() { return (program_folder() / "simworker").string(); }
 
 worker::v1::DeviceList ask_worker(const Settings& settings, const std::string& option, double seconds) {
-  const Descriptor output(::memfd_create("devices", MFD_CLOEXEC));
-  if (output.get() < 0) fail_with_errno("memfd_create");
+  const Descriptor output = memory_file();
   const pid_t worker = spawn(worker_command(settings, {option}), {{STDOUT_FILENO, output.get()}});
   const std::optional<int> status = await_exit(worker, seconds);
   if (!status) {
@@ -26,7 +24,7 @@ worker::v1::DeviceList ask_worker(const Settings& settings, const std::string& o
     await_exit(worker, 1);
     fail(Reason::kInternal, "{} {} did not end within {:g} s", worker_program(), option, seconds);
   }
-  const InputFile json(fmt::format("/proc/self/fd/{}", output.get()));
+  const InputFile json(path_of(output));
   worker::v1::DeviceList devices;
   if (*status != 0 || !google::protobuf::util::JsonStringToMessage(json.read_text(0, json.size()), &devices).ok())
     fail(Reason::kInternal, "{} {} {} without a list of devices", worker_program(), option, describe_exit(*status));

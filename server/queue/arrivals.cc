@@ -26,6 +26,8 @@ std::string random_id() {
 
 bool is_same_request(const v1::Job& first, const v1::Job& second) {
   if (first.has_group() || second.has_group()) return first.key() == second.key();
+  if (first.has_grading() != second.has_grading() || first.grading().contest() != second.grading().contest())
+    return false;
   return google::protobuf::util::MessageDifferencer::Equals(spec::without_result_arrays(first.problem()),
                                                             spec::without_result_arrays(second.problem()));
 }
@@ -44,8 +46,8 @@ std::optional<v1::Job> JobQueue::find_repeated(const v1::Job& job, const std::st
 
 v1::Job JobQueue::admit(v1::Job job) {
   const std::scoped_lock lock(mutex_);
-  pool_.expect_placeable(job.problem().device(), job.memory_bytes());
-  job.set_device_note(pool_.note_for(job.problem().device()));
+  pool_.expect_placeable(device_wanted_by(job), job.memory_bytes());
+  job.set_device_note(pool_.note_for(job));
   return job;
 }
 
@@ -54,13 +56,17 @@ void JobQueue::expect_room(const std::string& owner, int jobs) {
   scheduler_.expect_room(owner, jobs);
 }
 
-v1::Job JobQueue::submit(v1::Job job, const std::string& request_id) {
+v1::Job JobQueue::submit(v1::Job job, const std::string& request_id, const std::function<void(const v1::Job&)>& also) {
   const std::scoped_lock lock(mutex_);
   if (auto earlier = load_repeated(job, request_id)) return std::move(*earlier);
   scheduler_.expect_room(job.owner(), 1);
-  job = record(std::move(job), request_id);
-  announce(job, introduction_of(job));
-  return present(std::move(job));
+  v1::Job queued;
+  table_.together([&] {
+    queued = record(job, request_id);
+    if (also) also(queued);
+  });
+  announce(queued, introduction_of(queued));
+  return present(std::move(queued));
 }
 
 v1::Job JobQueue::submit_group(v1::Job group, const std::vector<v1::Job>& members, const std::string& request_id) {
@@ -99,6 +105,8 @@ std::string JobQueue::unused_id() const {
 
 v1::Job JobQueue::record(v1::Job job, const std::string& request_id) {
   job.set_id(unused_id());
+  if (job.grading().stage() == v1::Grading::BUILD && job.grading().entry_id().empty())
+    job.mutable_grading()->set_entry_id(job.id());
   std::optional<JobTable::Checkpoint> checkpoint = table_.checkpoint(job.resumed_from());
   if (checkpoint) {
     checkpoint->clear_run_seconds();

@@ -20,34 +20,34 @@ std::string label_of(const v1::Device& device) {
 }
 
 // Empty if the slot could take a job now.
-std::string obstacle(const Slot& slot, const std::string& reader) {
+std::string obstacle(const Slot& slot, const Slot& user, const std::string& reader) {
   if (const std::optional<std::string>& reason = slot.drain_reason)
     return fmt::format("{} is drained{}{}", label_of(slot.device), reason->empty() ? "" : ": ", *reason);
-  if (slot.job) {
+  if (user.job) {
     return fmt::format("{} is running {}", label_of(slot.device),
-                       slot.job->owner() == reader ? "job " + slot.job->id() : "another user's job");
+                       user.job->owner() == reader ? "job " + user.job->id() : "another user's job");
   }
   if (slot.ready) return slot.held_back;
   if (slot.last_exit.empty()) return fmt::format("the worker for {} is starting", label_of(slot.device));
   return fmt::format("the worker for {} {} and is being replaced", label_of(slot.device), slot.last_exit);
 }
 
-v1::WorkerStatus::State state_of(const Slot& slot) {
+v1::WorkerStatus::State state_of(const Slot& slot, const Slot& user) {
   if (slot.worker_id.empty()) return v1::WorkerStatus::DOWN;
-  if (slot.job) return v1::WorkerStatus::BUSY;
+  if (user.job) return v1::WorkerStatus::BUSY;
   return slot.ready ? v1::WorkerStatus::IDLE : v1::WorkerStatus::STARTING;
 }
 
-v1::WorkerStatus status_of(const Slot& slot) {
+v1::WorkerStatus status_of(const Slot& slot, const Slot& user) {
   v1::WorkerStatus status;
   *status.mutable_device() = slot.device;
-  status.set_state(state_of(slot));
+  status.set_state(state_of(slot, user));
   status.set_pid(slot.pid);
-  if (slot.job) {
-    status.set_job_id(slot.job->id());
-    status.set_job_name(slot.job->name());
-    status.set_job_owner(slot.job->owner());
-    status.set_job_fraction_done(slot.progress.fraction_done());
+  if (user.job) {
+    status.set_job_id(user.job->id());
+    status.set_job_name(user.job->name());
+    status.set_job_owner(user.job->owner());
+    status.set_job_fraction_done(user.progress.fraction_done());
   }
   status.set_label(slot.label);
   status.set_drained(slot.drain_reason.has_value());
@@ -57,7 +57,17 @@ v1::WorkerStatus status_of(const Slot& slot) {
   return status;
 }
 
+bool are_twins(const Slot& first, const Slot& second) {
+  return &first != &second && first.device.kind() == v1::Device::GPU && first.device.name() == second.device.name();
+}
+
 }  // namespace
+
+v1::Problem::Device device_wanted_by(const v1::Job& job) {
+  const v1::Grading& grading = job.grading();
+  if (grading.contest().empty()) return job.problem().device();
+  return grading.stage() == v1::Grading::RUN && grading.gpus() > 0 ? v1::Problem::AUTO : v1::Problem::CPU;
+}
 
 v1::Job* running_job(Slot* slot) {
   return slot != nullptr && slot->job && slot->job->state() == v1::Job::RUNNING ? &*slot->job : nullptr;
@@ -71,7 +81,7 @@ DevicePool::DevicePool(const worker::v1::DeviceList& devices) : survey_(devices)
 v1::ServerStatus DevicePool::status() const {
   v1::ServerStatus status;
   for (const Slot& slot : slots_) {
-    *status.add_workers() = status_of(slot);
+    *status.add_workers() = status_of(slot, user_of(slot));
     if (!slot.held_back.empty()) status.set_data_problem(slot.held_back);
   }
   status.set_healthy(status.data_problem().empty() && std::ranges::all_of(slots_, [](const Slot& slot) {
@@ -130,16 +140,51 @@ v1::Device::Kind DevicePool::kind_for(v1::Problem::Device requested) const {
 
 bool DevicePool::has_tighter_fit(const Slot& slot, std::int64_t memory_bytes) const {
   return std::ranges::any_of(slots_, [&](const Slot& other) {
-    return other.asking && !other.drain_reason && other.device.kind() == slot.device.kind() &&
-           other.device.memory_bytes() >= memory_bytes && other.device.memory_bytes() < slot.device.memory_bytes();
+    return is_free(other) && other.device.kind() == slot.device.kind() && other.device.memory_bytes() >= memory_bytes &&
+           other.device.memory_bytes() < slot.device.memory_bytes();
   });
 }
 
-std::vector<std::string> DevicePool::owners_running(v1::Device::Kind kind) const {
+bool DevicePool::takes_a_pair(const v1::Job& job) const {
+  return job.grading().stage() == v1::Grading::RUN && job.grading().gpus() > 1 && has_twins();
+}
+
+bool DevicePool::has_twins() const {
+  return std::ranges::any_of(slots_, [&](const Slot& slot) {
+    return std::ranges::any_of(slots_, [&](const Slot& other) { return are_twins(slot, other); });
+  });
+}
+
+bool DevicePool::has_twin(const Slot& slot) const {
+  return std::ranges::any_of(slots_, [&](const Slot& other) { return are_twins(slot, other) && !other.drain_reason; });
+}
+
+std::string DevicePool::free_twin_of(const Slot& slot) const {
+  const auto twin =
+      std::ranges::find_if(slots_, [&](const Slot& other) { return are_twins(slot, other) && is_free(other); });
+  return twin == slots_.end() ? "" : twin->device.id();
+}
+
+const Slot* DevicePool::borrower_of(const Slot& slot) const {
+  const auto borrower = std::ranges::find_if(
+      slots_, [&](const Slot& other) { return other.job && other.partner_id == slot.device.id(); });
+  return borrower == slots_.end() ? nullptr : &*borrower;
+}
+
+bool DevicePool::is_free(const Slot& slot) const {
+  return slot.asking && !slot.drain_reason && borrower_of(slot) == nullptr;
+}
+
+const Slot& DevicePool::user_of(const Slot& slot) const {
+  const Slot* borrower = borrower_of(slot);
+  return borrower == nullptr ? slot : *borrower;
+}
+
+std::vector<std::string> DevicePool::owners_running(v1::Device::Kind kind, bool for_each_device) const {
   std::vector<std::string> owners;
   for (const Slot& slot : slots_) {
     if (slot.device.kind() == kind && slot.job && slot.job->state() == v1::Job::RUNNING)
-      owners.push_back(slot.job->owner());
+      owners.insert(owners.end(), for_each_device && !slot.partner_id.empty() ? 2 : 1, slot.job->owner());
   }
   return owners;
 }
@@ -159,9 +204,10 @@ void DevicePool::expect_placeable(v1::Problem::Device requested, std::int64_t me
   spec::expect_room(memory_bytes, roomiest->device.memory_bytes(), label_of(roomiest->device));
 }
 
-std::string DevicePool::note_for(v1::Problem::Device requested) const {
-  if (requested != v1::Problem::AUTO || kind_for(requested) == v1::Device::GPU) return "";
-  return "using the CPU, as the server has no GPU: " + survey_.no_gpu_reason();
+std::string DevicePool::note_for(const v1::Job& job) const {
+  if (job.problem().device() != v1::Problem::AUTO && job.grading().gpus() == 0) return "";
+  if (largest(v1::Device::GPU) == nullptr) return "using the CPU, as the server has no GPU: " + survey_.no_gpu_reason();
+  return job.grading().gpus() > 1 && !has_twins() ? "using one GPU, as the server has no two of one model" : "";
 }
 
 std::pair<int, std::vector<std::string>> DevicePool::outlook(v1::Device::Kind kind, const v1::Job& job) const {
@@ -169,7 +215,7 @@ std::pair<int, std::vector<std::string>> DevicePool::outlook(v1::Device::Kind ki
   std::vector<std::string> causes;
   for (const Slot& slot : slots_) {
     if (slot.device.kind() != kind || slot.device.memory_bytes() < job.memory_bytes()) continue;
-    if (std::string cause = obstacle(slot, job.owner()); cause.empty()) {
+    if (std::string cause = obstacle(slot, user_of(slot), job.owner()); cause.empty()) {
       ++free_slots;
     } else if (std::ranges::count(causes, cause) == 0) {
       causes.push_back(std::move(cause));

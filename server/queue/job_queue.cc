@@ -18,7 +18,11 @@ namespace {
 }  // namespace
 
 JobQueue::JobQueue(Database& database, const worker::v1::DeviceList& devices, QueueRules rules)
-    : table_(database), drains_(database), pool_(devices), scheduler_(pool_, std::move(rules)) {
+    : table_(database),
+      drains_(database),
+      pool_(devices),
+      on_grading_(rules.on_grading),
+      scheduler_(pool_, std::move(rules)) {
   drains_.restore(pool_);
   table_.for_each_queued([&](const v1::Job& job) { scheduler_.follow(job); });
   for (v1::Job& job : table_.running()) try_again(std::move(job), "the server stopped");
@@ -145,12 +149,14 @@ void JobQueue::change_unfinished(const v1::Job& whole, const std::string& detail
   }
 }
 
-void JobQueue::save(std::span<const v1::Job> jobs, const std::string& detail) {
+void JobQueue::save(std::span<const v1::Job> jobs, const std::string& detail,
+                    const worker::v1::ReportOutcomeRequest& outcome) {
   std::vector<v1::Job> dependents;
   table_.together([&] {
     dependents.clear();
     for (const v1::Job& job : jobs) {
       table_.update(job);
+      if (!job.grading().entry_id().empty()) on_grading_(job, outcome);
       if (spec::is_finished(job)) release_dependents(table_, job, dependents);
     }
   });

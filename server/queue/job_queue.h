@@ -20,6 +20,7 @@
 namespace sim {
 
 constexpr int kMaxLostAttempts = 3;
+constexpr std::size_t kMaxRequestIdBytes = 128;
 
 /// Every job's state, and which worker holds it. Any thread may call it. A change of state is on disk before the call
 /// returns. An unknown job is kNotFound, and a group's id stands for its jobs. It does not ask who is calling.
@@ -41,8 +42,9 @@ class JobQueue {
   /// Throws kServerFull, as the next two do.
   void expect_room(const std::string& owner, int jobs);
   /// `job` is admitted, and has its owner, problem and key. It takes the checkpoint of the job that it is
-  /// `resumed_from`. A known `request_id` returns that request's job instead.
-  v1::Job submit(v1::Job job, const std::string& request_id);
+  /// `resumed_from`. A known `request_id` returns that request's job instead. `also` runs in the transaction that
+  /// records the job, and undoes it by throwing.
+  v1::Job submit(v1::Job job, const std::string& request_id, const std::function<void(const v1::Job&)>& also = {});
   v1::Job submit_group(v1::Job group, const std::vector<v1::Job>& members, const std::string& request_id);
 
   // For clients: job_queue.cc.
@@ -79,7 +81,8 @@ class JobQueue {
   bool heartbeat(const worker::v1::HeartbeatRequest& report);
   bool add_snapshot(const worker::v1::ReportSnapshotRequest& report);
   bool add_checkpoint(const worker::v1::ReportCheckpointRequest& report);
-  /// Frees the worker. A device's fault costs an attempt; any other error fails the job.
+  /// Frees the worker. A device's fault costs an attempt; any other error fails the job. After an entry's build, its
+  /// job is queued again for the runs.
   void finish(const worker::v1::ReportOutcomeRequest& outcome, const spec::Judgement& judgement);
 
   // For the supervisor and the daemon: leases.cc.
@@ -106,11 +109,12 @@ class JobQueue {
   [[nodiscard]] std::string unused_id() const;
   [[nodiscard]] v1::Job record(v1::Job job, const std::string& request_id);
   void change_unfinished(const v1::Job& whole, const std::string& detail, const std::function<void(v1::Job&)>& change);
-  void save(std::span<const v1::Job> jobs, const std::string& detail);
+  void save(std::span<const v1::Job> jobs, const std::string& detail,
+            const worker::v1::ReportOutcomeRequest& outcome = {});
   void save(const v1::Job& job, const std::string& detail = "") { save({&job, 1}, detail); }
   void announce(const v1::Job& job, const std::string& detail);
   [[nodiscard]] Slot* holder_of(const Attempt& attempt);
-  [[nodiscard]] worker::v1::LeaseResponse start(v1::Job job, Slot& slot);
+  [[nodiscard]] worker::v1::LeaseResponse start(const Scheduler::Choice& choice, Slot& slot);
   void try_again(v1::Job job, const std::string& cause);
   void lose_attempt(v1::Job job, const Error& cause);
 
@@ -120,6 +124,7 @@ class JobQueue {
   JobTable table_;
   DrainTable drains_;
   DevicePool pool_;
+  decltype(QueueRules::on_grading) on_grading_;
   Scheduler scheduler_;
   std::string data_problem_;
   bool stopping_ = false;

@@ -17,6 +17,7 @@ class Lane {
     std::string group_id;
     std::int64_t memory_bytes;
     std::int64_t result_bytes;
+    bool takes_a_pair;
   };
 
   struct Place {
@@ -31,14 +32,14 @@ class Lane {
   /// Counting further would make a long queue slow to list.
   static constexpr int kMostCountedAhead = 1000;
 
-  Place add(const v1::Job& job);
+  Place add(const v1::Job& job, bool takes_a_pair = false);
   void remove(const Place& place);
 
   [[nodiscard]] bool empty() const { return entries_.empty(); }
   /// The create time of the first, in microseconds.
   [[nodiscard]] std::int64_t waiting_since() const { return empty() ? 0 : entries_.begin()->first.create_microseconds; }
   /// Null if there is none.
-  [[nodiscard]] const Entry* first_within(std::int64_t memory_bytes) const;
+  [[nodiscard]] const Entry* first_within(std::int64_t memory_bytes, bool with_pairs = true) const;
   /// Up to kMostCountedAhead.
   [[nodiscard]] int count_ahead(const Place& place) const;
 

@@ -28,8 +28,13 @@ worker::v1::LeaseResponse JobQueue::lease(const std::string& worker_id, Timeout 
     slot->overdue = false;
     slot->last_exit.clear();
     slot->held_back.clear();
+    if (const bool lent = pool_.borrower_of(*slot) != nullptr; !std::exchange(slot->told_to_leave, lent) && lent) {
+      worker::v1::LeaseResponse notice;
+      notice.set_leave_device(true);
+      return notice;
+    }
     const Scheduler::Choice choice = obstacle().empty() ? scheduler_.choose(*slot) : Scheduler::Choice();
-    if (!choice.job_id.empty()) return start(load(choice.job_id), *slot);
+    if (!choice.job_id.empty()) return start(choice, *slot);
     const auto now = std::chrono::steady_clock::now();
     if (now >= deadline) return {};
     slot->asking = true;
@@ -104,11 +109,12 @@ void JobQueue::finish(const worker::v1::ReportOutcomeRequest& outcome, const spe
     lose_attempt(*held, spec::from_message(outcome.error()));
   } else if (held != nullptr) {
     v1::Job job = *held;
-    record_outcome(job, outcome, judgement);
-    save(job, v1::Job::Verdict_Name(job.verdict()));
+    outcome.has_built() ? queue_runs(job) : record_outcome(job, outcome, judgement);
+    save({&job, 1}, outcome.has_built() ? "it is built" : v1::Job::Verdict_Name(job.verdict()), outcome);
   }
   slot->job.reset();
   slot->ready = !faulty;
+  if (!slot->partner_id.empty()) may_lease_.notify_all();
 }
 
 void JobQueue::worker_started(const std::string& device_id, const std::string& worker_id, int pid) {
@@ -173,16 +179,20 @@ Slot* JobQueue::holder_of(const Attempt& attempt) {
   return slot != nullptr && slot->job && slot->job->attempts() == attempt.number() ? slot : nullptr;
 }
 
-worker::v1::LeaseResponse JobQueue::start(v1::Job job, Slot& slot) {
+worker::v1::LeaseResponse JobQueue::start(const Scheduler::Choice& choice, Slot& slot) {
+  v1::Job job = load(choice.job_id);
   worker::v1::LeaseResponse lease;
   if (auto checkpoint = table_.checkpoint(job.id())) *lease.mutable_checkpoint() = std::move(*checkpoint);
   begin_attempt(job, slot.device);
-  job.set_device_note(pool_.note_for(job.problem().device()));
+  job.set_device_note(pool_.note_for(job));
   save(job, fmt::format("attempt {} on {}, from step {}", job.attempts(), slot.device.id(), job.start_step()));
   lease.mutable_attempt()->set_job_id(job.id());
   lease.mutable_attempt()->set_number(job.attempts());
   lease.mutable_attempt()->set_worker_id(slot.worker_id);
-  *lease.mutable_problem() = job.problem();
+  if (job.grading().contest().empty()) *lease.mutable_problem() = job.problem();
+  if (job.has_grading()) *lease.mutable_grading() = job.grading();
+  lease.set_partner_id(choice.partner_id);
+  slot.partner_id = choice.partner_id;
   slot.job = std::move(job);
   slot.has_worked = true;
   slot.progress.Clear();

@@ -17,7 +17,7 @@ Scheduler::Scheduler(const DevicePool& pool, QueueRules rules) : pool_(pool), ru
 
 void Scheduler::follow(const v1::Job& job) {
   charge_time();
-  Line& line = lines_.at(pool_.kind_for(job.problem().device()));
+  Line& line = lines_.at(pool_.kind_for(device_wanted_by(job)));
   UserJobs& user = line.users[job.owner()];
   if (const auto known = queued_.extract(job.id())) {
     if (const std::optional<Lane::Place>& place = known.mapped().place) user.lane.remove(*place);
@@ -25,8 +25,9 @@ void Scheduler::follow(const v1::Job& job) {
     if (job.state() == v1::Job::RUNNING) line.share.note_start(job.owner());
   }
   if (job.state() == v1::Job::QUEUED) {
-    queued_[job.id()] = {job.problem().device(),
-                         job.waits_for().empty() ? std::optional(user.lane.add(job)) : std::nullopt};
+    queued_[job.id()] = {device_wanted_by(job), job.waits_for().empty()
+                                                    ? std::optional(user.lane.add(job, pool_.takes_a_pair(job)))
+                                                    : std::nullopt};
     ++user.count;
   }
   if (user.count == 0) line.users.erase(job.owner());
@@ -36,10 +37,10 @@ Scheduler::Choice Scheduler::choose(Slot& slot) {
   charge_time();
   Line& line = lines_.at(slot.device.kind());
   Choice choice;
-  if (slot.drain_reason) return choice;
+  if (slot.drain_reason || pool_.borrower_of(slot) != nullptr) return choice;
   for (const std::string& owner : in_turn(line)) {
     UserJobs& user = line.users.at(owner);
-    const Lane::Entry* job = user.lane.first_within(slot.device.memory_bytes());
+    const Lane::Entry* job = user.lane.first_within(slot.device.memory_bytes(), pool_.has_twin(slot));
     if (job == nullptr) continue;
     std::string lack = rules_.lack_of_disk(owner, job->result_bytes);
     if (!lack.empty()) slot.held_back = lack;
@@ -49,7 +50,11 @@ Scheduler::Choice Scheduler::choose(Slot& slot) {
     choice.look_again = choice.look_again || user.lacks_room;
     if (user.lacks_room) continue;
     slot.held_back.clear();
-    if (!pool_.has_tighter_fit(slot, job->memory_bytes)) choice.job_id = job->id;
+    // For a pair, a free device stands idle until its twin is free too. Otherwise, other jobs could take turns for
+    // ever.
+    if (job->takes_a_pair) choice.partner_id = pool_.free_twin_of(slot);
+    if (job->takes_a_pair ? !choice.partner_id.empty() : !pool_.has_tighter_fit(slot, job->memory_bytes))
+      choice.job_id = job->id;
     break;
   }
   return choice;
@@ -79,7 +84,9 @@ std::string Scheduler::waiting_reason(const v1::Job& job) const {
   const Line& line = lines_.at(kind);
   const int ahead = line.users.at(job.owner()).lane.count_ahead(*queued.place);
   auto [free_slots, causes] = pool_.outlook(kind, job);
-  if (ahead < free_slots) return "";
+  const bool pair = pool_.takes_a_pair(job);
+  if (ahead + (pair ? 1 : 0) < free_slots) return "";
+  if (pair) causes.insert(causes.begin(), "it needs two GPUs of one model");
   if (std::string queue = describe_queue(line, job.owner(), ahead); !queue.empty()) causes.push_back(std::move(queue));
   return fmt::to_string(fmt::join(causes, "; "));
 }
@@ -115,7 +122,7 @@ void Scheduler::charge_time() {
     for (const auto& [owner, user] : line.users) {
       if (!user.lane.empty() && !user.lacks_room) waiting.insert(owner);
     }
-    line.share.advance(seconds, pool_.owners_running(kind), waiting);
+    line.share.advance(seconds, pool_.owners_running(kind, /*for_each_device=*/true), waiting);
   }
 }
 

@@ -25,6 +25,8 @@ struct QueueRules {
   double fair_share_seconds = HUGE_VAL;
   RoomCheck lack_of_disk = [](const std::string& /*owner*/, std::int64_t /*bytes*/) { return ""; };
   RoomCheck lack_of_quota = lack_of_disk;
+  /// Is told of each change of a job that grades an entry, within its transaction.
+  std::function<void(const v1::Job&, const worker::v1::ReportOutcomeRequest&)> on_grading = [](const auto&...) {};
 };
 
 /// Which queued job starts next, and where. It holds nothing that the jobs' records do not, but for the users' recent
@@ -32,8 +34,9 @@ struct QueueRules {
 class Scheduler {
  public:
   struct Choice {
-    std::string job_id{};     ///< empty if none is to start
-    bool look_again = false;  ///< a job waits for room, which comes without notice
+    std::string job_id{};      ///< empty if none is to start
+    std::string partner_id{};  ///< the second device of a job that takes two
+    bool look_again = false;   ///< a job waits for room, which comes without notice
   };
 
   Scheduler(const DevicePool& pool, QueueRules rules);

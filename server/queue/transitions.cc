@@ -14,16 +14,17 @@ namespace {
 using google::protobuf::Timestamp;
 using google::protobuf::util::TimeUtil;
 
-Timestamp now() {
-  const auto since_epoch = std::chrono::system_clock::now().time_since_epoch();
-  return TimeUtil::MicrosecondsToTimestamp(since_epoch / std::chrono::microseconds(1));
-}
+Timestamp now() { return TimeUtil::MicrosecondsToTimestamp(now_microseconds()); }
 
 double seconds_between(const Timestamp& from, const Timestamp& to) {
   return static_cast<double>(TimeUtil::DurationToMicroseconds(to - from)) / 1e6;
 }
 
 }  // namespace
+
+std::int64_t now_microseconds() {
+  return std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
+}
 
 void set_create_time(v1::Job& job) { *job.mutable_create_time() = now(); }
 
@@ -54,6 +55,12 @@ void requeue(v1::Job& job, const std::string& cause) {
   job.add_warnings(fmt::format(
       "attempt {} ended because {}, so the job {}", job.attempts(), cause,
       job.checkpoint_step() > 0 ? fmt::format("goes on from step {}", job.checkpoint_step()) : "starts again"));
+}
+
+void queue_runs(v1::Job& job) {
+  job.set_state(v1::Job::QUEUED);
+  job.clear_device();
+  job.mutable_grading()->set_stage(v1::Grading::RUN);
 }
 
 void record_outcome(v1::Job& job, const worker::v1::ReportOutcomeRequest& outcome, const spec::Judgement& judgement) {

@@ -12,6 +12,9 @@
 
 namespace sim {
 
+/// Since 1970.
+std::int64_t now_microseconds();
+
 void set_create_time(v1::Job& job);
 void set_finish_time(v1::Job& job, const google::protobuf::Timestamp& time);
 
@@ -19,6 +22,8 @@ void enqueue(v1::Job& job);
 void begin_attempt(v1::Job& job, const v1::Device& device);
 /// Warns that the attempt ended because of `cause`.
 void requeue(v1::Job& job, const std::string& cause);
+/// After an entry's build.
+void queue_runs(v1::Job& job);
 void record_outcome(v1::Job& job, const worker::v1::ReportOutcomeRequest& outcome, const spec::Judgement& judgement);
 void end(v1::Job& job, v1::Job::State state);
 

@@ -5,9 +5,14 @@
 namespace sim {
 
 void record_uses(Database& database, const v1::Job& job, ArrayRole role, const google::protobuf::Message& message) {
+  record_uses(database, job.id(), job.owner(), role, message);
+}
+
+void record_uses(Database& database, const std::string& user, const std::string& owner, ArrayRole role,
+                 const google::protobuf::Message& message) {
   for (const StoredArray& array : spec::arrays_in(message)) {
     database.run("INSERT OR IGNORE INTO array_uses VALUES (?, ?, ?, ?, ?)",
-                 {job.id(), static_cast<int>(role), array.digest, array.info.bytes(), job.owner()});
+                 {user, static_cast<int>(role), array.digest, array.info.bytes(), owner});
   }
 }
 

@@ -18,6 +18,9 @@ enum class ArrayRole : std::uint8_t { kInput = 0, kResult = 1, kSnapshot = 2, kC
 
 /// Of every array that the message names.
 void record_uses(Database& database, const v1::Job& job, ArrayRole role, const google::protobuf::Message& message);
+/// The same for a contest or an entry, whose name `user` cannot be a job's id.
+void record_uses(Database& database, const std::string& user, const std::string& owner, ArrayRole role,
+                 const google::protobuf::Message& message);
 void copy_uses(Database& database, const std::string& from_job, const std::string& to_job, ArrayRole role);
 void drop_uses(Database& database, const std::string& job_id, ArrayRole role);
 void drop_uses(Database& database, const std::string& job_id);

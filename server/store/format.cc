@@ -119,8 +119,29 @@ void add_users_and_groups(Database& database) {
     CREATE INDEX reference_origins_by_key ON reference_origins (key);)");
 }
 
+// The blobs are a StoredContest, and an entry's outline and StoredEntry.
+void add_contests(Database& database) {
+  database.run_script(R"(
+    CREATE TABLE contests (
+      name TEXT PRIMARY KEY COLLATE NOCASE,
+      teacher TEXT NOT NULL,
+      contest BLOB NOT NULL);
+    CREATE TABLE entries (
+      sequence INTEGER PRIMARY KEY AUTOINCREMENT,
+      id TEXT NOT NULL UNIQUE,
+      contest TEXT NOT NULL COLLATE NOCASE,
+      student TEXT NOT NULL,
+      submitter TEXT NOT NULL,
+      create_microseconds INTEGER NOT NULL,
+      state INTEGER NOT NULL,
+      outline BLOB NOT NULL,
+      entry BLOB NOT NULL);
+    CREATE INDEX entries_by_contest ON entries (contest);
+    CREATE INDEX entries_by_student ON entries (contest, student);)");
+}
+
 // The format's version is how many of these a database has had. Append only.
-constexpr std::array kSteps = {create_jobs, add_checkpoints_and_retention, add_users_and_groups};
+constexpr std::array kSteps = {create_jobs, add_checkpoints_and_retention, add_users_and_groups, add_contests};
 
 void expect_known(std::int64_t version, const fs::path& path) {
   if (version <= std::ssize(kSteps)) return;

@@ -1,5 +1,7 @@
 #include "server/store/reference_store.h"
 
+#include <fstream>
+
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
 #include "kernels/field/digests.h"
@@ -11,6 +13,7 @@ namespace {
 
 constexpr std::size_t kMaxNameBytes = 128;
 constexpr const char* kReplaced = ".replaced";
+constexpr const char* kToleranceFile = ".tolerance";
 
 bool is_valid_name(const std::string& name) {
   return !name.empty() && name.size() <= kMaxNameBytes && !name.starts_with('.') &&
@@ -77,7 +80,7 @@ ReferenceStore::ReferenceStore(DataFolder& data, Database& database, fs::path sh
 }
 
 ReferenceInfo ReferenceStore::add(const ReferenceId& id, const FieldSet& fields, const ReferenceOrigin& origin,
-                                  bool replace) {
+                                  bool replace, std::optional<double> tolerance) {
   const fs::path home = folder_of(id);
   if (fields.empty()) refuse("a reference needs at least one field");
   if (!replace) expect_unused(id);
@@ -89,6 +92,7 @@ ReferenceInfo ReferenceStore::add(const ReferenceId& id, const FieldSet& fields,
     write_npy(draft.path / (entry.first + ".npy"), *entry.second);
     write_file(digest_file(draft.path, entry.first), seal_of(entry.second->info()) + digest_of(*entry.second));
   }
+  if (tolerance) write_file(draft.path / kToleranceFile, fmt::format("{}\n", *tolerance));
 
   const std::scoped_lock lock(mutex_);
   if (!replace) expect_unused(id);
@@ -106,6 +110,11 @@ ReferenceInfo ReferenceStore::add(const ReferenceId& id, const FieldSet& fields,
     database_.run("INSERT INTO reference_origins (owner, name, job_id, key) VALUES (?, ?, ?, ?)",
                   {id.owner, id.name, origin.job_id, origin.key});
   }
+  return describe(id);
+}
+
+ReferenceInfo ReferenceStore::get(const ReferenceId& id) {
+  const std::scoped_lock lock(mutex_);
   return describe(id);
 }
 
@@ -203,6 +212,7 @@ ReferenceInfo ReferenceStore::describe(const ReferenceId& id) {
   const fs::path folder = locate(id);
   ReferenceInfo info{id, {}, {}, folder != folder_of(id)};
   for (const auto& [field, path] : npy_files_in(folder)) info.fields.push_back(as_utf8(field));
+  if (double tolerance = 0; std::ifstream(folder / kToleranceFile) >> tolerance) info.tolerance = tolerance;
   if (info.shipped) return info;
   database_.run("SELECT job_id, key FROM reference_origins WHERE owner = ? AND name = ?", {id.owner, id.name},
                 [&](const Database::Row& row) { info.origin = {row.bytes(0), row.bytes(1)}; });

@@ -31,6 +31,7 @@ struct ReferenceInfo {
   std::vector<std::string> fields;
   ReferenceOrigin origin;
   bool shipped = false;
+  std::optional<double> tolerance{};
 };
 
 /// The folders NAME/FIELD.npy on three shelves: a user's own; the published ones, which an operator may also copy in;
@@ -40,7 +41,9 @@ class ReferenceStore {
   ReferenceStore(DataFolder& data, Database& database, fs::path shipped);
 
   /// Appears whole or not at all. Refuses values that are not finite and, unless `replace`, a name in use.
-  ReferenceInfo add(const ReferenceId& id, const FieldSet& fields, const ReferenceOrigin& origin, bool replace);
+  ReferenceInfo add(const ReferenceId& id, const FieldSet& fields, const ReferenceOrigin& origin, bool replace,
+                    std::optional<double> tolerance = {});
+  [[nodiscard]] ReferenceInfo get(const ReferenceId& id);
   ReferenceInfo remove(const ReferenceId& id);
 
   /// Those who have had references of their own.

@@ -11,6 +11,7 @@
 #include "proto/rpc/logging.h"
 #include "proto/spec/messages.h"
 #include "server/worker/attempt.h"
+#include "server/worker/grading.h"
 
 namespace sim {
 namespace {
@@ -21,6 +22,7 @@ v1::Device to_message(const DeviceInfo& info) {
   device.set_id(info.id);
   device.set_name(info.name);
   device.set_memory_bytes(info.memory_bytes);
+  device.set_compute_capability(info.compute_capability);
   return device;
 }
 
@@ -65,9 +67,11 @@ void serve(const DaemonLink& daemon, const std::string& device_id, int cpu_worke
   const DeviceInfo device = take_device(device_id, cpu_workers);
   while (!asked_to_end()) {
     const worker::v1::LeaseResponse lease = daemon.lease();
+    if (lease.leave_device()) leave_gpu();
     if (!lease.has_attempt()) continue;
     heartbeat.begin(lease.attempt());
-    const std::optional<worker::v1::ReportOutcomeRequest> outcome = run_attempt(daemon, heartbeat, device, lease);
+    const std::optional<worker::v1::ReportOutcomeRequest> outcome =
+        (lease.has_grading() ? run_grading : run_attempt)(daemon, heartbeat, device, lease);
     if (!outcome) return;
     daemon.send(*outcome);
     heartbeat.end();

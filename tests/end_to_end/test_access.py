@@ -8,6 +8,7 @@ import grpc
 import numpy as np
 import pytest
 from api_client import SMALL_WINDOW, Job, arrays, failure, problem
+from contests import SMALL, write_contest, write_entry
 from google.protobuf import symbol_database
 from harness import BUILD, ENDLESS, contents, wait_until, write_problem
 from sim.v1 import array_pb2
@@ -44,6 +45,7 @@ class Belongings:
     running: Job
     group: Job
     array: array_pb2.Array
+    entry: str
 
 
 @pytest.fixture
@@ -52,9 +54,12 @@ def adas(lab):
         array = ada.upload(array_pb2.Array(type="FLOAT32", shape=[16, 24]), (0, np.ones(384, "f4").tobytes()))
         *_, last = ada.watch(ada.submit(problem(more='name: "secret"'), request_id="first"))
         call(ada, METHODS["AddReference"], {"name": "secret", "job_id": last.job.id})
+        lab.user("ada")("contest", "create", write_contest("secret", 'student: "ada"'))
+        lab.user("ada")("contest", "create", write_contest("open"))
+        entry = lab.user("ada").json("grade", "open", write_entry(makefile=""), status=1)["id"]
         running = ada.submit(problem(**ENDLESS, more='name: "secret"'))
         lab.simctl.wait_for_steps(running.id)
-        return Belongings(last.job, running, ada.submit_group([problem()] * 2, name="secret"), array)
+        return Belongings(last.job, running, ada.submit_group([problem()] * 2, name="secret"), array, entry)
 
 
 def tries_on(adas):
@@ -73,7 +78,40 @@ def tries_on(adas):
     ]
     members = [{"problem": each} for each in problems] + [{"problem": problem(), "resumed_from": adas.done.id}]
     box = {"type": "FLOAT32", "shape": [16, 24], "start": [0, 0], "count": [1, 1]}
+    contest_problem = problem(
+        **SMALL | {"ink": f'array {{ type: FLOAT32 shape: [64, 128] digest: "{result.digest}" }}'}
+    )
+    own_contest = {"name": "mine", "problem": [{"number": 1, "job_id": adas.done.id}]}
+    entry = {"id": adas.entry}
+
+    def on_contests(field, end, **more):
+        return [({field: "secret"} | more, hidden), ({field: "open"} | more, end)]
+
     return {
+        "PrepareProblem": [({"problem": contest_problem}, hidden)],
+        "CreateContest": [
+            ({"contest": own_contest}, hidden),
+            ({"contest": own_contest | {"name": "secret"}, "replace": True, "validate_only": True}, "ALREADY_EXISTS"),
+        ],
+        "GetContest": [({"name": "secret"}, hidden)],
+        "ListContests": [({"page_token": "open"}, "OK")],
+        "DeleteContest": on_contests("name", denied, force=True),
+        "ExtendDeadline": on_contests("contest", denied, student="bob"),
+        "GetLeaderboard": on_contests("contest", "OK"),
+        "SubmitEntry": [
+            ({"header": header | {"file_bytes": 1}, "data": b"x"}, end)
+            for header, end in on_contests("contest", denied, student="ada")
+        ],
+        "GetEntry": [(entry, hidden)],
+        "ListEntries": on_contests("contest", "OK") + on_contests("contest", denied, student="ada"),
+        "DownloadEntry": [(entry, hidden)],
+        "RegradeEntry": [(entry, hidden)],
+        "DisqualifyEntry": [(entry | {"reason": "rival"}, hidden)],
+        "CheckAnswer": [
+            ({"reference": "secret", "fields": {"ink": adas.array}}, hidden),
+            ({"reference": "ada/secret", "fields": {"ink": result}}, hidden),
+            ({"reference": "ada/secret", "fields": {"ink": adas.array}, "tolerance": 1}, denied),
+        ],
         "SubmitJob": [({"problem": each}, hidden) for each in problems]
         + [({"problem": problem(), "request_id": "first"}, "OK")],
         "SubmitGroup": [({"header": {"size": 1}, "members": [member]}, hidden) for member in members],
@@ -118,6 +156,7 @@ def tries_on(adas):
 def state_of_ada(lab):
     ada = lab.user("ada")
     jobs = [(job["id"], job["state"], job["priority"]) for job in ada.json("list")["jobs"]]
+    jobs += [ada.json("contest", "list"), ada.json("entry", "list", "open")]
     return jobs, ada.json("reference", "list"), contents(lab.data / "arrays/ada"), ada.json("status")["caller"]
 
 
@@ -141,7 +180,7 @@ def test_no_call_shows_or_changes_what_is_another_users(lab, adas):
     tries = tries_on(adas)
     assert tries.keys() == METHODS.keys()
     before = state_of_ada(lab)
-    secrets = ["ada", "secret", "stored: true", adas.done.id, adas.running.id, adas.group.id]
+    secrets = ["ada", "secret", "stored: true", adas.done.id, adas.running.id, adas.group.id, adas.entry]
     with lab.api("bob") as bob:
         for name, method in METHODS.items():
             for fields, expected in tries[name]:

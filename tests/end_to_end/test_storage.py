@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from contests import write_contest
 from harness import ENDLESS, ROOT, contents, refused_start, wait_until, write_problem
 
 
@@ -158,14 +159,25 @@ def test_an_older_format_opens_whole(start_daemon, changes):
     assert not daemon.arrays()
 
 
+def test_format_3_opens_whole_and_takes_contests(lab):
+    ada = lab.user("ada")
+    job = ada.json("submit", write_problem())
+    lab.stop()
+    with contextlib.closing(sqlite3.connect(lab.data / "simserve.db")) as database:
+        database.executescript("DROP TABLE contests; DROP TABLE entries; PRAGMA user_version = 3")
+    lab.start()
+    assert ada.json("get", job["id"], "--out", "out") == job
+    assert ada.json("contest", "create", write_contest())["teacher"] == "ada"
+
+
 def test_a_newer_format_is_refused_untouched(daemon, simctl):
     simctl("submit", write_problem())
     daemon.stop()
     with contextlib.closing(sqlite3.connect(daemon.data / "simserve.db")) as database:
-        database.execute("PRAGMA user_version = 4")
+        database.execute("PRAGMA user_version = 5")
     (daemon.data / ".drafts/of a newer daemon").write_text("kept")
     before = contents(daemon.data)
-    assert "version 4, and this simserve reads up to 3" in refused_start("--data", daemon.data)
+    assert "version 5, and this simserve reads up to 4" in refused_start("--data", daemon.data)
     assert contents(daemon.data) == before
 
 

@@ -17,6 +17,8 @@ void replay(const char* folder, bool (*accepts)(const std::string&)) {
   EXPECT_GT(count, 0);
 }
 
+TEST(FuzzSeeds, OfArchives) { replay("archive", fuzz::archive); }
+TEST(FuzzSeeds, OfContests) { replay("contest", fuzz::contest); }
 TEST(FuzzSeeds, OfFormulas) { replay("formula", fuzz::formula); }
 TEST(FuzzSeeds, OfNpyFiles) { replay("npy", fuzz::npy); }
 TEST(FuzzSeeds, OfProblems) { replay("problem", fuzz::problem); }

@@ -1,6 +1,5 @@
 #include "tests/fuzz/targets.h"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "client/formats/message_syntax.h"
@@ -10,7 +9,8 @@
 #include "kernels/field/npy.h"
 #include "kernels/formula/formula.h"
 #include "kernels/solver/input_field.h"
-#include "proto/spec/spec.h"
+#include "proto/spec/contests.h"
+#include "proto/toolkit/archive.h"
 
 namespace sim {
 namespace {
@@ -26,10 +26,32 @@ void read_formula(const std::string& text) {
   read_through(*open_input({"ink", "ink", formula::bind(formula::parse(text, {"x", "y", "t"}), {{"t", 0}})}, grid, {}));
 }
 
-void read_npy(const std::string& bytes) {
-  const Descriptor file(::memfd_create("input", MFD_CLOEXEC));
-  if (::write(file.get(), bytes.data(), bytes.size()) != std::ssize(bytes)) std::abort();
-  read_through(*open_npy(fmt::format("/proc/self/fd/{}", file.get())));
+void read_npy(const std::string& bytes) { read_through(*open_npy(path_of(memory_file(bytes)))); }
+
+// Whatever comes of it, nothing but files and folders may appear, and only within the folder.
+void read_archive(const std::string& bytes) {
+  const fs::path around = fs::temp_directory_path() / fmt::format("simserve-fuzz-{}", ::getpid());
+  const std::unique_ptr<const fs::path, void (*)(const fs::path*)> inspector(&around, [](const fs::path* folder) {
+    std::error_code too_deep;
+    for (fs::recursive_directory_iterator next(*folder); next != fs::end(next); next.increment(too_deep)) {
+      if (next->is_symlink(too_deep) || (next.depth() == 0 && next->path().filename() != "entry")) std::abort();
+    }
+    fs::remove_all(*folder, too_deep);
+  });
+  fs::create_directories(around / "entry");
+  try {
+    toolkit::unpack(memory_file(bytes).get(), toolkit::Tree::kSource, kMostBytesToEvaluate, around / "entry");
+    toolkit::arrange_source(around / "entry");
+  } catch (const fs::filesystem_error& error) {
+    throw as_error(error);
+  }
+}
+
+void read_contest(const std::string& text) {
+  v1::Contest contest;
+  client::parse_text(text, contest);
+  const v1::Contest once = spec::interpret(contest);
+  if (spec::interpret(once).deadline() != once.deadline()) std::abort();
 }
 
 template <auto kParse>
@@ -56,6 +78,10 @@ bool accepts(void (*read)(const std::string&), const std::string& bytes) try {
 }
 
 }  // namespace
+
+bool fuzz::archive(const std::string& bytes) { return accepts(read_archive, bytes); }
+
+bool fuzz::contest(const std::string& bytes) { return accepts(read_contest, bytes); }
 
 bool fuzz::formula(const std::string& bytes) { return accepts(read_formula, bytes); }
 

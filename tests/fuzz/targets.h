@@ -6,6 +6,9 @@
 
 namespace sim::fuzz {
 
+/// An entry's, through to a folder that is ready for make.
+bool archive(const std::string& bytes);
+bool contest(const std::string& bytes);
 bool formula(const std::string& bytes);
 bool npy(const std::string& bytes);
 /// As text, as JSON and in binary, through validation to the values of its inputs.

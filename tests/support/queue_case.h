@@ -39,7 +39,10 @@ class Queue : public ::testing::Test {
   Queue() { restart({100, 200}); }
 
   void restart(const std::vector<int>& gpu_bytes, const QueueRules& rules = {}) {
-    const worker::v1::DeviceList devices = devices_with(gpu_bytes);
+    restart_on(devices_with(gpu_bytes), rules);
+  }
+
+  void restart_on(const worker::v1::DeviceList& devices, const QueueRules& rules = {}) {
     queue_ = std::make_unique<JobQueue>(database_, devices, rules);
     for (const v1::Device& device : devices.devices()) queue_->worker_started(device.id(), device.id(), 1);
   }

@@ -1,0 +1,23 @@
+#pragma once
+
+// Files that are part of a program, so that it needs none beside it.
+
+#include <map>
+#include <string>
+#include <string_view>
+
+/// At namespace scope: defines `name()`, which returns the bytes of the file at `path` when it was compiled.
+#define SIM_EMBED(name, path)                                                                            \
+  asm(".pushsection .rodata\n" #name "_begin: .incbin \"" path "\"\n" #name "_end:\n.popsection");       \
+  extern "C" __attribute__((visibility("hidden"))) const char name##_begin[], name##_end[]; /* NOLINT */ \
+  static std::string_view name() { return {name##_begin, name##_end}; }
+
+namespace sim::toolkit {
+
+/// By their names.
+using Files = std::map<std::string, std::string_view>;
+
+/// gpucapi.h and libgpucapi.a. The judge's are the same as the students': they hold no secret and no authority.
+Files library_files();
+
+}  // namespace sim::toolkit
