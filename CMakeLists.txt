@@ -75,10 +75,14 @@ target_include_directories(sim_libarchive SYSTEM INTERFACE ${LibArchive_INCLUDE_
 target_link_libraries(sim_libarchive INTERFACE ${archive_LIBRARY})
 if(archive_LIBRARY MATCHES "[.]a$")
   target_link_options(sim_libarchive INTERFACE LINKER:--gc-sections)  # drops the format that needs libxml2
-  foreach(name acl bz2 lz4 lzma nettle z zstd)
+  foreach(name acl bz2 lz4 lzma z zstd)
     find_library(${name}_LIBRARY NAMES lib${name}.a ${name} REQUIRED)
     target_link_libraries(sim_libarchive INTERFACE ${${name}_LIBRARY})
   endforeach()
+  find_library(STATIC_NETTLE NAMES libnettle.a nettle REQUIRED)
+  find_library(SHARED_NETTLE nettle REQUIRED)  # for clients, as it is under the LGPL
+  target_link_libraries(sim_libarchive INTERFACE
+                        $<IF:$<STREQUAL:$<TARGET_PROPERTY:NAME>,simbox>,${STATIC_NETTLE},${SHARED_NETTLE}>)
 endif()
 
 add_subdirectory(kernels)

@@ -93,6 +93,7 @@ if(SIM_WITH_CUDA)
     device/cuda_graph.cc
     device/cuda_library.cc
     device/gpu_device.cc
+    device/gpu_driver.cc
     elliptic/cuda_methods.cu
     elliptic/geometric/cuda_passes.cu
     fft/cuda_fft.cu

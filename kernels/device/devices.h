@@ -37,8 +37,11 @@ DeviceInfo use_gpu(const std::string& id);
 /// Destroys that context, between jobs, so that another process has the GPU alone. The next job makes a new one.
 void leave_gpu();
 
-/// The driver's libcuda.so.1, once a GPU is in use.
+/// The driver's libcuda.so.1.
 std::string gpu_driver_library();
+
+/// Such as "/dev/nvidia3", whose number need not be CUDA's.
+std::string gpu_device_file(const std::string& id);
 
 /// How many GPU kernels this process has compiled from formulas.
 std::int64_t kernels_compiled();

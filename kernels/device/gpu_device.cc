@@ -1,7 +1,5 @@
 #include <cufft.h>
-#include <dlfcn.h>
 #include <fmt/ranges.h>
-#include <link.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -120,14 +118,6 @@ DeviceInfo use_gpu(const std::string& id) {
 }
 
 void leave_gpu() { check_cuda(cudaDeviceReset(), "leave the GPU"); }
-
-std::string gpu_driver_library() {
-  const std::unique_ptr<void, int (*)(void*)> driver(::dlopen("libcuda.so.1", RTLD_LAZY), ::dlclose);
-  link_map* loaded = nullptr;
-  if (!driver || ::dlinfo(driver.get(), RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) != 0)
-    fail(Reason::kNoSuchDevice, "cannot find the driver's libcuda.so.1");
-  return loaded->l_name;
-}
 
 std::int64_t free_gpu_bytes() {
   std::size_t free = 0;

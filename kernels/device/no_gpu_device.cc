@@ -19,6 +19,8 @@ void leave_gpu() {}
 
 std::string gpu_driver_library() { throw Error(Reason::kNoSuchDevice, kWhy); }
 
+std::string gpu_device_file(const std::string& /*id*/) { throw Error(Reason::kNoSuchDevice, kWhy); }
+
 std::int64_t kernels_compiled() { return 0; }
 
 std::int64_t free_gpu_bytes() { throw Error(Reason::kNoSuchDevice, kWhy); }

@@ -11,6 +11,8 @@
 namespace sim::toolkit {
 namespace {
 
+constexpr std::int64_t kPageBytes = 4096;
+
 class TarWriter {
  public:
   explicit TarWriter(int out) {
@@ -63,9 +65,10 @@ void pack(const fs::path& folder, Tree tree, std::int64_t most_bytes, int out) {
     if (::lstat(path.c_str(), &status) != 0) fail_with_errno(path);
     if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode) && !S_ISLNK(status.st_mode)) continue;
     if (++count > kMaxFiles) refuse("the folder has more than the limit of {} files", kMaxFiles);
-    if (S_ISREG(status.st_mode) && status.st_size > most_bytes - bytes)
+    // As they will be unpacked, where neither holes nor hard links save room.
+    if (S_ISREG(status.st_mode)) bytes += (std::min(status.st_size, most_bytes) / kPageBytes + 1) * kPageBytes;
+    if (bytes > most_bytes)
       refuse("with {}, the files take more than the limit of {}", quote(name.string()), format_size(most_bytes));
-    if (S_ISREG(status.st_mode)) bytes += status.st_size;
     tar.add(path, name, status);
   }
   tar.close();

@@ -5,14 +5,10 @@
 
 #include <algorithm>
 #include <array>
-#include <fstream>
-#include <map>
-#include <ranges>
 #include <sstream>
 
 #include "kernels/core/fail.h"
 #include "kernels/core/process.h"
-#include "kernels/core/text.h"
 #include "kernels/device/devices.h"
 
 namespace sim::judge {
@@ -60,19 +56,6 @@ fs::path find_cuda_toolkit() {
   return !nvcc.empty() && fs::exists(root / "nvvm") && can_be_shown(root) ? root : fs::path();
 }
 
-fs::path device_file_of(const std::string& gpu_id) {
-  std::error_code no_driver;
-  for (const fs::path& gpu : fs::directory_iterator("/proc/driver/nvidia/gpus", no_driver)) {
-    std::ifstream information(gpu / "information");
-    std::map<std::string, std::string> facts;
-    for (std::string name, value; std::getline(information, name, ':') && std::getline(information, value);)
-      facts[name] = trim(value);
-    if (facts["GPU UUID"] == gpu_id) return "/dev/nvidia" + facts["Device Minor"];
-  }
-  fail(Reason::kJudgeFault, "the sandbox cannot start: /proc/driver/nvidia/gpus does not give the device file of {}",
-       gpu_id);
-}
-
 class ViewBuilder {
  public:
   void add(std::initializer_list<std::string> words) { options_.insert(options_.end(), words); }
@@ -98,7 +81,10 @@ class ViewBuilder {
     if (!is_within(driver, "/usr") && !is_within(driver, "/lib")) show(driver);
     libraries_.insert(libraries_.begin(), driver);
     for (const char* node : {"/dev/nvidiactl", "/dev/nvidia-uvm"}) add({"--dev-bind", node, node});
-    for (const fs::path& node : ids | std::views::transform(device_file_of)) add({"--dev-bind", node, node});
+    for (const std::string& id : ids) {
+      const std::string node = gpu_device_file(id);
+      add({"--dev-bind", node, node});
+    }
     add({"--setenv", "CUDA_VISIBLE_DEVICES", fmt::to_string(fmt::join(ids, ","))});
     add({"--setenv", "CUDA_MODULE_LOADING", "EAGER"});  // with the context, and so before the clock starts
   }

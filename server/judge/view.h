@@ -16,7 +16,7 @@ struct View {
   fs::path device_query;
 };
 
-/// Throws kJudgeFault without bubblewrap, or without a GPU's device file.
+/// Throws kJudgeFault without bubblewrap, or without a folder that is to be shown.
 View survey_host(const std::vector<fs::path>& shown, const std::vector<fs::path>& hidden,
                  const std::vector<std::string>& gpu_ids);
 

@@ -55,8 +55,8 @@ def adas(lab):
         *_, last = ada.watch(ada.submit(problem(more='name: "secret"'), request_id="first"))
         call(ada, METHODS["AddReference"], {"name": "secret", "job_id": last.job.id})
         lab.user("ada")("contest", "create", write_contest("secret", 'student: "ada"'))
-        lab.user("ada")("contest", "create", write_contest("open"))
-        entry = lab.user("ada").json("grade", "open", write_entry(makefile=""), status=1)["id"]
+        lab.user("ada")("contest", "create", write_contest("public"))
+        entry = lab.user("ada").json("grade", "public", write_entry(makefile=""), status=1)["id"]
         running = ada.submit(problem(**ENDLESS, more='name: "secret"'))
         lab.simctl.wait_for_steps(running.id)
         return Belongings(last.job, running, ada.submit_group([problem()] * 2, name="secret"), array, entry)
@@ -85,7 +85,7 @@ def tries_on(adas):
     entry = {"id": adas.entry}
 
     def on_contests(field, end, **more):
-        return [({field: "secret"} | more, hidden), ({field: "open"} | more, end)]
+        return [({field: "secret"} | more, hidden), ({field: "public"} | more, end)]
 
     return {
         "PrepareProblem": [({"problem": contest_problem}, hidden)],
@@ -94,7 +94,7 @@ def tries_on(adas):
             ({"contest": own_contest | {"name": "secret"}, "replace": True, "validate_only": True}, "ALREADY_EXISTS"),
         ],
         "GetContest": [({"name": "secret"}, hidden)],
-        "ListContests": [({"page_token": "open"}, "OK")],
+        "ListContests": [({"page_token": "public"}, "OK")],
         "DeleteContest": on_contests("name", denied, force=True),
         "ExtendDeadline": on_contests("contest", denied, student="bob"),
         "GetLeaderboard": on_contests("contest", "OK"),
@@ -156,7 +156,7 @@ def tries_on(adas):
 def state_of_ada(lab):
     ada = lab.user("ada")
     jobs = [(job["id"], job["state"], job["priority"]) for job in ada.json("list")["jobs"]]
-    jobs += [ada.json("contest", "list"), ada.json("entry", "list", "open")]
+    jobs += [ada.json("contest", "list"), ada.json("entry", "list", "public")]
     return jobs, ada.json("reference", "list"), contents(lab.data / "arrays/ada"), ada.json("status")["caller"]
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from contests import HONEST, grade, wait_for_program, write_contest, write_entry
+from contests import HONEST, SOLVER, grade, wait_for_program, write_contest, write_entry
 from harness import BUILD, EXAMPLES, has_ended, wait_until
 
 
@@ -137,3 +137,21 @@ def test_a_fault_on_the_GPU_is_the_programs_own(_gpu, start_daemon):  # noqa: PT
     ]:
         Path("work/gpu.cu").write_text(sample.replace("  float rows[4];\n", line + "  float rows[4];\n"))
         grade(simctl, verdict, "course", "work")
+
+
+def test_an_answer_may_be_in_any_memory_that_the_host_shares_with_the_GPU(_gpu, start_daemon):  # noqa: PT019
+    simctl = start_daemon(gpu=True).simctl
+    simctl("contest", "create", write_contest())
+    simctl("toolkit", "work")
+    Path("work/main.cc").unlink()
+    shutil.copy(SOLVER.with_name("gpu_memory.cu"), "work/main.cu")
+    for kind, verdict, text in [
+        ("pinned", "ACCEPTED", "CHECK OK"),
+        ("registered", "ACCEPTED", "CHECK OK"),
+        ("managed", "ACCEPTED", "CHECK OK"),
+        ("device", "RUNTIME_ERROR", "floats in host memory"),
+        ("held", "WRONG_ANSWER", "kept the means to change its answer"),
+        ("hoard", "MEMORY_LIMIT", "of memory"),
+    ]:
+        (result,) = grade(simctl, verdict, "course", "work", "--command", f"./main {kind}")["problems"]
+        assert text in result["message"] + result["output"], kind

@@ -1,4 +1,4 @@
-"""The manual's commands for a shared node, as a reader would type them."""
+"""The manual's commands, as a reader would type them."""
 
 import contextlib
 import os
@@ -9,6 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from contests import write_entry
 from harness import BUILD, EXAMPLES, ROOT, free_address, read_until
 from lab import token_in
 
@@ -42,16 +43,16 @@ def paste_at_prompt(command, environment, token):
     return output
 
 
-def test_the_admins_page_leads_from_nothing_to_a_first_remote_job(tmp_path):
+def follow(blocks, computers, changes=None):
+    """Types each block of commands on its computer, and returns all that they print."""
     address = free_address()
-    here = {"/srv/": f"{tmp_path}/", "0.0.0.0:7070": address, "lab.example.org:7070": address}
-    Path("examples").symlink_to(EXAMPLES)
+    here = {"/srv/": f"{Path.cwd()}/", "0.0.0.0:7070": address, "lab.example.org:7070": address} | (changes or {})
     output = ""
     with contextlib.ExitStack() as running:
-        for number, block in enumerate(blocks_of("admin.md", "From nothing to a first remote job")):
-            own = {"PATH": PATH, "XDG_CONFIG_HOME": f"{tmp_path}/computer{number}", "SIMCTL_SERVER": ""}
+        for block, computer in zip(blocks, computers, strict=True):
+            own = {"PATH": PATH, "XDG_CONFIG_HOME": str(Path.cwd() / computer), "SIMCTL_SERVER": ""}
             environment = os.environ | own | {"CUDA_VISIBLE_DEVICES": ""}
-            for line in block.splitlines():
+            for line in re.findall(r"(?s)[^\n]*<<'END'.*?\nEND|[^\n]+", block):
                 command = re.sub("|".join(map(re.escape, here)), lambda found: here[found[0]], line)
                 if command.startswith("simserve --"):
                     daemon = subprocess.Popen(
@@ -64,8 +65,24 @@ def test_the_admins_page_leads_from_nothing_to_a_first_remote_job(tmp_path):
                     output += paste_at_prompt(command, environment, token_in(output[output.rindex("sim_") :]))
                 else:
                     output += subprocess.check_output(command, shell=True, env=environment, text=True)
+    return output
+
+
+def test_the_admins_page_leads_from_nothing_to_a_first_remote_job():
+    Path("examples").symlink_to(EXAMPLES)
+    output = follow(blocks_of("admin.md", "From nothing to a first remote job"), ["node", "ada", "bob"])
     assert re.search(r"as ada, an admin\n.*as bob\n.*CHECK OK", output, re.DOTALL)
     assert Path("disc/ink.png").exists()
+
+
+def test_the_teachers_guide_leads_from_nothing_to_exported_grades():
+    shutil.make_archive("class/bob", "zip", write_entry())
+    blocks = blocks_of("contests.md", "From nothing to exported grades")
+    fewer_steps = {"steps: 1280": "steps: 20", "steps: 1000": "steps: 3"}  # as this server has no GPU
+    output = follow(blocks, ["node", "grace", "student", "grace"], fewer_steps)
+    assert re.search(r"RANK.*\n +1 +(ada|bob) .*\n +2 +(ada|bob) ", output)
+    rows = [line.split(",")[:4] for line in Path("grades.csv").read_text().splitlines()]
+    assert rows[1:] == [["ada", "12", "12", "ACCEPTED"], ["bob", "12", "12", "ACCEPTED"]]
 
 
 def test_grpcurl_lists_the_api_and_runs_a_job_through_reflection(lab):

@@ -121,13 +121,16 @@ def test_the_doctor_names_a_damaged_database(daemon, simctl):
     assert "simserve.db is damaged" in problems(simctl, 3)[0]
 
 
-def test_systemd_accepts_the_unit_and_finds_it_hardened():
+@pytest.mark.parametrize(("drop_ins", "exposure"), [([], 20), (["contests.conf"], 50)])
+def test_systemd_accepts_the_unit_and_finds_it_hardened(drop_ins, exposure):
     if not shutil.which("systemd-analyze"):
         pytest.skip("systemd-analyze is missing")
-    unit = (ROOT / "deploy/systemd/simserve.service").read_text()
+    unit = "".join((ROOT / "deploy/systemd" / name).read_text() for name in ["simserve.service", *drop_ins])
     Path("simserve.service").write_text(unit.replace("/opt/simserve/bin/simserve", str(SIMSERVE)))
     verified = subprocess.run(
         ["systemd-analyze", "verify", "--man=no", "simserve.service"], capture_output=True, text=True
     )
     assert (verified.returncode, verified.stderr) == (0, "")
-    subprocess.run(["systemd-analyze", "security", "--offline=yes", "--threshold=20", "simserve.service"], check=True)
+    subprocess.run(
+        ["systemd-analyze", "security", "--offline=yes", f"--threshold={exposure}", "simserve.service"], check=True
+    )

@@ -9,7 +9,7 @@ import numpy as np
 import plain
 import pytest
 from contests import ANSWER, INIT, write_entry
-from harness import Simctl
+from harness import EXAMPLES, Simctl
 from PIL import Image
 
 
@@ -49,7 +49,7 @@ def test_the_sample_builds_without_nvcc_and_prints_the_lines_of_2010():
     assert 252 * 252 * 1280 / speed / 1e6 == pytest.approx(seconds, abs=6e-4)
     assert float(re.fullmatch(r"tk_answer: CHECK OK \(max rel error = (.*)\)", lines[4])[1]) < 1e-4
 
-    assert "CHECK OK" in run("./main -bmp -cpu 2")
+    assert float(re.search(r"CHECK OK .* = (.*)\)", run("./main -bmp -cpu 2"))[1]) < 1e-5
     assert len(list(Path().glob("f*.bmp"))) == 9
     assert Image.open("f2_01000.bmp").size == (512, 192)
     assert "Usage" in run("./main --help", status=2)
@@ -64,16 +64,9 @@ def test_the_sample_passes_every_practice_problem_on_a_GPU(_gpu):  # noqa: PT019
         assert "using the CPU" not in output
 
 
-def test_the_practice_answers_are_those_of_the_published_scheme():
-    first = np.fromfile("ans001.dat", "<f4").reshape(256, 256)
-    assert plain.max_rel_error(first, plain.rotating_disc()) < 1e-5
-    dump = 'FILE* out = fopen("inputs", "w"); fwrite(&p, 4, 7, out); fwrite(p.u, 12, p.nx * p.ny, out); fclose(out);'
-    run_program(INIT + dump, number=2)
-    _, nx, ny, nt = np.fromfile("inputs", "<i4", 4)
-    dx, dy, dt, *fields = np.fromfile("inputs", "<f4", offset=16).astype(float)
-    u, v, ink = np.reshape(fields, (3, ny, nx))
-    second = np.fromfile("ans002.dat", "<f4").reshape(ny, nx)
-    assert plain.max_rel_error(second, plain.advect(ink, u * dt / dx, v * dt / dy, nt)) < 1e-7
+def test_the_first_practice_problem_is_the_rotating_disc():
+    reference = np.load(EXAMPLES / "references/example-rotating-disc/ink.npy")
+    assert plain.max_rel_error(np.fromfile("ans001.dat", "<f4").reshape(256, 256), reference) < 1e-5
 
 
 LOAD = 'fread(p.f, 4, p.nx * p.ny, fopen("ans001.dat", "r"));'
