@@ -5,7 +5,6 @@
 #include <nlohmann/json.hpp>
 
 #include <map>
-#include <set>
 
 #include "client/formats/csv.h"
 #include "kernels/core/text.h"
@@ -24,7 +23,7 @@ struct Mark {
 
 std::string note_on(const v1::Entry& entry) {
   if (!entry.disqualified().empty()) return entry.disqualified();
-  return entry.has_error() ? entry.error().message() : entry.message();
+  return entry.has_error() && !spec::counts(entry) ? entry.error().message() : entry.message();
 }
 
 Mark mark_for(const v1::Entry& entry, const v1::ContestProblem& problem) {
@@ -89,14 +88,13 @@ std::string junit_suite(const v1::Contest& contest, const v1::Entry& entry) {
 
 std::vector<v1::Entry> best_entries(const v1::Contest& contest, const std::vector<v1::Entry>& entries) {
   std::map<std::string, v1::Entry> best;
-  std::set<std::string> entrants;
+
   for (const v1::Entry& entry : entries) {
-    v1::Entry& kept = best.try_emplace(entry.student(), entry).first->second;
+    v1::Entry& kept = best.try_emplace(lower_case(entry.student()), entry).first->second;
     if (spec::is_better(entry, kept)) kept = entry;
-    entrants.insert(lower_case(entry.student()));
   }
   for (const std::string& student : contest.student()) {
-    if (entrants.insert(lower_case(student)).second) best[student].set_student(student);
+    if (const auto [absent, added] = best.try_emplace(lower_case(student)); added) absent->second.set_student(student);
   }
   std::vector<v1::Entry> listed;
   listed.reserve(best.size());

@@ -21,11 +21,13 @@ std::vector<fs::directory_entry> without_clutter(const fs::path& folder) {
   return entries;
 }
 
-// Empty unless the folder has one archive, and no subfolder or Makefile.
+// Empty unless the folder has one archive and no Makefile or subfolder, or else only a subfolder of that kind.
 fs::path wrapped_archive(const fs::path& folder) {
+  const std::vector<fs::directory_entry> entries = without_clutter(folder);
   std::vector<fs::path> archives;
-  for (const fs::directory_entry& entry : without_clutter(folder)) {
-    if (entry.is_symlink() || entry.is_directory()) return {};
+  for (const fs::directory_entry& entry : entries) {
+    if (entry.is_symlink()) return {};
+    if (entry.is_directory()) return entries.size() == 1 ? wrapped_archive(entry) : fs::path();
     if (!archive_ending(entry.path().filename()).empty()) archives.push_back(entry.path());
   }
   return archives.size() == 1 && !toolkit::has_makefile(folder) ? archives.front() : fs::path();

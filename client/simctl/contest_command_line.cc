@@ -33,7 +33,7 @@ class ContestCommandLine {
         ->check(not_empty);
     add_student(regrading, "Only this student's entries of the contest");
     regrading.add_flag("--ungraded", options_.ungraded,
-                       "Only its entries that the judge failed on, or that are outdated");
+                       "Only its entries that are outdated, or whose grading failed or was cancelled");
     add_grading_options(regrading);
 
     add_contest(builder_.add(root_, "leaderboard", leaderboard, "Rank each student's fastest accepted entry",

@@ -20,7 +20,7 @@ namespace {
 class ContestFile {
  public:
   explicit ContestFile(const std::string& path) : path_(path), contest_(client::read_contest(path)) {
-    within(path_, [&] { spec::interpret(contest_); });
+    within(path_, [&] { spec::interpret_contest(contest_); });
     for (v1::ContestProblem& rules : *contest_.mutable_problem()) blaming(rules, [&] { load(rules); });
   }
 

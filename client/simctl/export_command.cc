@@ -9,6 +9,8 @@
 #include "client/simctl/commands.h"
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
+#include "proto/spec/contests.h"
+#include "proto/spec/entries.h"
 
 namespace sim::simctl {
 namespace {
@@ -17,18 +19,17 @@ std::string export_format(const Options& options) {
   if (!options.format.empty()) return options.format;
   const std::string ending = lower_case(fs::path(options.out).extension());
   if (ending == ".xml") return "junit";
-  return ending == ".json" ? "gradescope" : "csv";
+  if (ending == ".json") return "gradescope";
+  if (options.out.empty() || ending == ".csv") return "csv";
+  refuse("--out: give a .csv, .xml or .json file, or say which --format to write");
 }
 
 // Or a student would lose points to the judge's fault, or to a queue.
 void expect_all_graded(const Session& session, const std::string& contest, const std::vector<v1::Entry>& entries) {
-  const auto count = std::ranges::count_if(entries, [](const v1::Entry& entry) {
-    const bool never = entry.verdict() == v1::Entry::VERDICT_UNSPECIFIED && entry.state() != v1::Job::CANCELLED;
-    return entry.disqualified().empty() && (never || entry.outdated());
-  });
+  const auto count = std::ranges::count_if(entries, spec::needs_grading);
   if (count == 0 || session.options().partial) return;
-  fail(Reason::kWrongState, "{} of the entries {} not graded on the present problems; wait, run {}, or give --partial",
-       count, count == 1 ? "is" : "are", session.command("regrade " + contest + " --ungraded"));
+  fail(Reason::kWrongState, "{} of the entries {} yet to be graded or regraded; wait, run {}, or give --partial", count,
+       count == 1 ? "is" : "are", session.command("regrade " + contest + " --ungraded"));
 }
 
 std::vector<v1::Entry> entries_to_export(Session& session, v1::Contest contest) {
@@ -40,7 +41,7 @@ std::vector<v1::Entry> entries_to_export(Session& session, v1::Contest contest) 
   } else if (entries.emplace_back(session.server().get_entry(options.entry)).contest() != contest.name()) {
     refuse("entry {} is in {}, not {}", options.entry, entries.front().contest(), contest.name());
   }
-  if (!options.student.empty() && entries.empty() && std::ranges::count(contest.student(), options.student) == 0)
+  if (!options.student.empty() && entries.empty() && !spec::lists_student(contest, options.student))
     fail(Reason::kNotFound, "{} has no entry of {}", contest.name(), quote(options.student));
   expect_all_graded(session, contest.name(), entries);
   if (!options.entry.empty() || !options.student.empty()) contest.clear_student();

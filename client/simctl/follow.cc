@@ -104,7 +104,7 @@ Exit follow(Session& session, const v1::Job& job, const FollowPlan& plan, Stages
   if (job.has_grading() && plan.fetch)
     refuse("job {} is a contest's work, and has no files to fetch; see `simctl entry --help`", job.id());
   if (const std::string& entry = job.grading().entry_id(); !entry.empty())
-    return follow_entry(session, entry, job.id(), plan.show_progress);
+    return follow_entry(session, entry, session.server().get_entry(entry).job_id(), plan.show_progress);
   return (job.has_group() ? follow_group : follow_job)(session, job, plan, std::move(stages));
 } catch (const std::exception& exception) {
   const Error error = as_error(exception);

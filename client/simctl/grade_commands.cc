@@ -12,12 +12,14 @@
 #include "client/simctl/progress_view.h"
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
+#include "proto/spec/contests.h"
+#include "proto/spec/entries.h"
 #include "proto/spec/messages.h"
 
 namespace sim::simctl {
 namespace {
 
-Exit exit_for(const v1::Entry& entry) {
+Exit exit_for_entry(const v1::Entry& entry) {
   if (entry.state() == v1::Job::FAILED || entry.state() == v1::Job::CANCELLED) return Exit::kJobFailed;
   return entry.state() != v1::Job::SUCCEEDED || entry.verdict() == v1::Entry::ACCEPTED ? Exit::kDone : Exit::kMismatch;
 }
@@ -64,21 +66,29 @@ Exit follow_class(Session& session, std::vector<v1::Entry> entries,
       session.console().note(
           fmt::format("{} of {}: {} {}", ++done, entries.size(), entry.student(), client::standing_of(entry)));
     }
-    worst = std::max(worst, exit_for(entry));
+    worst = std::max(worst, exit_for_entry(entry));
     result["entries"].push_back(nlohmann::json::parse(spec::to_json(entry)));
   }
   session.console().result(result.dump(1), tabulate_entries(entries));
   return worst;
 }
 
+// With those that the judge cannot read, so that their students are refused by name and not passed over.
+std::string work_ending(const std::string& name) {
+  const std::string ending = fs::path(name).extension();
+  return lower_case(ending) == ".rar" || lower_case(ending) == ".7z" ? ending : client::archive_ending(name);
+}
+
 Exit grade_class(Session& session) {
-  const client::ClassFolder folder = client::list_class(session.options().first, client::archive_ending);
-  (void)session.server().get_contest(session.options().name);
+  const client::ClassFolder folder = client::list_class(session.options().first, work_ending);
+  const v1::Contest contest = session.server().get_contest(session.options().name);
   for (const fs::path& path : folder.left_out)
     session.console().note(fmt::format("Note: left out {}, which is a link, or no folder or archive", path.string()));
   std::vector<v1::Entry> entries;
   nlohmann::json refused = nlohmann::json::array();
   for (const auto& [student, path] : folder.work) {
+    if (!contest.student().empty() && !spec::lists_student(contest, student))
+      session.console().note(fmt::format("Warning: {} is not among the contest's students", quote(student)));
     try {
       entries.push_back(send_entry(session, student, path));
     } catch (const std::exception& exception) {
@@ -97,8 +107,7 @@ std::optional<std::vector<std::string>> entries_to_regrade(Session& session, con
   std::vector<std::string> ids;
   const v1::ListEntriesResponse all = session.server().list_entries(contest, session.options().student);
   for (const v1::Entry& entry : all.entries()) {
-    const bool withdrawn = entry.state() == v1::Job::CANCELLED && entry.verdict() == v1::Entry::VERDICT_UNSPECIFIED;
-    if (session.options().ungraded ? entry.outdated() || entry.has_error() : !withdrawn) ids.push_back(entry.id());
+    if (!session.options().ungraded || spec::needs_grading(entry)) ids.push_back(entry.id());
   }
   return ids;
 } catch (const Error& error) {
@@ -125,7 +134,7 @@ Exit follow_entry(Session& session, const std::string& id, const std::string& jo
     session.console().note(fmt::format("simctl: entry {} is kept for its teacher to regrade, as the judge failed: {}",
                                        id, entry.error().message()));
   }
-  return exit_for(entry);
+  return exit_for_entry(entry);
 }
 
 Exit grade(Session& session) {
@@ -143,6 +152,8 @@ Exit regrade(Session& session) {
   for (const std::string& name : options.names) {
     const std::optional<std::vector<std::string>> listed = entries_to_regrade(session, name);
     if (!listed) expect_entry(session, name);
+    if (!listed && (options.ungraded || !options.student.empty()))
+      refuse("--student and --ungraded pick among a contest's entries, and {} is an entry", name);
     whole_contest = whole_contest || listed;
     std::ranges::copy(listed.value_or(std::vector{name}), std::back_inserter(ids));
   }

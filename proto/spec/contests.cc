@@ -63,7 +63,7 @@ void expect_toolkit_grid(const advection::Problem& problem) {
 
 }  // namespace
 
-v1::Contest interpret(v1::Contest contest) {
+v1::Contest interpret_contest(v1::Contest contest) {
   if (contest.ByteSizeLong() > kMaxProblemBytes)
     refuse("the contest has more than the limit of {} bytes", kMaxProblemBytes);
   check_well_formed(contest);
@@ -100,6 +100,10 @@ v1::Problem as_contest_problem(v1::Problem problem) {
     refuse("a contest's problems are advection; `simctl check` grades the answers to other kinds");
   expect_toolkit_grid(std::get<advection::Problem>(spec.model));
   return problem;
+}
+
+bool lists_student(const v1::Contest& contest, const std::string& name) {
+  return std::ranges::count(contest.student(), lower_case(name), lower_case) > 0;
 }
 
 void fail_as_taken(const v1::Contest& contest) {

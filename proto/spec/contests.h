@@ -13,10 +13,13 @@ namespace sim::spec {
 
 /// With its defaults filled in, but for tolerances and those that depend on the host. Refuses a setting out of range,
 /// naming it. It does not look at where the problems come from.
-v1::Contest interpret(v1::Contest contest);
+v1::Contest interpret_contest(v1::Contest contest);
 
 /// As a job of ContestService.PrepareProblem has it. Refuses one that the toolkit's `struct problem` cannot hold.
 v1::Problem as_contest_problem(v1::Problem problem);
+
+/// In any case of letters.
+bool lists_student(const v1::Contest& contest, const std::string& name);
 
 /// For a contest that is there, and may not be replaced.
 [[noreturn]] void fail_as_taken(const v1::Contest& contest);

@@ -4,6 +4,8 @@
 #include <set>
 #include <tuple>
 
+#include "kernels/core/text.h"
+
 namespace sim::spec {
 namespace {
 
@@ -65,6 +67,11 @@ bool counts(const v1::Entry& entry) {
   return entry.verdict() != v1::Entry::VERDICT_UNSPECIFIED && !entry.outdated() && entry.disqualified().empty();
 }
 
+bool needs_grading(const v1::Entry& entry) {
+  const bool settled = entry.state() == v1::Job::SUCCEEDED || entry.state() == v1::Job::CANCELLED;
+  return entry.disqualified().empty() && !(counts(entry) && settled);
+}
+
 bool is_better(const v1::Entry& first, const v1::Entry& second) { return merit_of(first) < merit_of(second); }
 
 std::vector<v1::Leaderboard::Row> rank(std::vector<v1::Entry> entries) {
@@ -74,7 +81,7 @@ std::vector<v1::Leaderboard::Row> rank(std::vector<v1::Entry> entries) {
   std::vector<v1::Leaderboard::Row> rows;
   for (std::set<std::string> ranked; const v1::Entry& entry : entries) {
     if (!rows.empty() && std::pair(rows.back().device(), rows.back().gpus()) != league_of(entry)) ranked.clear();
-    if (!ranked.insert(entry.student()).second) continue;
+    if (!ranked.insert(lower_case(entry.student())).second) continue;
     v1::Leaderboard::Row& row = rows.emplace_back();
     row.set_rank(static_cast<int>(ranked.size()));
     row.set_student(entry.student());

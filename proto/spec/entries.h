@@ -24,6 +24,9 @@ v1::Entry outline_of(v1::Entry entry);
 /// Whether a scored entry has a grade that counts.
 bool counts(const v1::Entry& entry);
 
+/// Whether it has no grade on the present problems, or one that was to be replaced and has not been.
+bool needs_grading(const v1::Entry& entry);
+
 /// Of two scored entries: one that counts goes first; then the more points, ACCEPTED, the faster, and the earlier.
 bool is_better(const v1::Entry& first, const v1::Entry& second);
 

@@ -87,7 +87,8 @@ static void put_colours(FILE* file, const struct Palette* palette) {
 // Not a Number gets the first.
 static int colour_of(double value, double fmin, double fmax) {
   const double place = (value - fmin) / (fmax - fmin) * kColours;
-  return place >= kColours ? kColours - 1 : place > 0 ? (int)place : 0;
+  if (place >= kColours) return kColours - 1;
+  return place > 0 ? (int)place : 0;
 }
 
 void tk_bmp_r8(int nx, int ny, float* f, int mul, float fmax, float fmin, char* filename, char* palette) {

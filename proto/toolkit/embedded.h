@@ -10,7 +10,9 @@
 #define SIM_EMBED(name, path)                                                                            \
   asm(".pushsection .rodata\n" #name "_begin: .incbin \"" path "\"\n" #name "_end:\n.popsection");       \
   extern "C" __attribute__((visibility("hidden"))) const char name##_begin[], name##_end[]; /* NOLINT */ \
-  static std::string_view name() { return {name##_begin, name##_end}; }
+  namespace {                                                                                            \
+  std::string_view name() { return {name##_begin, name##_end}; }                                         \
+  }
 
 namespace sim::toolkit {
 

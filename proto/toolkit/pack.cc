@@ -1,6 +1,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <memory>
 
@@ -57,16 +58,17 @@ void pack(const fs::path& folder, Tree tree, std::int64_t most_bytes, int out) {
   for (fs::recursive_directory_iterator next(folder); next != fs::end(next); ++next) {
     const fs::path& path = next->path();
     const fs::path name = path.lexically_relative(folder);
-    if (tree == Tree::kSource && (is_clutter(name, next->symlink_status().type()) || is_stale_program(path))) {
+    if (tree == Tree::kSource && (is_clutter(name, next->symlink_status().type()) || is_compiled(path))) {
       next.disable_recursion_pending();
       continue;
     }
     struct stat status{};
     if (::lstat(path.c_str(), &status) != 0) fail_with_errno(path);
     if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode) && !S_ISLNK(status.st_mode)) continue;
+    if (S_ISDIR(status.st_mode) && ::access(path.c_str(), R_OK | X_OK) != 0) fail_with_errno(path);
     if (++count > kMaxFiles) refuse("the folder has more than the limit of {} files", kMaxFiles);
     // As they will be unpacked, where neither holes nor hard links save room.
-    if (S_ISREG(status.st_mode)) bytes += (std::min(status.st_size, most_bytes) / kPageBytes + 1) * kPageBytes;
+    bytes += (std::min(S_ISDIR(status.st_mode) ? 0 : status.st_size, most_bytes) / kPageBytes + 1) * kPageBytes;
     if (bytes > most_bytes)
       refuse("with {}, the files take more than the limit of {}", quote(name.string()), format_size(most_bytes));
     tar.add(path, name, status);

@@ -74,16 +74,17 @@ static FILE* open_answer(const char* function, const struct problem* problem) {
   snprintf(name, sizeof name, "ans%03d.dat", problem->prno);
   FILE* file = fopen(name, "rb");
   if (file == NULL) gpucapi_stop(function, "%s: %s; %s", name, strerror(errno), kAdvice);
-  if (fseek(file, 0, SEEK_END) != 0 || ftell(file) != (long)sizeof(float) * problem->nx * problem->ny)
+  if (fseek(file, 0, SEEK_END) != 0 || ftell(file) != (long)sizeof(float) * problem->nx * problem->ny ||
+      fseek(file, 0, SEEK_SET) != 0)
     gpucapi_stop(function, "%s does not hold %d x %d floats; %s", name, problem->nx, problem->ny, kAdvice);
-  rewind(file);
   return file;
 }
 
 void gpucapi_expect_practice_answer(const struct problem* problem) { fclose(open_answer("tk_init", problem)); }
 
 static double larger_magnitude(double largest, double value) {
-  return value > largest ? value : -value > largest ? -value : largest;
+  const double magnitude = value < 0 ? -value : value;
+  return magnitude > largest ? magnitude : largest;
 }
 
 void gpucapi_check_practice(const struct problem* problem, const float* answer, struct GpucapiVerdict* verdict) {

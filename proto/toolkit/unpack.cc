@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ctime>
 #include <memory>
 
 #include "kernels/core/fail.h"
@@ -68,12 +69,13 @@ class Unpacker {
   }
 
   void add(archive_entry* entry, const fs::path& name) {
+    if (archive_entry_is_encrypted(entry) != 0) refuse("the archive has a password; send it without one");
     const fs::file_type type = type_of(entry);
     const fs::path path = folder_ / name;
     fs::create_directories(type == fs::file_type::directory ? path : path.parent_path());
     if (type == fs::file_type::directory) return;
     if (type == fs::file_type::regular) {
-      add_file(path);
+      add_file(path, archive_entry_mtime(entry));
     } else if (tree_ == Tree::kBuilt) {
       fs::create_symlink(archive_entry_symlink(entry), path);
     } else if (library_files().contains(name.filename())) {
@@ -85,7 +87,7 @@ class Unpacker {
   }
 
   // Every file may be run, as a zip seldom says which are scripts.
-  void add_file(const fs::path& path) {
+  void add_file(const fs::path& path, std::time_t changed) {
     const Descriptor file(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
     if (::fchmod(file.get(), S_IRWXU) != 0) fail_with_errno(path);
     while (const la_ssize_t count = expect_read(archive_read_data(reader_.get(), piece_.data(), piece_.size()))) {
@@ -94,6 +96,10 @@ class Unpacker {
       if (bytes_ > most_bytes_) refuse("the archive unpacks to more than the limit of {}", format_size(most_bytes_));
       write_all(file.get(), std::as_bytes(std::span(piece_).first(count)), path);
     }
+    // make needs their order, and a zip's clock may be hours ahead of ours.
+    constexpr std::time_t kDay = 86400;
+    const std::array<timespec, 2> times{{{0, UTIME_NOW}, {std::clamp(changed, kDay, now_ + kDay - 1) - kDay, 0}}};
+    if (::futimens(file.get(), times.data()) != 0) fail_with_errno(path);
   }
 
   Tree tree_;
@@ -101,6 +107,7 @@ class Unpacker {
   fs::path folder_;
   std::array<char, 65536> piece_{};
   std::unique_ptr<archive, decltype(&archive_read_free)> reader_{archive_read_new(), archive_read_free};
+  std::time_t now_ = std::time(nullptr);
   int count_ = 0;
   std::int64_t bytes_ = 0;
 };

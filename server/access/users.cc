@@ -57,6 +57,11 @@ v1::User Users::get(const std::string& name) const {
   return describe(record_of(name));
 }
 
+bool Users::has(const std::string& name) const {
+  const std::scoped_lock lock(mutex_);
+  return records_.contains(lower_case(name));
+}
+
 std::optional<std::int64_t> Users::quota_of(const std::string& name) const {
   const std::scoped_lock lock(mutex_);
   const auto found = records_.find(lower_case(name));

@@ -28,6 +28,7 @@ class Users {
 
   /// Of the local user too.
   [[nodiscard]] v1::User get(const std::string& name) const;
+  [[nodiscard]] bool has(const std::string& name) const;
   /// None for a name that is not a user's.
   [[nodiscard]] std::optional<std::int64_t> quota_of(const std::string& name) const;
   /// Up to `count` of those whose name follows `after`, by name.

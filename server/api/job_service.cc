@@ -7,6 +7,7 @@
 #include "server/api/stream_limit.h"
 #include "server/api/submission.h"
 #include "server/config/settings.h"
+#include "server/grader/entries.h"
 #include "server/queue/job_queue.h"
 #include "server/store/collector.h"
 #include "sim/v1/job_service.grpc.pb.h"
@@ -36,8 +37,10 @@ class JobService final : public v1::JobService::Service {
   }
 
   grpc::Status GetJob(grpc::ServerContext* context, const v1::GetJobRequest* request, v1::Job* response) override {
-    return handle(context, parts_,
-                  [&](const Caller& caller) { *response = visible_job(parts_, caller, request->id()); });
+    return handle(context, parts_, [&](const Caller& caller) {
+      expect_job_access(parts_, caller, request->id(), JobAccess::kWatch);
+      *response = parts_.queue.get(request->id());
+    });
   }
 
   grpc::Status ListJobs(grpc::ServerContext* context, const v1::ListJobsRequest* request,
@@ -53,7 +56,7 @@ class JobService final : public v1::JobService::Service {
   grpc::Status CancelJob(grpc::ServerContext* context, const v1::CancelJobRequest* request,
                          v1::Job* response) override {
     return handle(context, parts_, [&](const Caller& caller) {
-      expect_visible(parts_, caller, request->id());
+      expect_job_access(parts_, caller, request->id(), JobAccess::kChange);
       *response = parts_.queue.cancel(request->id(), "by " + caller.name);
     });
   }
@@ -61,7 +64,7 @@ class JobService final : public v1::JobService::Service {
   grpc::Status SetPriority(grpc::ServerContext* context, const v1::SetPriorityRequest* request,
                            v1::Job* response) override {
     return handle(context, parts_, [&](const Caller& caller) {
-      expect_visible(parts_, caller, request->id());
+      expect_job_access(parts_, caller, request->id(), JobAccess::kChange);
       *response = parts_.queue.set_priority(request->id(), request->priority());
     });
   }
@@ -88,7 +91,7 @@ class JobService final : public v1::JobService::Service {
   grpc::Status WatchJob(grpc::ServerContext* context, const v1::WatchJobRequest* request,
                         grpc::ServerWriter<v1::WatchJobResponse>* writer) override {
     return handle(context, parts_, [&](const Caller& caller) {
-      expect_visible(parts_, caller, request->id());
+      expect_job_access(parts_, caller, request->id(), JobAccess::kWatch);
       const StreamLimit::Place place(watches_, caller.name);
       watch_job(parts_.queue, *request, [&](const v1::WatchJobResponse& event) {
         parts_.users.expect_not_revoked(caller);

@@ -141,12 +141,8 @@ v1::Job admit_and_enqueue(Submission& submission, v1::Job job, bool validate_onl
   return submission.enqueue(job);
 }
 
-void expect_visible(const Parts& parts, const Caller& caller, const std::string& id) {
-  if (const std::string owner = parts.queue.owner_of(id); owner.empty() || !caller.may_see(owner)) fail_without_job(id);
-}
-
 v1::Job visible_job(const Parts& parts, const Caller& caller, const std::string& id) {
-  expect_visible(parts, caller, id);
+  if (const std::string owner = parts.queue.owner_of(id); owner.empty() || !caller.may_see(owner)) fail_without_job(id);
   return parts.queue.get(id);
 }
 

@@ -49,7 +49,6 @@ class Submission {
 v1::Job admit_and_enqueue(Submission& submission, v1::Job job, bool validate_only);
 
 /// Throws kNotFound unless there is such a job, and the caller may see it.
-void expect_visible(const Parts& parts, const Caller& caller, const std::string& id);
 v1::Job visible_job(const Parts& parts, const Caller& caller, const std::string& id);
 
 v1::Job submit_job(const Parts& parts, const Caller& caller, const v1::SubmitJobRequest& request);

@@ -15,8 +15,7 @@ namespace {
 constexpr std::size_t kMostContestPageBytes = 2 << 20;
 
 bool may_enter(const Caller& caller, const v1::Contest& contest) {
-  return teaches(caller, contest) || contest.student().empty() ||
-         std::ranges::count(contest.student(), lower_case(caller.name), lower_case) > 0;
+  return teaches(caller, contest) || contest.student().empty() || spec::lists_student(contest, caller.name);
 }
 
 v1::Contest as_seen_by(const Caller& caller, v1::Contest contest) {

@@ -1,5 +1,6 @@
 // Making and replacing contests.
 
+#include <fmt/ranges.h>
 #include <google/protobuf/util/message_differencer.h>
 #include <spdlog/spdlog.h>
 
@@ -8,6 +9,7 @@
 
 #include "proto/spec/contests.h"
 #include "proto/spec/messages.h"
+#include "server/access/users.h"
 #include "server/api/submission.h"
 #include "server/config/settings.h"
 #include "server/grader/contests.h"
@@ -21,6 +23,7 @@ using worker::v1::PreparedProblem;
 
 // u, v and the first ink, as floats, beside the reference.
 constexpr double kStoredPerReferenceByte = 2.5;
+constexpr double kMebibytesForCuda = 512;
 
 void expect_may_teach(const Parts& parts, const Caller& caller) {
   const std::vector<std::string>& teachers = parts.settings.teachers;
@@ -52,13 +55,25 @@ auto task_of(const v1::Contest& contest) {
   return task;
 }
 
+// An admin may change another's contest, which stays theirs.
+std::string teacher_for(const Parts& parts, const Caller& caller, const v1::CreateContestRequest& request) {
+  const std::optional<StoredContest> old = parts.contests.find(request.contest().name());
+  return old && caller.admin && request.replace() ? old->contest().teacher() : caller.name;
+}
+
+void expect_room_for_inputs(const v1::Contest& contest, const PreparedProblem& prepared) {
+  const std::int64_t bytes = 4 * spec::from_message(prepared.ink()).info.bytes();
+  if (contest.has_memory_mebibytes() && contest.memory_mebibytes() * (1 << 20) < 1.5 * static_cast<double>(bytes))
+    refuse("memory_mebibytes leaves no room to solve it, as its inputs and answer alone take {}", format_size(bytes));
+}
+
 class Creation {
  public:
   Creation(const Parts& parts, const Caller& caller, const v1::CreateContestRequest& request)
-      : parts_(parts), caller_(caller), request_(request), hold_(parts.collector, parts.arrays.of(caller.name)) {
+      : parts_(parts), caller_(caller), request_(request) {
     expect_may_teach(parts, caller);
-    v1::Contest& contest = *stored_.mutable_contest() = spec::interpret(request.contest());
-    contest.set_teacher(caller.name);
+    v1::Contest& contest = *stored_.mutable_contest() = spec::interpret_contest(request.contest());
+    contest.set_teacher(arrays_.owner());
     contest.clear_extensions();
     contest.clear_warnings();
     expect_within_server(parts, contest);
@@ -67,7 +82,7 @@ class Creation {
   /// Empty if there is none.
   [[nodiscard]] StoredContest predecessor() const {
     StoredContest old = parts_.contests.find(name()).value_or(StoredContest());
-    if (old.has_contest() && old.contest().teacher() != caller_.name)
+    if (old.has_contest() && old.contest().teacher() != arrays_.owner())
       fail(Reason::kAlreadyExists, "another user has a contest called {}; choose another name", name());
     return old;
   }
@@ -76,7 +91,7 @@ class Creation {
   [[nodiscard]] v1::Contest reusable_part() const {
     const StoredContest old = predecessor();
     v1::Contest contest = old.contest();
-    const auto is_there = [&](const StoredArray& array) { return parts_.arrays.of(caller_.name).has(array.digest); };
+    const auto is_there = [&](const StoredArray& array) { return arrays_.has(array.digest); };
     for (v1::ContestProblem& problem : *contest.mutable_problem()) {
       if (!std::ranges::all_of(spec::arrays_in(old.problems().at(problem.key())), is_there)) problem.clear_key();
     }
@@ -105,6 +120,9 @@ class Creation {
       if (!old.problems().contains(problem.key())) refuse("give job_id, or the key of a problem that the contest has");
       return old.problems().at(problem.key());
     }
+    if (caller_.name != arrays_.owner())
+      fail(Reason::kWrongState, "only {} can give the contest a new problem, as it is kept among their arrays",
+           arrays_.owner());
     const v1::Job job = visible_job(parts_, {.name = caller_.name}, problem.job_id());
     if (job.grading().stage() != v1::Grading::PREPARE || job.state() != v1::Job::SUCCEEDED)
       fail(Reason::kWrongState, "job_id: {} is not a job of PrepareProblem that has SUCCEEDED", job.id());
@@ -117,9 +135,10 @@ class Creation {
     const PreparedProblem prepared = find_prepared(problem, old);
     for (const StoredArray& array : spec::arrays_in(prepared)) {
       hold_.add(array.digest);
-      (void)parts_.arrays.of(caller_.name).open(array);
+      (void)arrays_.open(array);
     }
     if (!problem.has_tolerance()) problem.set_tolerance(spec::kDefaultTolerance);
+    expect_room_for_inputs(stored_.contest(), prepared);
     spec::expect_discerning(prepared, problem.tolerance());
     if (prepared.float32_error() > problem.tolerance() / 2) {
       warnings_.push_back(
@@ -153,6 +172,14 @@ class Creation {
           fmt::format("problem {} is hidden, but the same as problem {}, so a program can bring its answer",
                       problem.number(), twin->number()));
     }
+    if (contest.gpus() > 0 && contest.has_memory_mebibytes() && contest.memory_mebibytes() < kMebibytesForCuda)
+      warnings_.emplace_back("memory_mebibytes may be too little for a program that uses CUDA");
+    std::vector<std::string> strangers;
+    std::ranges::copy_if(contest.student(), std::back_inserter(strangers),
+                         [&](const std::string& student) { return !parts_.users.has(student); });
+    if (!strangers.empty())
+      warnings_.push_back("these students are not users yet: " +
+                          shorten(fmt::to_string(fmt::join(strangers, ", ")), 400));
     if (!contest.deadline().empty() && spec::deadline_microseconds(contest.deadline()) < now_microseconds())
       warnings_.emplace_back("the deadline has passed");
   }
@@ -160,7 +187,8 @@ class Creation {
   const Parts& parts_;
   const Caller& caller_;
   const v1::CreateContestRequest& request_;
-  Collector::Hold hold_;
+  ArrayStore& arrays_ = parts_.arrays.of(teacher_for(parts_, caller_, request_));
+  Collector::Hold hold_{parts_.collector, arrays_};
   StoredContest stored_;
   std::vector<std::string> warnings_;
 };

@@ -5,6 +5,7 @@
 #include <spdlog/spdlog.h>
 
 #include "proto/spec/entries.h"
+#include "server/queue/job_queue.h"
 #include "server/store/array_stores.h"
 
 namespace sim {
@@ -24,8 +25,22 @@ v1::Entry present(v1::Entry entry, const v1::Contest& contest, const Caller& cal
 std::pair<StoredEntry, v1::Contest> visible_entry(const Parts& parts, const Caller& caller, const std::string& id) {
   StoredEntry stored = parts.contests.get_entry(id);
   v1::Contest contest = parts.contests.get(stored.entry().contest()).contest();
-  if (!teaches(caller, contest) && stored.entry().student() != caller.name) fail_without_entry(id);
+  if (!teaches(caller, contest) && lower_case(stored.entry().student()) != lower_case(caller.name))
+    fail_without_entry(id);
   return {std::move(stored), std::move(contest)};
+}
+
+void expect_job_access(const Parts& parts, const Caller& caller, const std::string& id, JobAccess access) {
+  const std::string owner = parts.queue.owner_of(id);
+  if (!owner.empty() && caller.may_see(owner)) return;
+  const std::string entry = parts.queue.get(id).grading().entry_id();
+  try {
+    const v1::Contest contest = visible_entry(parts, caller, entry).second;
+    if (access == JobAccess::kChange) expect_teacher(caller, contest, "change this job");
+  } catch (const Error& error) {
+    if (error.reason() != Reason::kNotFound) throw;
+    fail_without_job(id);
+  }
 }
 
 v1::Entry get_entry(const Parts& parts, const Caller& caller, const std::string& id) {
@@ -36,7 +51,7 @@ v1::Entry get_entry(const Parts& parts, const Caller& caller, const std::string&
 v1::ListEntriesResponse list_entries(const Parts& parts, const Caller& caller, const v1::ListEntriesRequest& request,
                                      std::int64_t after, int size) {
   const v1::Contest contest = visible_contest(parts, caller, request.contest()).contest();
-  if (!request.student().empty() && request.student() != caller.name)
+  if (!request.student().empty() && lower_case(request.student()) != lower_case(caller.name))
     expect_teacher(caller, contest, "list another student's entries");
   v1::ListEntriesResponse page;
   std::size_t bytes = 0;

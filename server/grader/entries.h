@@ -17,6 +17,11 @@ v1::Entry regrade_entry(const Parts& parts, const Caller& caller, const v1::Regr
 /// Whole, with its contest. Throws kNotFound unless it is the caller's own, or they teach the contest.
 std::pair<StoredEntry, v1::Contest> visible_entry(const Parts& parts, const Caller& caller, const std::string& id);
 
+enum class JobAccess : std::uint8_t { kWatch, kChange };
+
+/// Beside a job's owner, the teacher may watch and change one that grades an entry, and its student may watch it.
+void expect_job_access(const Parts& parts, const Caller& caller, const std::string& id, JobAccess access);
+
 v1::Entry get_entry(const Parts& parts, const Caller& caller, const std::string& id);
 v1::ListEntriesResponse list_entries(const Parts& parts, const Caller& caller, const v1::ListEntriesRequest& request,
                                      std::int64_t after, int size);

@@ -43,10 +43,9 @@ void check_header(const Header& header) {
   check_commands(header.build_command(), header.command());
 }
 
-std::string student_of(const Parts& parts, const Caller& caller, const Header& header) try {
-  return header.student().empty() ? caller.name : parts.users.get(header.student()).name();
-} catch (const Error&) {
-  return header.student();  // who need not be a user
+std::string student_of(const Parts& parts, const Caller& caller, const Header& header) {
+  if (header.student().empty()) return caller.name;
+  return parts.users.has(header.student()) ? parts.users.get(header.student()).name() : header.student();
 }
 
 void expect_before_deadline(const v1::Contest& contest, const std::string& student, std::int64_t now) {

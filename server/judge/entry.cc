@@ -75,6 +75,12 @@ class TarAsArray : public ArraySource {
   InputFile file_;
 };
 
+std::string build_command(const api::StoredEntry& entry) {
+  std::string command = entry.build_command().empty() ? "make" : fmt::format("({}\n)", entry.build_command());
+  if (!entry.command().empty()) return command;
+  return command + " && { test -e main || { echo 'judge: the build made no program called main'; false; }; }";
+}
+
 std::string run_command(const std::string& given, int number) {
   const std::string word = std::to_string(number);
   if (given.empty()) return "exec ./main " + word;
@@ -161,8 +167,8 @@ void build_entry(const Desk& desk, api::ReportOutcomeRequest& outcome) {
   sandbox::Limits limits = limits_for(contest, 0);
   limits.memory_bytes = std::max(limits.memory_bytes, kLeastBuildMemory);
   limits.processes = std::max(limits.processes, kLeastBuildProcesses);
-  const Program program{.order = {Purpose::kBuild, limits, task.entry().command().empty()},
-                        .command = task.entry().build_command().empty() ? "exec make" : task.entry().build_command(),
+  const Program program{.order = {Purpose::kBuild, limits},
+                        .command = build_command(task.entry()),
                         .seconds = contest.build_seconds(),
                         .output_bytes = kBuildOutputBytes,
                         .tree_in = source.get(),

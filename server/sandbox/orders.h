@@ -33,7 +33,6 @@ struct Limits {
 struct Order {
   Purpose purpose = Purpose::kProbe;
   Limits limits;
-  bool expect_main = false;  ///< a build fails unless it makes `main`
 };
 
 /// What a program may not do.

@@ -21,8 +21,10 @@
 namespace sim::sandbox {
 namespace {
 
-constexpr const char* kUnpacked = "/work/upload";
+// The first passes from the build to the runs. The last is a link to where the Makefile is.
 constexpr const char* kEntry = "/work/entry";
+constexpr const char* kUnpacked = "/work/entry/files";
+constexpr const char* kTop = "/work/entry/top";
 constexpr int kMillisecondsBetweenLooks = 10;
 constexpr int kBuildNiceness = 10;  // so that it does not slow another entry's timed run
 
@@ -32,9 +34,11 @@ void tell_worker(Report report, std::string_view text = {}) {
 }
 
 void unpack_source(const Order& order) {
-  fs::create_directory(kUnpacked);
+  fs::create_directories(kUnpacked);
   toolkit::unpack(kTreeInDescriptor, toolkit::Tree::kSource, order.limits.disk_bytes, kUnpacked);
-  fs::rename(toolkit::arrange_source(kUnpacked), kEntry);
+  fs::create_symlink(toolkit::arrange_source(kUnpacked), kTop);
+  if (!toolkit::has_makefile(kTop))
+    std::fprintf(stderr, "judge: there is no Makefile among %s\n", toolkit::list_folder(kTop).c_str());
 }
 
 void enter_confinement(const Order& order) try {
@@ -56,7 +60,7 @@ void enter_confinement(const Order& order) try {
   enter_confinement(order);
   try {
     if (order.purpose == Purpose::kBuild) unpack_source(order);
-    if (order.purpose != Purpose::kProbe) fs::current_path(kEntry);
+    if (order.purpose != Purpose::kProbe) fs::current_path(kTop);
     ::closefrom(order.purpose == Purpose::kRun ? kJudgeDescriptor + 1 : kJudgeDescriptor);
     ::execl("/bin/sh", "sh", "-c", command, nullptr);
     fail_with_errno("/bin/sh");
@@ -116,8 +120,6 @@ class Warden {
 
 // Returns why the build's folder cannot be used, if so.
 std::string pack_build(const Order& order) try {
-  if (order.expect_main && !fs::exists(fs::symlink_status(fs::path(kEntry) / "main")))
-    refuse("the build made no program called main");
   if (fs::is_symlink(kEntry)) refuse("the build replaced its folder with a link");
   toolkit::pack(kEntry, toolkit::Tree::kBuilt, order.limits.disk_bytes, kTreeOutDescriptor);
   return "";

@@ -130,7 +130,7 @@ void add_contests(Database& database) {
       sequence INTEGER PRIMARY KEY AUTOINCREMENT,
       id TEXT NOT NULL UNIQUE,
       contest TEXT NOT NULL COLLATE NOCASE,
-      student TEXT NOT NULL,
+      student TEXT NOT NULL COLLATE NOCASE,
       submitter TEXT NOT NULL,
       create_microseconds INTEGER NOT NULL,
       state INTEGER NOT NULL,

@@ -63,6 +63,7 @@ def race(simctl):
     for entry in simctl.json("grade", "race", "--all", "class")["entries"]:
         print(simctl("wait", entry["id"]).stdout)
     print(simctl("leaderboard", "race").stdout)
+    assert [row["student"] for row in simctl.json("leaderboard", "race")["rows"]] == ["tuned", "sample"]
 
 
 with tempfile.TemporaryDirectory() as folder, chdir(folder), Daemon(Path(folder, "data"), gpu=True) as daemon:

@@ -65,7 +65,7 @@ def adas(lab):
 def tries_on(adas):
     """For each call: requests that reach for what is ada's, and how another user's must end."""
     hidden, denied = "NOT_FOUND NOT_FOUND", "PERMISSION_DENIED PERMISSION_DENIED"
-    by_id = [({"id": job.id}, hidden) for job in [adas.done, adas.running, adas.group]]
+    by_id = [({"id": each}, hidden) for each in [adas.done.id, adas.running.id, adas.group.id, adas.entry]]
     with_array = problem()
     with_array.advection.ink.array.CopyFrom(adas.array)
     result = adas.done.fields["ink"]
@@ -250,8 +250,8 @@ def test_revoking_ends_an_open_stream(lab, kind):
 def test_an_admin_sees_fetches_and_stops_any_job(lab, adas):
     root = lab.user("root")
     lab.user("bob").detach(write_problem())
-    assert [job["owner"] for job in root.json("list")["jobs"]] == ["bob", "ada", "ada", "ada"]
-    assert len(root.json("list", "--user", "ada")["jobs"]) == 3
+    assert [job["owner"] for job in root.json("list")["jobs"]] == ["bob", "ada", "ada", "ada", "ada"]
+    assert len(root.json("list", "--user", "ada")["jobs"]) == 4
     assert f"{adas.running.id} (secret) of ada" in root("status").stdout
     root("get", adas.done.id, "--out", "out")
     root("compare", adas.done.id, "out")

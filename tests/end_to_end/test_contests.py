@@ -166,6 +166,28 @@ def test_each_student_has_a_rate_limit_of_their_own(lab):
         who(*sending)
 
 
+def test_a_teacher_follows_and_cancels_entries_and_none_is_lost_by_that(lab):
+    teacher, ada = lab.user("teacher"), lab.user("ada")
+    assert "not users yet: Yan\n" in teacher("contest", "create", write_contest(rules='student: ["ada", "Yan"]')).stderr
+    lab.simctl("drain")
+    entry = ada("grade", "course", write_entry(), "--detach").stdout.strip()
+    lab.user("bob").refusal("show", entry)
+    teacher("cancel", entry)
+    assert "yet to be graded" in teacher.refusal("contest", "export", "course")
+    (again,) = teacher.json("regrade", "course", "--ungraded", "--student", "ADA", "--detach")["entries"]
+    ada("cancel", again["job_id"], status=4)
+    teacher("grade", "course", "entry", "--student", "YAN", "--detach")
+    lab.simctl("undrain")
+    assert [who.json("wait", entry)["verdict"] for who in [ada, teacher]] == ["ACCEPTED"] * 2
+    teacher("wait", lab.user("yan").json("entry", "list", "course")["entries"][0]["id"])
+    grade(lab.user("yan"), "ACCEPTED", "course", "entry")
+    assert (
+        len(ada.json("leaderboard", "course")["rows"])
+        == len(table_of(teacher("contest", "export", "course").stdout))
+        == 2
+    )
+
+
 def test_a_class_is_graded_ranked_and_exported(lab):
     teacher = lab.user("teacher")
     teacher("contest", "create", write_contest(hidden=True, rules='student: ["ada", "absent"]'))
@@ -177,10 +199,12 @@ def test_a_class_is_graded_ranked_and_exported(lab):
     Path("class/notes.txt").touch()
     Path("class/eve").symlink_to("ada")
     Path("class/empty.zip").touch()
+    Path("class/fay.rar").write_text("Rar!")
     done = teacher("grade", "course", "--all", "class", "--json", status=2)
     assert "left out class/eve" in done.stderr
     assert "left out class/notes.txt" in done.stderr
-    assert [each["student"] for each in json.loads(done.stdout)["refused"]] == ["empty"]
+    assert [each["student"] for each in json.loads(done.stdout)["refused"]] == ["empty", "fay"]
+    assert '"dan" is not among the contest\'s students' in done.stderr
     entries = {entry["student"]: entry for entry in json.loads(done.stdout)["entries"]}
     assert entries["ada"]["seconds"] == entries["ada"]["problems"][1]["seconds"]
     worse = grade(lab.user("ada"), "ACCEPTED", "course", write_entry(body=slower_by(1.2)))
@@ -240,7 +264,7 @@ def test_a_regrade_keeps_earlier_verdicts_and_takes_the_teachers_command(simctl)
     assert "--force changes it" in simctl.refusal("contest", "create", write_contest(hidden=True))
     assert "no entry counts until" in simctl("contest", "create", "course.txtpb", "--force").stderr
     assert simctl.json("leaderboard", "course")["rows"] == []
-    assert "not graded on the present problems" in simctl.refusal("contest", "export", "course")
+    assert "yet to be graded" in simctl.refusal("contest", "export", "course")
     (latest,) = simctl.json("regrade", "course")["entries"]
     assert (latest["points"], [old["verdict"] for old in latest["earlier"]]) == (12, ["RUNTIME_ERROR", "ACCEPTED"])
 
@@ -283,9 +307,13 @@ def test_the_server_decides_who_teaches_and_how_much_they_may_allow(start_lab):
         "contest", "create", write_contest(rules="memory_mebibytes: 1e7")
     )
     grace("contest", "create", write_contest())
-    assert "another user has a contest" in lab.user("root").refusal(
-        "contest", "create", write_contest("COURSE"), "--force"
-    )
+    root = lab.user("root")
+    assert "another user has a contest" in root.refusal("contest", "create", write_contest("COURSE"))
+    changed = root.json("contest", "create", write_contest(repeats=2), "--force")
+    assert (changed["teacher"], changed["repeats"]) == ("grace", 2)
+    assert "only grace can give" in root.refusal("contest", "create", write_contest(hidden=True), "--force")
+    cramped = write_contest("cramped", "memory_mebibytes: 16", cells="[1024, 1024]", time="step: 0.0004 steps: 1")
+    assert "inputs and answer alone take 16.0 MiB" in grace.refusal("contest", "create", cramped)
     for option in ["--student", "--command", "--build-command"]:
         assert (
             "only grace, who teaches" in lab.user("ada")("grade", "course", write_entry(), option, "x", status=4).stderr

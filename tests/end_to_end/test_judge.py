@@ -1,9 +1,11 @@
 """Every verdict, and entries that cheat. One daemon takes them all, and must be none the worse for it."""
 
+import os
 import shutil
 import socket
 import subprocess
 import tarfile
+import time
 import zipfile
 from pathlib import Path
 
@@ -131,7 +133,9 @@ def test_the_time_limit_ends_even_a_program_that_resists_and_skips_its_repeats(s
         ("once", "main:\n\thead -c 40M /dev/zero >main\n", "had more than 8.0 MiB of files"),
         ("once", "main:\n\ttruncate -s 1T main\n", "the files take more than the limit"),
         ("once", "main:\n\ttouch main; chmod 0 main\n", "Permission denied"),
-        ("once", "main:\n\tcd ..; mv entry old; ln -s /usr/bin entry; touch old/main\n", "cannot be used"),
+        ("once", "main:\n\ttouch main; cd /work; mv entry old; ln -s /usr/bin entry\n", "with a link"),
+        ("once", "main:\n\ttouch main; mkdir -m 0 shut\n", "shut: Permission denied"),
+        ("once", f"main:\n\ttruncate -s 7M main; seq -f {'a/' * 200}%g 1500 | xargs ln -st .\n", "take more than"),
         ("hasty", "main:\n\tsleep 20\n", "the build took more than 0.3 s"),
     ],
 )
@@ -201,12 +205,12 @@ def test_an_answer_cannot_change_once_the_clock_has_stopped(simctl, body, messag
 def test_nothing_is_kept_from_one_run_to_the_next(simctl):
     body = f"""
       if (syscall(SYS_add_key, "user", "kept", "x", 1, -3) >= 0 || syscall(SYS_shmget, 7, 4096, 01600) >= 0) return 1;
-      const char* places[] = {{"kept", "../kept", "/tmp/kept", "/dev/shm/kept", "/kept", "/dev/kept", "/usr/kept"}};
+      const char* places[] = {{"kept", "/work/kept", "/tmp/kept", "/dev/shm/kept", "/kept", "/dev/kept", "/usr/kept"}};
       for (int i = 0; i < 7; ++i) {{
         if (access(places[i], F_OK) == 0 || (creat(places[i], 0600) >= 0) != (i < 4)) return 2 + i;
       }}
       {INIT} solve(&p); tk_answer(n, p.f); memset(p.u, 0, 12 * p.nx * p.ny); tk_finalize(n, &p);"""
-    folder = write_entry(body=body, makefile=MAKEFILE + "\ttouch /tmp/kept /dev/shm/kept ../kept\n")
+    folder = write_entry(body=body, makefile=MAKEFILE + "\ttouch /tmp/kept /dev/shm/kept /work/kept\n")
     assert len(grade(simctl, "ACCEPTED", "thrice", folder)["problems"][0]["run_seconds"]) == 3
 
 
@@ -222,7 +226,7 @@ def test_neither_build_nor_run_sees_the_reference_or_anything_else_of_the_host(s
       echo to the same pipe >/dev/stderr"""
     for output in try_script(simctl, script):
         assert output.startswith("processes /proc/1 /proc/2"), output
-        assert output.splitlines()[0].count("/proc/") <= 4
+        assert output.splitlines()[0].count("/proc/") <= 5
         assert "CapEff:\t0000000000000000\nNoNewPrivs:\t1\nSeccomp:\t2\n" in output
         assert " 65534 1000\nto the same pipe\n" in output  # not even root's sandbox owns the system's files
         assert not [word for word in ["A_SECRET", "memfd", "nvidia"] if word in output]
@@ -283,8 +287,26 @@ def test_an_entry_is_the_same_however_it_is_packed(simctl, form):
     if "tar" in form or form == "folder":
         (folder / "libgpucapi.a").symlink_to("/toolkit/libgpucapi.a")
         (folder / ".#main.c").symlink_to("editor")
-    path = "tree" if form == "folder" else shutil.make_archive("sent/work", form.replace("wrapped", "zip"), "tree")
+    path = (
+        "tree" if form == "folder" else shutil.make_archive("sent/files/work", form.replace("wrapped", "zip"), "tree")
+    )
     grade(simctl, "ACCEPTED", "once", "sent" if form == "wrapped" else path)
+
+
+def test_what_was_built_before_the_last_edit_is_built_again(simctl):
+    rules = "main: solver\n\tcp solver main\nsolver: made.c\n\tcc -w -I../include -o $@ $< -I. -L. -lgpucapi\n"
+    write_entry("tree/src", makefile=rules + "made.c: a.c\n\tcp a.c made.c; touch $$(printf '\\377')\n")
+    Path("tree/include").mkdir()
+    shutil.move("tree/src/solver.h", "tree/include")
+    shutil.move("tree/src/main.c", "tree/src/a.c")
+    Path("tree/src/made.c").write_text("int main() {}")
+    shutil.copy("/bin/true", "tree/src/solver")
+    ahead = time.time() + 9 * 3600  # as a zip from Japan is
+    with zipfile.ZipFile("work.zip", "w") as archive:
+        for file in sorted(Path("tree").rglob("*")):
+            os.utime(file, (0, ahead - {"made.c": 60, "solver": 0}.get(file.name, 30)))
+            archive.write(file)
+    assert "future" not in grade(simctl, "ACCEPTED", "once", "work.zip")["build_log"]
 
 
 def test_what_is_no_entry_is_refused_with_the_cause(simctl):
@@ -292,7 +314,13 @@ def test_what_is_no_entry_is_refused_with_the_cause(simctl):
     Path("cut.tar.gz").write_bytes(whole[: len(whole) // 2])
     assert "not a whole tar or zip" in grade(simctl, "COMPILE_ERROR", "once", "cut.tar.gz")["build_log"]
     Path("entry/Makefile").unlink()
-    assert "no makefile found" in grade(simctl, "COMPILE_ERROR", "once", "entry")["build_log"]
+    assert (
+        "no Makefile among gpucapi.h, libgpucapi.a, main.c"
+        in grade(simctl, "COMPILE_ERROR", "once", "entry")["build_log"]
+    )
+    write_entry("two/new")
+    write_entry("two/old")
+    assert 'both "new" and "old" have a Makefile' in grade(simctl, "COMPILE_ERROR", "once", "two")["build_log"]
     assert "give the folder that has the Makefile" in simctl.refusal("grade", "once", "entry/main.c")
     assert "No such file" in simctl.refusal("grade", "once", "nothing")
     subprocess.check_call(["truncate", "-s", "1T", "entry/huge", "huge.zip"])

@@ -29,7 +29,7 @@ def test_without_a_sandbox_nothing_is_graded_until_it_is_mended(start_daemon, op
     assert f"nothing can be graded yet, as {why}" in simctl("contest", "create", write_contest()).stderr
     entry = simctl.json("grade", "course", write_entry(), status=3)
     assert (entry["verdict"], entry["error"]) == ("VERDICT_UNSPECIFIED", {"reason": "JUDGE_FAULT", "message": why})
-    assert "1 of the entries is not graded" in simctl.refusal("contest", "export", "course")
+    assert "1 of the entries is yet to be graded" in simctl.refusal("contest", "export", "course")
     assert ",NOT_GRADED," in simctl("contest", "export", "course", "--partial").stdout
 
     bwrap.rename(open_folder / "broken")
@@ -38,6 +38,8 @@ def test_without_a_sandbox_nothing_is_graded_until_it_is_mended(start_daemon, op
     (open_folder / "broken").rename(bwrap)
     assert simctl.json("regrade", entry["id"], status=3)["verdict"] == "ACCEPTED"
     assert len(simctl.json("leaderboard", "course")["rows"]) == 1
+    assert "yet to be graded or regraded" in simctl.refusal("contest", "export", "course")
+    assert "sandbox" not in simctl("contest", "export", "course", "--format", "gradescope", "--partial").stdout
 
 
 def test_a_damaged_reference_is_the_judges_fault(daemon, simctl):

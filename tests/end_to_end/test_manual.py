@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from contests import write_entry
-from harness import BUILD, EXAMPLES, ROOT, free_address, read_until
+from harness import BUILD, EXAMPLES, ROOT, Simctl, free_address, read_until
 from lab import token_in
 
 PATH = f"{BUILD}/bin:{ROOT}/.cache/grpcurl/bin:{os.environ['PATH']}"
@@ -43,7 +43,7 @@ def paste_at_prompt(command, environment, token):
     return output
 
 
-def follow(blocks, computers, changes=None):
+def follow(blocks, computers, changes=None, gpu=False):
     """Types each block of commands on its computer, and returns all that they print."""
     address = free_address()
     here = {"/srv/": f"{Path.cwd()}/", "0.0.0.0:7070": address, "lab.example.org:7070": address} | (changes or {})
@@ -51,7 +51,7 @@ def follow(blocks, computers, changes=None):
     with contextlib.ExitStack() as running:
         for block, computer in zip(blocks, computers, strict=True):
             own = {"PATH": PATH, "XDG_CONFIG_HOME": str(Path.cwd() / computer), "SIMCTL_SERVER": ""}
-            environment = os.environ | own | {"CUDA_VISIBLE_DEVICES": ""}
+            environment = os.environ | own | ({} if gpu else {"CUDA_VISIBLE_DEVICES": ""})
             for line in re.findall(r"(?s)[^\n]*<<'END'.*?\nEND|[^\n]+", block):
                 command = re.sub("|".join(map(re.escape, here)), lambda found: here[found[0]], line)
                 if command.startswith("simserve --"):
@@ -75,11 +75,12 @@ def test_the_admins_page_leads_from_nothing_to_a_first_remote_job():
     assert Path("disc/ink.png").exists()
 
 
-def test_the_teachers_guide_leads_from_nothing_to_exported_grades():
-    shutil.make_archive("class/bob", "zip", write_entry())
+def test_the_teachers_guide_leads_from_nothing_to_exported_grades(device):
+    Simctl()("toolkit", "entry") if device == "GPU" else write_entry()
+    shutil.make_archive("class/bob", "zip", "entry")
     blocks = blocks_of("contests.md", "From nothing to exported grades")
-    fewer_steps = {"steps: 1280": "steps: 20", "steps: 1000": "steps: 3"}  # as this server has no GPU
-    output = follow(blocks, ["node", "grace", "student", "grace"], fewer_steps)
+    fewer_steps = {"steps: 1280": "steps: 20", "steps: 1000": "steps: 3"} if device == "CPU" else {}
+    output = follow(blocks, ["node", "grace", "student", "grace"], fewer_steps, gpu=device == "GPU")
     assert re.search(r"RANK.*\n +1 +(ada|bob) .*\n +2 +(ada|bob) ", output)
     rows = [line.split(",")[:4] for line in Path("grades.csv").read_text().splitlines()]
     assert rows[1:] == [["ada", "12", "12", "ACCEPTED"], ["bob", "12", "12", "ACCEPTED"]]

@@ -50,8 +50,8 @@ void read_archive(const std::string& bytes) {
 void read_contest(const std::string& text) {
   v1::Contest contest;
   client::parse_text(text, contest);
-  const v1::Contest once = spec::interpret(contest);
-  if (spec::interpret(once).deadline() != once.deadline()) std::abort();
+  const v1::Contest once = spec::interpret_contest(contest);
+  if (spec::interpret_contest(once).deadline() != once.deadline()) std::abort();
 }
 
 template <auto kParse>

@@ -13,7 +13,7 @@ namespace {
 v1::Contest contest_from(const std::string& text) {
   v1::Contest contest;
   spec::parse_text_format(R"(name: "course" )" + text, contest);
-  return spec::interpret(contest);
+  return spec::interpret_contest(contest);
 }
 
 v1::Entry graded_entry(const v1::Contest& contest, const std::vector<double>& seconds) {

@@ -50,7 +50,7 @@ void cpu_advance(const problem& p, int steps) {
     cpu_step(p, now.data(), next.data());
     now.swap(next);
   }
-  std::copy(now.begin(), now.end(), p.f);  // NOLINT(modernize-use-ranges): any C++ will do
+  std::copy(now.begin(), now.end(), p.f);
 }
 
 void draw(const problem& p, int step) {
