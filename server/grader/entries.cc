@@ -30,17 +30,20 @@ std::pair<StoredEntry, v1::Contest> visible_entry(const Parts& parts, const Call
   return {std::move(stored), std::move(contest)};
 }
 
-void expect_job_access(const Parts& parts, const Caller& caller, const std::string& id, JobAccess access) {
-  const std::string owner = parts.queue.owner_of(id);
-  if (!owner.empty() && caller.may_see(owner)) return;
-  const std::string entry = parts.queue.get(id).grading().entry_id();
-  try {
-    const v1::Contest contest = visible_entry(parts, caller, entry).second;
-    if (access == JobAccess::kChange) expect_teacher(caller, contest, "change this job");
-  } catch (const Error& error) {
-    if (error.reason() != Reason::kNotFound) throw;
-    fail_without_job(id);
-  }
+JobAccess access_to_job(const Parts& parts, const Caller& caller, const std::string& id) try {
+  if (const std::string owner = parts.queue.owner_of(id); !owner.empty() && caller.may_see(owner))
+    return JobAccess::kOwn;
+  const v1::Contest contest = visible_entry(parts, caller, parts.queue.get(id).grading().entry_id()).second;
+  return teaches(caller, contest) ? JobAccess::kChange : JobAccess::kWatch;
+} catch (const Error& error) {
+  if (error.reason() != Reason::kNotFound) throw;
+  return JobAccess::kNone;
+}
+
+void expect_job_access(const Parts& parts, const Caller& caller, const std::string& id, JobAccess needed) {
+  const JobAccess access = access_to_job(parts, caller, id);
+  if (access == JobAccess::kNone) fail_without_job(id);
+  if (access < needed) fail(Reason::kPermissionDenied, "job {} is another user's", id);
 }
 
 v1::Entry get_entry(const Parts& parts, const Caller& caller, const std::string& id) {

@@ -17,10 +17,11 @@ v1::Entry regrade_entry(const Parts& parts, const Caller& caller, const v1::Regr
 /// Whole, with its contest. Throws kNotFound unless it is the caller's own, or they teach the contest.
 std::pair<StoredEntry, v1::Contest> visible_entry(const Parts& parts, const Caller& caller, const std::string& id);
 
-enum class JobAccess : std::uint8_t { kWatch, kChange };
+/// From least to most. An entry's student may watch the job that grades it, and its teacher may cancel or move it.
+enum class JobAccess : std::uint8_t { kNone, kWatch, kChange, kOwn };
 
-/// Beside a job's owner, the teacher may watch and change one that grades an entry, and its student may watch it.
-void expect_job_access(const Parts& parts, const Caller& caller, const std::string& id, JobAccess access);
+JobAccess access_to_job(const Parts& parts, const Caller& caller, const std::string& id);
+void expect_job_access(const Parts& parts, const Caller& caller, const std::string& id, JobAccess needed);
 
 v1::Entry get_entry(const Parts& parts, const Caller& caller, const std::string& id);
 v1::ListEntriesResponse list_entries(const Parts& parts, const Caller& caller, const v1::ListEntriesRequest& request,

@@ -173,6 +173,7 @@ def test_a_teacher_follows_and_cancels_entries_and_none_is_lost_by_that(lab):
     entry = ada("grade", "course", write_entry(), "--detach").stdout.strip()
     lab.user("bob").refusal("show", entry)
     teacher("cancel", entry)
+    teacher("delete", entry, status=4)
     assert "yet to be graded" in teacher.refusal("contest", "export", "course")
     (again,) = teacher.json("regrade", "course", "--ungraded", "--student", "ADA", "--detach")["entries"]
     ada("cancel", again["job_id"], status=4)
