@@ -240,8 +240,8 @@ TEST_F(BusyQueue, LosesAndLeaksNothingAmongClientsWorkersAndTheCollector) {
 }
 
 TEST_F(Queue, RefusesADatabaseOfANewerFormat) {
-  database_.run("PRAGMA user_version = 4");
-  EXPECT_THAT(failure_of([&] { const Database newer(data_.database()); }), mentions("version 4", "upgrade"));
+  database_.run("PRAGMA user_version = 1000");
+  EXPECT_THAT(failure_of([&] { const Database newer(data_.database()); }), mentions("version 1000", "upgrade"));
 }
 
 }  // namespace
