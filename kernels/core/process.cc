@@ -48,7 +48,9 @@ pid_t spawn(const std::vector<std::string>& command, const std::map<int, int>& d
   const int last_kept = std::max(STDERR_FILENO, descriptors.empty() ? 0 : descriptors.rbegin()->first);
   std::map<int, Descriptor> copies;  // beyond the child's numbers, so that none is overwritten before its turn
   for (const auto& [theirs, ours] : descriptors) {
-    if ((copies[theirs] = Descriptor(::fcntl(ours, F_DUPFD_CLOEXEC, last_kept + 1))).get() < 0) fail_with_errno("dup");
+    const int copy = ::fcntl(ours, F_DUPFD_CLOEXEC, last_kept + 1);
+    if (copy < 0) fail_with_errno("dup");
+    copies[theirs] = Descriptor(copy);
   }
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
