@@ -224,9 +224,9 @@ def test_neither_build_nor_run_sees_the_reference_or_anything_else_of_the_host(s
       unshare --user true 2>/dev/null && echo unshared
       prlimit --pid 1 --nofile=0 2>/dev/null && echo starved
       echo to the same pipe >/dev/stderr"""
-    for output in try_script(simctl, script):
+    for output, most_processes in zip(try_script(simctl, script), [5, 4], strict=True):  # a build has make, too
         assert output.startswith("processes /proc/1 /proc/2"), output
-        assert output.splitlines()[0].count("/proc/") <= 5
+        assert output.splitlines()[0].count("/proc/") <= most_processes
         assert "CapEff:\t0000000000000000\nNoNewPrivs:\t1\nSeccomp:\t2\n" in output
         assert " 65534 1000\nto the same pipe\n" in output  # not even root's sandbox owns the system's files
         assert not [word for word in ["A_SECRET", "memfd", "nvidia"] if word in output]
