@@ -88,7 +88,6 @@ std::string junit_suite(const v1::Contest& contest, const v1::Entry& entry) {
 
 std::vector<v1::Entry> best_entries(const v1::Contest& contest, const std::vector<v1::Entry>& entries) {
   std::map<std::string, v1::Entry> best;
-
   for (const v1::Entry& entry : entries) {
     v1::Entry& kept = best.try_emplace(lower_case(entry.student()), entry).first->second;
     if (spec::is_better(entry, kept)) kept = entry;

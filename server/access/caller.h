@@ -15,6 +15,7 @@ struct Caller {
   bool admin = false;
   std::string credential{};  ///< its hash; empty for the local user
 
+  [[nodiscard]] bool is_called(const std::string& typed) const { return lower_case(typed) == lower_case(name); }
   [[nodiscard]] bool may_see(const std::string& owner) const { return admin || owner == name; }
 
   /// `action` completes "only an admin may ...".
@@ -24,7 +25,7 @@ struct Caller {
 
   /// The user that a request names, by default the caller. It does not tell whether another exists.
   [[nodiscard]] std::string self_or(const std::string& named) const {
-    if (named.empty() || lower_case(named) == lower_case(name)) return name;
+    if (named.empty() || is_called(named)) return name;
     expect_admin("name another user");
     return named;
   }

@@ -81,10 +81,8 @@ class JobService final : public v1::JobService::Service {
   grpc::Status DeleteJob(grpc::ServerContext* context, const v1::DeleteJobRequest* request,
                          v1::DeleteJobResponse* /*response*/) override {
     return handle(context, parts_, [&](const Caller& caller) {
-      const JobAccess access = access_to_job(parts_, caller, request->id());
-      if (access != JobAccess::kNone && access != JobAccess::kOwn)
-        fail(Reason::kPermissionDenied, "job {} is another user's", request->id());
-      const bool removed = access == JobAccess::kOwn && parts_.queue.remove(request->id(), caller.name + " asked");
+      const bool removed = reaches_job(parts_, caller, request->id(), JobAccess::kOwn) &&
+                           parts_.queue.remove(request->id(), caller.name + " asked");
       if (!removed && !request->allow_missing()) fail_without_job(request->id());
       parts_.collector.collect_released();
     });

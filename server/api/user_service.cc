@@ -19,7 +19,7 @@ void log_change(const Caller& caller, const std::string& change, const v1::User&
 }
 
 void expect_another(const Caller& caller, const std::string& name, const char* action) {
-  if (lower_case(name) == lower_case(caller.name))
+  if (caller.is_called(name))
     fail(Reason::kWrongState, "you cannot {} yourself, which could leave no admin; ask another admin", action);
 }
 

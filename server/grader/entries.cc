@@ -25,25 +25,23 @@ v1::Entry present(v1::Entry entry, const v1::Contest& contest, const Caller& cal
 std::pair<StoredEntry, v1::Contest> visible_entry(const Parts& parts, const Caller& caller, const std::string& id) {
   StoredEntry stored = parts.contests.get_entry(id);
   v1::Contest contest = parts.contests.get(stored.entry().contest()).contest();
-  if (!teaches(caller, contest) && lower_case(stored.entry().student()) != lower_case(caller.name))
-    fail_without_entry(id);
+  if (!teaches(caller, contest) && !caller.is_called(stored.entry().student())) fail_without_entry(id);
   return {std::move(stored), std::move(contest)};
 }
 
-JobAccess access_to_job(const Parts& parts, const Caller& caller, const std::string& id) try {
-  if (const std::string owner = parts.queue.owner_of(id); !owner.empty() && caller.may_see(owner))
-    return JobAccess::kOwn;
+bool reaches_job(const Parts& parts, const Caller& caller, const std::string& id, JobAccess needed) try {
+  if (const std::string owner = parts.queue.owner_of(id); !owner.empty() && caller.may_see(owner)) return true;
   const v1::Contest contest = visible_entry(parts, caller, parts.queue.get(id).grading().entry_id()).second;
-  return teaches(caller, contest) ? JobAccess::kChange : JobAccess::kWatch;
+  if (needed > (teaches(caller, contest) ? JobAccess::kChange : JobAccess::kWatch))
+    fail(Reason::kPermissionDenied, "job {} is another user's", id);
+  return true;
 } catch (const Error& error) {
   if (error.reason() != Reason::kNotFound) throw;
-  return JobAccess::kNone;
+  return false;
 }
 
 void expect_job_access(const Parts& parts, const Caller& caller, const std::string& id, JobAccess needed) {
-  const JobAccess access = access_to_job(parts, caller, id);
-  if (access == JobAccess::kNone) fail_without_job(id);
-  if (access < needed) fail(Reason::kPermissionDenied, "job {} is another user's", id);
+  if (!reaches_job(parts, caller, id, needed)) fail_without_job(id);
 }
 
 v1::Entry get_entry(const Parts& parts, const Caller& caller, const std::string& id) {
@@ -54,7 +52,7 @@ v1::Entry get_entry(const Parts& parts, const Caller& caller, const std::string&
 v1::ListEntriesResponse list_entries(const Parts& parts, const Caller& caller, const v1::ListEntriesRequest& request,
                                      std::int64_t after, int size) {
   const v1::Contest contest = visible_contest(parts, caller, request.contest()).contest();
-  if (!request.student().empty() && lower_case(request.student()) != lower_case(caller.name))
+  if (!request.student().empty() && !caller.is_called(request.student()))
     expect_teacher(caller, contest, "list another student's entries");
   v1::ListEntriesResponse page;
   std::size_t bytes = 0;

@@ -18,9 +18,11 @@ v1::Entry regrade_entry(const Parts& parts, const Caller& caller, const v1::Regr
 std::pair<StoredEntry, v1::Contest> visible_entry(const Parts& parts, const Caller& caller, const std::string& id);
 
 /// From least to most. An entry's student may watch the job that grades it, and its teacher may cancel or move it.
-enum class JobAccess : std::uint8_t { kNone, kWatch, kChange, kOwn };
+enum class JobAccess : std::uint8_t { kWatch, kChange, kOwn };
 
-JobAccess access_to_job(const Parts& parts, const Caller& caller, const std::string& id);
+/// False unless there is such a job, and the caller may see it. Throws kPermissionDenied if they may, but lack
+/// `needed`.
+bool reaches_job(const Parts& parts, const Caller& caller, const std::string& id, JobAccess needed);
 void expect_job_access(const Parts& parts, const Caller& caller, const std::string& id, JobAccess needed);
 
 v1::Entry get_entry(const Parts& parts, const Caller& caller, const std::string& id);
