@@ -13,11 +13,8 @@
 
 enum Stage { kFresh, kPosed, kAnswered, kEnded };
 
-static const char kReplacedPointer[] = "the pointer u, v or f has been replaced; swap copies of the pointers instead";
-
 static enum Stage stage = kFresh;
 static struct problem posed;
-static const struct problem* given;
 static pid_t poser;
 static int judge = -1;
 static int answer_file = -1;
@@ -60,16 +57,6 @@ static void remark_on_missing_calls(void) {
   fprintf(stderr, "gpucapi: the program ended without calling %s\n", stage == kPosed ? "tk_answer" : "tk_finalize");
 }
 
-static int has_other_pointers(const struct problem* pp) {
-  return pp->u != posed.u || pp->v != posed.v || pp->f != posed.f;
-}
-
-// Only a remark, as the program may have moved its struct since.
-static void remark_on_pointers(void) {
-  if (given->nx == posed.nx && given->ny == posed.ny && given->nt == posed.nt && has_other_pointers(given))
-    fprintf(stderr, "tk_answer: %s\n", kReplacedPointer);
-}
-
 static void expect_open(const char* function, int prno) {
   if (stage == kFresh) gpucapi_stop(function, "call tk_init first");
   if (stage == kEnded) gpucapi_stop(function, "tk_finalize has been called already");
@@ -94,7 +81,6 @@ int tk_init(int prno, struct problem* pp) {
     answer_file = gpucapi_pose_judged(judge, &posed);
   }
   *pp = posed;
-  given = pp;
   stage = kPosed;
   start_seconds = now();
   return 0;
@@ -106,7 +92,6 @@ int tk_answer(int prno, float* ans) {
   if (stage == kAnswered) gpucapi_stop("tk_answer", "it may be called only once");
   if (ans == NULL) gpucapi_stop("tk_answer", "ans is NULL");
   stage = kAnswered;
-  remark_on_pointers();
   if (judge < 0) {
     gpucapi_check_practice(&posed, ans, &verdict);
   } else {
@@ -124,7 +109,9 @@ int tk_answer(int prno, float* ans) {
 int tk_finalize(int prno, struct problem* pp) {
   expect_open("tk_finalize", prno);
   if (pp == NULL) gpucapi_stop("tk_finalize", "pp is NULL");
-  if (has_other_pointers(pp)) gpucapi_stop("tk_finalize", "%s", kReplacedPointer);
+  // Only here, since the struct that tk_init filled in may have been moved and freed.
+  if (pp->u != posed.u || pp->v != posed.v || pp->f != posed.f)
+    gpucapi_stop("tk_finalize", "the pointer u, v or f has been replaced; swap copies of the pointers instead");
   const int unanswered = stage == kPosed;
   if (unanswered) fputs("tk_finalize: tk_answer has not been called\n", stderr);
   gpucapi_unmap(&posed);

@@ -95,7 +95,7 @@ def test_the_check_lines(change, line):
         (INIT + "tk_answer(2, p.f);", "tk_answer: the problem no is 2, but tk_init was given 1", 1),
         (INIT + "tk_answer(n, p.f); tk_finalize(3, &p);", "tk_finalize: the problem no is 3", 1),
         (INIT + "p.f = p.u;" + ANSWER, "tk_finalize: the pointer u, v or f has been replaced", 1),
-        (INIT + "p.v = 0; tk_answer(n, p.f);", "tk_answer: the pointer u, v or f has been replaced", 0),
+        (INIT + "p.v = 0;" + ANSWER, "tk_finalize: the pointer u, v or f has been replaced", 1),
         (INIT + ANSWER + "tk_finalize(n, &p);", "tk_finalize has been called already", 1),
         (INIT + "return tk_finalize(n, &p);", "tk_finalize: tk_answer has not been called", 1),
         (INIT + "tk_answer(n, p.f);", "ended without calling tk_finalize", 0),
@@ -104,6 +104,13 @@ def test_the_check_lines(change, line):
 )
 def test_a_breach_of_the_order_gets_a_message(body, message, status):
     assert message in run_program(body, status=status)
+
+
+def test_a_program_may_move_its_struct_and_free_the_first():
+    moved = """struct problem* first = mmap(0, sizeof p, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        tk_init(n, first); p = *first;"""
+    output = run_program(moved + LOAD + "munmap(first, sizeof p);" + ANSWER + "return failed;")
+    assert output.endswith("tk_answer: CHECK OK (max rel error = 0)\n")
 
 
 def test_the_header_has_the_api_of_2010_for_c89_and_nvcc():
