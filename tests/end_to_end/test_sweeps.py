@@ -33,7 +33,7 @@ def table(folder):
 
 def shifts_in(folder):
     inks = [np.load(path) for path in sorted(Path(folder).glob("[0-9]*/ink.npy"))]
-    return [next(cells for cells in range(-11, 12) if np.array_equal(ink, np.roll(INK, cells, 1))) for ink in inks]
+    return [next(cells for cells in range(-12, 12) if np.array_equal(ink, np.roll(INK, cells, 1))) for ink in inks]
 
 
 def test_a_sweep_is_the_product_with_a_folder_and_a_row_for_each(simctl, shift):
@@ -89,7 +89,7 @@ def test_one_failure_spares_the_rest_and_only_it_is_resumed(simctl, shift):
     assert "time limit" in table("out")[1]["error"]
     (resumed,) = simctl.json("resume", group["id"], "--out", "out", "--force", status=3)["jobs"]
     assert (resumed["group_index"], resumed["start_step"]) == (1, group["jobs"][1]["checkpoint_step"])
-    assert shifts_in("out")[::2] == [2, 3]
+    assert shifts_in("out") == [2, (int(resumed["checkpoint_step"]) + 12) % 24 - 12, 3]
     assert [row["id"] for row in table("out")] == [group["jobs"][0]["id"], resumed["id"], group["jobs"][2]["id"]]
 
 
