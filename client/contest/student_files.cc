@@ -1,6 +1,7 @@
 #include "client/contest/student_files.h"
 
 #include <algorithm>
+#include <array>
 
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
@@ -21,12 +22,17 @@ std::vector<fs::directory_entry> without_clutter(const fs::path& folder) {
   return entries;
 }
 
-// Empty unless the folder has one archive and no Makefile or subfolder, or else only a subfolder of that kind.
+bool is_source(const fs::path& file) {
+  constexpr std::array kEndings = {".c", ".cc", ".cpp", ".cxx", ".cu", ".cuh", ".h", ".hpp"};
+  return std::ranges::count(kEndings, lower_case(file.extension())) > 0;
+}
+
+// Empty unless the folder has one archive and no Makefile, source or subfolder, or else only a subfolder of that kind.
 fs::path wrapped_archive(const fs::path& folder) {
   const std::vector<fs::directory_entry> entries = without_clutter(folder);
   std::vector<fs::path> archives;
   for (const fs::directory_entry& entry : entries) {
-    if (entry.is_symlink()) return {};
+    if (entry.is_symlink() || (!entry.is_directory() && is_source(entry))) return {};
     if (entry.is_directory()) return entries.size() == 1 ? wrapped_archive(entry) : fs::path();
     if (!archive_ending(entry.path().filename()).empty()) archives.push_back(entry.path());
   }

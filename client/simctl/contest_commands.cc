@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include "client/contest/exports.h"
 #include "client/contest/student_files.h"
 #include "client/contest/toolkit.h"
 #include "client/result_files.h"
@@ -11,6 +12,7 @@
 #include "client/simctl/reports.h"
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
+#include "proto/spec/entries.h"
 #include "proto/spec/messages.h"
 
 namespace sim::simctl {
@@ -93,6 +95,12 @@ Exit disqualify(Session& session) {
   const Options& options = session.options();
   if (options.reason.empty() && !options.undo) refuse("give the student a --reason, or --undo");
   const v1::Entry entry = session.server().disqualify_entry(options.entry, options.reason, options.undo);
+  const v1::ListEntriesResponse all = session.server().list_entries(entry.contest(), entry.student());
+  const auto best = std::ranges::min_element(all.entries(), spec::is_better);
+  if (!options.undo && best != all.entries().end() && spec::counts(*best)) {
+    session.console().note(fmt::format("Note: entry {} counts for {}: {}, with {:g} of the points", best->id(),
+                                       quote(entry.student()), client::standing_of(*best), best->points()));
+  }
   session.console().result(spec::to_json(entry), tabulate_entries({entry}));
   return Exit::kDone;
 }

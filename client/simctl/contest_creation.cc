@@ -16,11 +16,24 @@
 namespace sim::simctl {
 namespace {
 
+// The server would overwrite them without a word.
+void refuse_fields_from(int first_number, const google::protobuf::Message& message) {
+  std::vector<const google::protobuf::FieldDescriptor*> given;
+  message.GetReflection()->ListFields(message, &given);
+  if (given.empty() || given.back()->number() < first_number) return;
+  const auto is_extensions = [](const auto* field) { return field->name() == "extensions"; };
+  if (std::ranges::any_of(given, is_extensions)) refuse("extensions: give each with `simctl contest extend`");
+  refuse("{}: the server sets this; leave it out", given.back()->name());
+}
+
 // A contest's file, with the problems that it names.
 class ContestFile {
  public:
   explicit ContestFile(const std::string& path) : path_(path), contest_(client::read_contest(path)) {
-    within(path_, [&] { spec::interpret_contest(contest_); });
+    within(path_, [&] {
+      spec::interpret_contest(contest_);
+      refuse_fields_from(v1::Contest::kTeacherFieldNumber, contest_);
+    });
     for (v1::ContestProblem& rules : *contest_.mutable_problem()) blaming(rules, [&] { load(rules); });
   }
 
@@ -37,6 +50,7 @@ class ContestFile {
  private:
   void load(v1::ContestProblem& rules) {
     if (rules.file().empty() || rules.file().find('\0') != std::string::npos) refuse("file: give the problem's file");
+    refuse_fields_from(v1::ContestProblem::kJobIdFieldNumber, rules);
     const fs::path file = fs::path(path_).parent_path() / rules.file();
     v1::Problem& problem = problems_[rules.number()] = client::read_problem(file);
     if (problem.name().empty()) problem.set_name(shorten(as_utf8(file.stem().string()), spec::kMaxNameBytes - 3));
@@ -46,7 +60,6 @@ class ContestFile {
       spec::as_contest_problem(problem);
     });
     rules.clear_file();
-    rules.clear_job_id();
   }
 
   std::string path_;

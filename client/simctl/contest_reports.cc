@@ -155,7 +155,7 @@ std::string describe_leaderboard(const v1::Leaderboard& leaderboard) {
   std::string text;
   for (const auto& [title, rows] : leagues)
     text += (text.empty() ? "" : "\n") + printable(title) + "\n" + format_table(rows, "  ");
-  return text.empty() ? "No entry has been accepted" : text;
+  return text.empty() ? "No entry is ranked: none is accepted, or those are outdated or disqualified" : text;
 }
 
 }  // namespace sim::simctl

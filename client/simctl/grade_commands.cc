@@ -1,5 +1,6 @@
 // The commands that queue entries for the judge.
 
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <set>
@@ -21,7 +22,19 @@ namespace {
 
 Exit exit_for_entry(const v1::Entry& entry) {
   if (entry.state() == v1::Job::FAILED || entry.state() == v1::Job::CANCELLED) return Exit::kJobFailed;
-  return entry.state() != v1::Job::SUCCEEDED || entry.verdict() == v1::Entry::ACCEPTED ? Exit::kDone : Exit::kMismatch;
+  if (entry.state() != v1::Job::SUCCEEDED) return Exit::kDone;
+  return entry.verdict() == v1::Entry::ACCEPTED && entry.disqualified().empty() ? Exit::kDone : Exit::kMismatch;
+}
+
+// A folder that is downloaded again packs to other bytes, so the server cannot tell that it is the same work.
+void warn_if_ruled_out_before(Session& session, const v1::Entry& entry) {
+  if (!entry.disqualified().empty()) return;
+  const v1::ListEntriesResponse all = session.server().list_entries(entry.contest(), entry.student());
+  const auto earlier =
+      std::ranges::find_if(all.entries(), [](const auto& each) { return !each.disqualified().empty(); });
+  if (earlier == all.entries().end()) return;
+  session.console().note(fmt::format("Warning: entry {} of {} will count, though their entry {} is disqualified: {}",
+                                     entry.id(), quote(entry.student()), earlier->id(), earlier->disqualified()));
 }
 
 v1::Entry send_entry(Session& session, const std::string& student, const fs::path& path) {
@@ -33,7 +46,9 @@ v1::Entry send_entry(Session& session, const std::string& student, const fs::pat
   header.set_file_name(source.file_name);
   header.set_build_command(options.build_command);
   header.set_command(options.command);
-  return session.server().submit_entry(header, source.archive);
+  v1::Entry entry = session.server().submit_entry(header, source.archive);
+  if (!student.empty()) warn_if_ruled_out_before(session, entry);
+  return entry;
 }
 
 // Retention may have deleted the job by now.
@@ -70,6 +85,12 @@ Exit follow_class(Session& session, std::vector<v1::Entry> entries,
     result["entries"].push_back(nlohmann::json::parse(spec::to_json(entry)));
   }
   session.console().result(result.dump(1), tabulate_entries(entries));
+  std::vector<std::string> unsent;
+  for (const nlohmann::json& each : refused) unsent.push_back(quote(each["student"].get<std::string>()));
+  if (!unsent.empty()) {
+    session.console().note(fmt::format("Warning: the grades lack the work of {}; mend it, and send it with --student",
+                                       fmt::join(unsent, ", ")));
+  }
   return worst;
 }
 
@@ -86,7 +107,10 @@ Exit grade_class(Session& session) {
     session.console().note(fmt::format("Note: left out {}, which is a link, or no folder or archive", path.string()));
   std::vector<v1::Entry> entries;
   nlohmann::json refused = nlohmann::json::array();
-  for (const auto& [student, path] : folder.work) {
+  for (std::set<std::string> seen; const auto& [student, path] : folder.work) {
+    if (!seen.insert(lower_case(student)).second)
+      session.console().note(
+          fmt::format("Warning: {} is more work of {}, whose best counts", path.string(), quote(student)));
     if (!contest.student().empty() && !spec::lists_student(contest, student))
       session.console().note(fmt::format("Warning: {} is not among the contest's students", quote(student)));
     try {
@@ -103,16 +127,22 @@ Exit grade_class(Session& session) {
 }
 
 // Empty if there is no such contest.
-std::optional<std::vector<std::string>> entries_to_regrade(Session& session, const std::string& contest) try {
+std::optional<std::vector<std::string>> entries_to_regrade(Session& session, const std::string& contest) {
+  const Options& options = session.options();
+  v1::ListEntriesResponse all;
+  try {
+    all = session.server().list_entries(contest, options.student);
+  } catch (const Error& error) {
+    if (error.reason() != Reason::kNotFound) throw;
+    return std::nullopt;
+  }
+  if (!options.student.empty() && all.entries().empty())
+    fail(Reason::kNotFound, "{} has no entry of {}", contest, quote(options.student));
   std::vector<std::string> ids;
-  const v1::ListEntriesResponse all = session.server().list_entries(contest, session.options().student);
   for (const v1::Entry& entry : all.entries()) {
-    if (!session.options().ungraded || spec::needs_grading(entry)) ids.push_back(entry.id());
+    if (!options.ungraded || spec::needs_grading(entry)) ids.push_back(entry.id());
   }
   return ids;
-} catch (const Error& error) {
-  if (error.reason() != Reason::kNotFound) throw;
-  return std::nullopt;
 }
 
 void expect_entry(Session& session, const std::string& id) try {

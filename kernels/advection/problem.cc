@@ -70,7 +70,8 @@ void check_courant(const Problem& problem, double largest_u, double largest_v) {
   const double courant = cells_per_time * problem.time.longest_step();
   if (courant <= kCourantLimit) return;
   refuse(
-      "time.step: {} gives a Courant number of {:.7g}, above 1, where {} reaches {:g}; the largest valid step is {:g}",
+      "time.step: {:.7g} gives a Courant number of {:.7g}, above 1, where {} reaches {:g}; the largest valid step is "
+      "{:g}",
       problem.time.step, courant, (along_x ? problem.u : problem.v).label, speed, round_step(1 / cells_per_time));
 }
 

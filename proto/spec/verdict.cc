@@ -45,7 +45,8 @@ void expect_comparable(const std::map<std::string, Shape>& answer, const FieldSe
       for (const auto& [name, shape] : answer) names.push_back(name);
       refuse("the reference has a field {}, and the answer has only {}", quote(entry.first), fmt::join(names, ", "));
     }
-    within("the reference's " + entry.first, [&] { expect_shape(entry.second->info().shape, found->second); });
+    within(fmt::format("the answer's {} does not fit the reference", entry.first),
+           [&] { expect_shape(found->second, entry.second->info().shape); });
   }
 }
 

@@ -97,6 +97,15 @@ void ContestTable::for_each_entry(const std::string& contest, const std::string&
   }
 }
 
+std::vector<v1::Entry> ContestTable::copies_of(const v1::Entry& entry) const {
+  std::vector<v1::Entry> copies;
+  for_each_entry(entry.contest(), entry.student(), 0, [&](v1::Entry other, std::int64_t /*place*/) {
+    if (other.file_digest() == entry.file_digest()) copies.push_back(std::move(other));
+    return true;
+  });
+  return copies;
+}
+
 std::vector<std::string> ContestTable::entries_sent_by(const std::string& user) const {
   return database_.texts("SELECT id FROM entries WHERE submitter = ?", {user});
 }

@@ -45,6 +45,8 @@ class ContestTable {
   void for_each_entry(const std::string& contest, const std::string& student, std::int64_t after,
                       const EntryVisitor& visit) const;
   [[nodiscard]] std::vector<std::string> entries_sent_by(const std::string& user) const;
+  /// The outlines of the student's entries with the same archive, itself included once it is stored.
+  [[nodiscard]] std::vector<v1::Entry> copies_of(const v1::Entry& entry) const;
   /// When the student sent their `count`th last entry that the judge did not fail on, in microseconds; else 0.
   [[nodiscard]] std::int64_t time_of_last(const std::string& contest, const std::string& student, int count) const;
   void put_entry(const StoredEntry& stored);

@@ -107,9 +107,11 @@ v1::Entry disqualify_entry(const Parts& parts, const Caller& caller, const v1::D
   if (!request.undo() && (reason.empty() || reason.size() > kMostReasonBytes))
     refuse("reason: tell the student why, in up to {} bytes", kMostReasonBytes);
   parts.contests.together([&] {
-    StoredEntry stored = parts.contests.get_entry(request.id());
-    stored.mutable_entry()->set_disqualified(reason);
-    parts.contests.put_entry(stored);
+    for (const v1::Entry& copy : parts.contests.copies_of(parts.contests.get_entry(request.id()).entry())) {
+      StoredEntry stored = parts.contests.get_entry(copy.id());
+      stored.mutable_entry()->set_disqualified(reason);
+      parts.contests.put_entry(stored);
+    }
   });
   spdlog::info("user={} {} entry {}", caller.name, request.undo() ? "reinstated" : "disqualified", request.id());
   return get_entry(parts, caller, request.id());

@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "kernels/core/digest.h"
 #include "proto/spec/contests.h"
 #include "proto/spec/messages.h"
 #include "proto/toolkit/archive.h"
@@ -95,7 +96,9 @@ class ReceivedSource {
     std::int64_t received = 0;
     for (bool more = true; more; more = read(request)) {
       if (std::ssize(request.data()) > bytes - received) refuse("file_bytes: more than the header's {} came", bytes);
-      writer.append(received, std::as_bytes(std::span(request.data())));
+      const auto part = std::as_bytes(std::span(request.data()));
+      writer.append(received, part);
+      archive_.add_bytes(part);
       received += std::ssize(request.data());
     }
     if (received != bytes) refuse("file_bytes: the header has {}, and {} came", bytes, received);
@@ -118,12 +121,15 @@ class ReceivedSource {
   }
 
   [[nodiscard]] const worker::v1::StoredFile& file() const { return file_; }
+  /// Without the random bytes.
+  [[nodiscard]] std::string archive_digest() const { return archive_.digest(); }
   [[nodiscard]] std::int64_t arrival() const { return arrival_; }
 
  private:
   Collector& collector_;
   ArrayStore& arrays_;
   worker::v1::StoredFile file_;
+  Hasher archive_;
   std::int64_t arrival_ = 0;
 };
 
@@ -164,9 +170,12 @@ v1::Entry submit_entry(const Parts& parts, const Caller& caller, const RequestRe
   *entry.mutable_create_time() = google::protobuf::util::TimeUtil::MicrosecondsToTimestamp(source.arrival());
   entry.set_file_name(header.file_name());
   entry.set_file_bytes(header.file_bytes());
+  entry.set_file_digest(source.archive_digest());
   const v1::Job queued = parts.queue.submit(parts.queue.admit(draft), header.request_id(), [&](const v1::Job& job) {
     expect_welcome(parts, caller, visible_contest(parts, caller, contest.name()).contest(), header, source.arrival());
     entry.set_id(job.id());
+    if (const auto copies = parts.contests.copies_of(entry); !copies.empty())
+      entry.set_disqualified(copies.front().disqualified());
     assign(stored, job);
     parts.contests.put_entry(stored);
   });

@@ -195,6 +195,7 @@ std::string Sandbox::complain(Breach breach) const {
     case Breach::kMemory: return fmt::format("used more than {} of memory", format_size(limits.memory_bytes));
     case Breach::kDisk: return fmt::format("had more than {} of files", format_size(limits.disk_bytes));
     case Breach::kProcesses: return fmt::format("had more than {} processes and threads", limits.processes);
+    case Breach::kBadArchive: return "did not start, as the archive was refused; its log says why";
     default: return "";
   }
 }

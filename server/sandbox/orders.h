@@ -36,7 +36,7 @@ struct Order {
 };
 
 /// What a program may not do.
-enum class Breach : std::uint8_t { kNone, kTime, kOutput, kMemory, kDisk, kProcesses, kBadTree };
+enum class Breach : std::uint8_t { kNone, kTime, kOutput, kMemory, kDisk, kProcesses, kBadArchive, kBadTree };
 
 struct Report {
   enum class Kind : std::uint8_t {

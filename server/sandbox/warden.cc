@@ -142,9 +142,13 @@ void serve_as_warden(const char* command) try {
     toolkit::unpack(kTreeInDescriptor, toolkit::Tree::kBuilt, order.limits.disk_bytes, kEntry);
   }
   Report report = Warden(order, command).watch();
-  const bool built = order.purpose == Purpose::kBuild && report.breach == Breach::kNone && report.wait_status == 0;
-  const std::string flaw = built ? pack_build(order) : "";
+  const bool build_exited =
+      order.purpose == Purpose::kBuild && report.breach == Breach::kNone && WIFEXITED(report.wait_status);
+  const std::string flaw = build_exited && report.wait_status == 0 ? pack_build(order) : "";
   if (!flaw.empty()) report.breach = Breach::kBadTree;
+  std::error_code ignored;  // the build may have made its folder unreadable
+  if (build_exited && report.wait_status != 0 && fs::symlink_status(kTop, ignored).type() == fs::file_type::not_found)
+    report.breach = Breach::kBadArchive;
   tell_worker(report, flaw);
 } catch (const std::exception& exception) {
   tell_worker({.kind = Report::Kind::kFault}, as_error(exception).what());

@@ -27,7 +27,10 @@ def test_files_are_graded_against_a_stored_reference_and_not_kept(daemon, simctl
     simctl("check", "one", "my answer.npy", "--tolerance", "0.09", status=1)
     assert daemon.arrays() == set()
     assert "the reference has a field" in simctl.refusal("check", "pair", "my answer.npy")
-    assert "transposed" in simctl.refusal("check", "one", save("turned", phi=EXACT.T))
+    turned = simctl.refusal("check", "one", save("turned", phi=EXACT.T))
+    assert (
+        "the answer's phi does not fit the reference: shape is (4, 3), expected (3, 4); it looks transposed" in turned
+    )
 
 
 def test_another_users_private_reference_gives_only_the_verdict(lab):

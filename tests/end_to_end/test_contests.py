@@ -78,6 +78,15 @@ def test_a_teacher_is_warned_of_what_is_likely_a_slip(simctl):
     assert "`simctl check` grades the answers to other kinds" in simctl.refusal("contest", "create", other_kind)
 
 
+def test_what_the_server_would_overwrite_is_refused(simctl):
+    for rules, cause in [
+        ('extensions { key: "ada" value: "2099-01-01T00:00Z" } revision: 2', "give each with `simctl contest extend`"),
+        ('teacher: "grace"', "teacher: the server sets this"),
+        ('problem { number: 2 file: "open.txtpb" steps: 5 }', "problem 2: steps: the server sets this"),
+    ]:
+        assert cause in simctl.refusal("contest", "create", write_contest(rules=rules))
+
+
 def test_a_hidden_problem_shows_a_student_only_a_verdict_and_a_time(lab):
     teacher, student = lab.user("teacher"), lab.user("ada")
     teacher("contest", "create", write_contest(hidden=True, repeats=2))
@@ -205,6 +214,7 @@ def test_a_class_is_graded_ranked_and_exported(lab):
     assert "left out class/eve" in done.stderr
     assert "left out class/notes.txt" in done.stderr
     assert [each["student"] for each in json.loads(done.stdout)["refused"]] == ["empty", "fay"]
+    assert 'the grades lack the work of "empty", "fay"' in done.stderr
     assert '"dan" is not among the contest\'s students' in done.stderr
     entries = {entry["student"]: entry for entry in json.loads(done.stdout)["entries"]}
     assert entries["ada"]["seconds"] == entries["ada"]["problems"][1]["seconds"]
@@ -255,6 +265,34 @@ def test_a_class_is_graded_ranked_and_exported(lab):
     )
 
 
+def test_grading_a_class_again_undoes_no_disqualification(simctl):
+    simctl("contest", "create", write_contest())
+    shutil.copy(shutil.make_archive("class/eve", "zip", write_entry()), "class/ada.zip")
+    sending = ["grade", "course", "class/eve.zip", "--student", "EVE"]
+    first = simctl.json(*sending)["id"]
+    simctl("grade", "course", "--all", "class")
+    assert "counts for" not in simctl("entry", "disqualify", first, "--reason", "copied").stderr
+    simctl("grade", "course", "--all", "class", status=1)
+
+    def ranked():
+        return sorted(row["student"].lower() for row in simctl.json("leaderboard", "course")["rows"])
+
+    assert ranked() == ["ada"]
+    assert [each["disqualified"] for each in simctl.json("entry", "list", "course", "--student", "eve")["entries"]] == [
+        "copied"
+    ] * 3
+    simctl("entry", "disqualify", first, "--undo")
+    assert not any(each["disqualified"] for each in simctl.json("entry", "list", "course")["entries"])
+    simctl("entry", "disqualify", first, "--reason", "copied")
+
+    write_entry("class/Eve")
+    warnings = simctl("grade", "course", "--all", "class", status=1).stderr
+    assert f"will count, though their entry {first} is disqualified: copied" in warnings
+    assert 'class/eve.zip is more work of "eve"' in warnings
+    assert ranked() == ["ada", "eve"]
+    assert 'counts for "EVE": ACCEPTED, with 2' in simctl("entry", "disqualify", first, "--reason", "copied").stderr
+
+
 def test_a_regrade_keeps_earlier_verdicts_and_takes_the_teachers_command(simctl):
     simctl("contest", "create", write_contest())
     entry = grade(simctl, "RUNTIME_ERROR", "course", write_entry(body="if (argc < 3) return 2;" + HONEST))
@@ -272,6 +310,7 @@ def test_a_regrade_keeps_earlier_verdicts_and_takes_the_teachers_command(simctl)
     simctl("contest", "create", "course.txtpb")
     assert "Computing" not in simctl("contest", "create", write_contest(hidden=True, repeats=2), "--force").stderr
     assert len(simctl.json("leaderboard", "course")["rows"]) == 1
+    assert 'course has no entry of "nobody"' in simctl.refusal("regrade", "course", "--student", "nobody")
     assert "no contest or entry" in simctl.refusal("regrade", "curse")
     for command in ["resume", "get"]:
         assert "a contest's work" in simctl.refusal(command, entry["id"])

@@ -262,7 +262,9 @@ def test_an_archive_that_leads_outside_is_refused_and_touches_nothing(simctl, tm
         assert text in entry["build_log"] + entry["message"]
     with zipfile.ZipFile("bad.zip", "w") as archive:
         archive.writestr("a/../../b", "")
-    assert "leads out" in grade(simctl, "COMPILE_ERROR", "once", "bad.zip")["build_log"]
+    entry = grade(simctl, "COMPILE_ERROR", "once", "bad.zip")
+    assert "leads out" in entry["build_log"]
+    assert "the archive was refused" in entry["message"]
     assert not list(target.iterdir())
 
 
@@ -314,10 +316,10 @@ def test_what_is_no_entry_is_refused_with_the_cause(simctl):
     Path("cut.tar.gz").write_bytes(whole[: len(whole) // 2])
     assert "not a whole tar or zip" in grade(simctl, "COMPILE_ERROR", "once", "cut.tar.gz")["build_log"]
     Path("entry/Makefile").unlink()
-    assert (
-        "no Makefile among gpucapi.h, libgpucapi.a, main.c"
-        in grade(simctl, "COMPILE_ERROR", "once", "entry")["build_log"]
-    )
+    Path("entry/old.tar.gz").write_bytes(whole)  # which must not stand in for the sources beside it
+    entry = grade(simctl, "COMPILE_ERROR", "once", "entry")
+    assert "no Makefile among gpucapi.h, libgpucapi.a, main.c" in entry["build_log"]
+    assert entry["message"] == "the build exited with status 2"
     write_entry("two/new")
     write_entry("two/old")
     assert 'both "new" and "old" have a Makefile' in grade(simctl, "COMPILE_ERROR", "once", "two")["build_log"]
