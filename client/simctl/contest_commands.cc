@@ -16,6 +16,18 @@
 #include "proto/spec/messages.h"
 
 namespace sim::simctl {
+namespace {
+
+void note_what_still_counts(Session& session, const v1::Entry& ruled_out) {
+  const v1::ListEntriesResponse all = session.server().list_entries(ruled_out.contest(), ruled_out.student());
+  for (const v1::Entry& best : client::best_entries({}, {all.entries().begin(), all.entries().end()})) {
+    if (!spec::counts(best)) continue;
+    session.console().note(fmt::format("Note: entry {} counts for {}: {}, with {:g} of the points", best.id(),
+                                       quote(ruled_out.student()), client::standing_of(best), best.points()));
+  }
+}
+
+}  // namespace
 
 Exit write_toolkit(Session& session) {
   const std::string& folder = session.options().out;
@@ -95,12 +107,7 @@ Exit disqualify(Session& session) {
   const Options& options = session.options();
   if (options.reason.empty() && !options.undo) refuse("give the student a --reason, or --undo");
   const v1::Entry entry = session.server().disqualify_entry(options.entry, options.reason, options.undo);
-  const v1::ListEntriesResponse all = session.server().list_entries(entry.contest(), entry.student());
-  const auto best = std::ranges::min_element(all.entries(), spec::is_better);
-  if (!options.undo && best != all.entries().end() && spec::counts(*best)) {
-    session.console().note(fmt::format("Note: entry {} counts for {}: {}, with {:g} of the points", best->id(),
-                                       quote(entry.student()), client::standing_of(*best), best->points()));
-  }
+  if (!options.undo) note_what_still_counts(session, entry);
   session.console().result(spec::to_json(entry), tabulate_entries({entry}));
   return Exit::kDone;
 }

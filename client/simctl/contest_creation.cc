@@ -21,8 +21,6 @@ void refuse_fields_from(int first_number, const google::protobuf::Message& messa
   std::vector<const google::protobuf::FieldDescriptor*> given;
   message.GetReflection()->ListFields(message, &given);
   if (given.empty() || given.back()->number() < first_number) return;
-  const auto is_extensions = [](const auto* field) { return field->name() == "extensions"; };
-  if (std::ranges::any_of(given, is_extensions)) refuse("extensions: give each with `simctl contest extend`");
   refuse("{}: the server sets this; leave it out", given.back()->name());
 }
 
@@ -32,6 +30,7 @@ class ContestFile {
   explicit ContestFile(const std::string& path) : path_(path), contest_(client::read_contest(path)) {
     within(path_, [&] {
       spec::interpret_contest(contest_);
+      if (!contest_.extensions().empty()) refuse("extensions: give each with `simctl contest extend`");
       refuse_fields_from(v1::Contest::kTeacherFieldNumber, contest_);
     });
     for (v1::ContestProblem& rules : *contest_.mutable_problem()) blaming(rules, [&] { load(rules); });
