@@ -9,6 +9,7 @@ add_library(sim_host STATIC
   core/text.cc
   core/version.cc
   device/cpu_backend.cc
+  device/profiler.cc
   elliptic/settings.cc
   fft/modes.cc
   field/array.cc
@@ -92,6 +93,9 @@ if(SIM_WITH_CUDA)
     device/cuda_compiler.cc
     device/cuda_graph.cc
     device/cuda_library.cc
+    device/cuda_memory.cc
+    device/cuda_staging.cc
+    device/cuda_timeline.cc
     device/gpu_device.cc
     device/gpu_driver.cc
     elliptic/cuda_methods.cu

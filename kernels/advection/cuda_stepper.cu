@@ -1,7 +1,8 @@
 #include <algorithm>
 
+#include "kernels/advection/resident_kernel.cuh"
 #include "kernels/advection/stepper.h"
-#include "kernels/advection/tile_kernel.cuh"
+#include "kernels/advection/strip_kernel.cuh"
 #include "kernels/device/cuda_backend.cuh"
 
 namespace sim::advection {
@@ -9,79 +10,80 @@ namespace {
 
 template <class Real>
 struct Kernel {
-  Tile tile;
-  void (*function)(Pass<Real>, unsigned, unsigned);
+  Block block;
+  void (*function)(Pass<Real>, Cover);
   int shared_bytes;
 };
 
-template <class Real, int Rows, int Warps>
-Kernel<Real> kernel() {
-  return {{Rows, Warps}, advance_tiles<Real, Rows, Warps>, sizeof(typename TileBlock<Real, Rows, Warps>::Shared)};
+template <class Real, int Columns, int Warps>
+Kernel<Real> strips() {
+  using Shared = typename StripBlock<Real, Columns, Warps>::Shared;
+  return {{false, Columns, Warps}, advance_strips<Real, Columns, Warps>, sizeof(Shared)};
 }
 
-// The first fills a multiprocessor's registers with weights. The last fits the 64 KiB of the oldest cards.
+template <class Real, int Columns, int Warps>
+Kernel<Real> resident() {
+  using Shared = typename ResidentBlock<Real, Columns, Warps>::Shared;
+  return {{true, Columns, Warps}, advance_resident<Real, Columns, Warps>, sizeof(Shared)};
+}
+
+// Each fills a multiprocessor's registers with weights, but for the strips of six warps, which fit the 64 KiB of shared
+// memory that the oldest cards have.
 template <class Real>
-const std::vector<Kernel<Real>>& kernels() {
-  static const std::vector<Kernel<Real>> kKernels = [] {
-    if constexpr (std::is_same_v<Real, float>) {
-      return std::vector{kernel<Real, 6, 12>(), kernel<Real, 4, 8>()};
-    } else {
-      return std::vector{kernel<Real, 3, 12>(), kernel<Real, 2, 10>()};
-    }
-  }();
-  return kKernels;
+std::vector<Kernel<Real>> kernels() {
+  if constexpr (std::is_same_v<Real, float>) {
+    return {strips<Real, 4, 8>(), strips<Real, 4, 6>(), resident<Real, 2, 12>(), resident<Real, 4, 8>()};
+  } else {
+    return {strips<Real, 2, 8>(), strips<Real, 2, 6>(), resident<Real, 2, 8>()};
+  }
 }
 
 template <class Real>
-const Kernel<Real>& kernel_for(const Tile& tile) {
-  return *std::ranges::find(kernels<Real>(), tile, &Kernel<Real>::tile);
+std::vector<Block> blocks_that_fit() {
+  std::vector<Block> blocks;
+  for (auto [block, function, shared_bytes] : kernels<Real>()) {
+    if (shared_bytes > gpu_shared_bytes() || (block.resident && gpu_attribute(cudaDevAttrCooperativeLaunch) == 0))
+      continue;
+    check_cuda(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
+               "load the advection kernel");
+    check_cuda(
+        cudaOccupancyMaxActiveBlocksPerMultiprocessor(&block.at_once, function, kLanes * block.warps, shared_bytes),
+        "size the advection kernel");
+    block.at_once *= gpu_attribute(cudaDevAttrMultiProcessorCount);
+    blocks.push_back(block);
+  }
+  return blocks;
 }
 
-int device_attribute(cudaDeviceAttr attribute) {
-  int device = 0;
-  int value = 0;
-  check_cuda(cudaGetDevice(&device), "find the GPU");
-  check_cuda(cudaDeviceGetAttribute(&value, attribute, device), "describe the GPU");
-  return value;
+template <class Real>
+Tiling choose_tiling(const Region& moving) {
+  const std::vector<Tiling> tilings = tilings_for(blocks_that_fit<Real>(), moving, kPrecisionOf<Real>);
+  Variants variants{"advection", kPrecisionOf<Real>, {moving.nx, moving.ny, 1}, {}};
+  for (const Tiling& tiling : tilings) variants.names.push_back(tiling.name);
+  return tilings.at(choose_variant(variants));
 }
 
 }  // namespace
 
 template <class Real>
-std::vector<Tile> Stepper<CudaBackend, Real>::tiles() {
-  const int shared_bytes = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
-  std::vector<Tile> fitting;
-  for (const Kernel<Real>& candidate : kernels<Real>()) {
-    if (candidate.shared_bytes <= shared_bytes) fitting.push_back(candidate.tile);
-  }
-  return fitting;
-}
-
-template <class Real>
 Stepper<CudaBackend, Real>::Stepper(CudaBackend& backend, const Region& moving)
-    : Stepper(backend,
-              choose_tiling(tiles(), moving, kPrecisionOf<Real>, device_attribute(cudaDevAttrMultiProcessorCount))) {}
-
-template <class Real>
-Stepper<CudaBackend, Real>::Stepper(CudaBackend& backend, const Tiling& tiling) : backend_(backend), tiling_(tiling) {
-  const Kernel<Real>& chosen = kernel_for<Real>(tiling.tile);
-  check_cuda(cudaFuncSetAttribute(chosen.function, cudaFuncAttributeMaxDynamicSharedMemorySize, chosen.shared_bytes),
-             "load the advection kernel");
-  int blocks_each = 0;
-  check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_each, chosen.function, kLanes * tiling.tile.warps,
-                                                           chosen.shared_bytes),
-             "size the advection kernel");
-  resident_blocks_ = blocks_each * device_attribute(cudaDevAttrMultiProcessorCount);
+    : backend_(backend), tiling_(choose_tiling<Real>(moving)) {
+  for (Kernel<Real> kernel : kernels<Real>()) {
+    kernel.block.at_once = tiling_.block.at_once;
+    if (kernel.block != tiling_.block) continue;
+    function_ = reinterpret_cast<const void*>(kernel.function);
+    shared_bytes_ = kernel.shared_bytes;
+  }
 }
 
 template <class Real>
-void Stepper<CudaBackend, Real>::run(const Pass<Real>& pass) {
-  const Kernel<Real>& chosen = kernel_for<Real>(tiling_.tile);
-  const Tiling tiling{tiling_.tile, pass.steps};
-  const auto tile_count = static_cast<unsigned>(tiling.tile_count(pass.moving));
-  const unsigned blocks = std::min<unsigned>(tile_count, resident_blocks_);
-  chosen.function<<<blocks, kLanes * tiling.tile.warps, chosen.shared_bytes, backend_.stream()>>>(
-      pass, tiling.tiles_across(pass.moving), tile_count);
+void Stepper<CudaBackend, Real>::run(Pass<Real> pass) {
+  std::array<void*, 2> arguments = {&pass, &tiling_.cover};
+  const dim3 blocks = tiling_.cover.count;
+  const dim3 threads = kLanes * tiling_.block.warps;
+  tiling_.block.resident
+      ? cudaLaunchCooperativeKernel(function_, blocks, threads, arguments.data(), shared_bytes_, backend_.stream())
+      : cudaLaunchKernel(function_, blocks, threads, arguments.data(), shared_bytes_, backend_.stream());
   backend_.count_launch();
 }
 

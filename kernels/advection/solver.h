@@ -102,6 +102,7 @@ class AdvectionSolver : public Solver {
     const auto over = [&](double spacing) {
       return static_cast<Real>(std::min<double>(step / spacing, std::numeric_limits<Real>::max()));
     };
+    const Timer timer("advection pass", 4.0 * sizeof(Real) * static_cast<double>(grid_.cell_count()));
     stepper_.run(
         {moving_, ink_.get(), u_.get(), v_.get(), next_.get(), over(grid_.spacing[0]), over(grid_.spacing[1]), steps});
     std::swap(ink_, next_);

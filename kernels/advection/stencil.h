@@ -33,8 +33,11 @@ SIM_INLINE Weights<Real> cubic_weights(Real c) {
            multiply_add<Real>(2, even, -behind), lesser<Real>(k, 0)}};
 }
 
-/// The Taps x Taps cells from (FirstX, FirstY) of the 5 x 5, outside which every weight is zero.
-template <int Taps, int FirstX, int FirstY>
+/// The cells from First up to End of the five along an axis, outside which every weight is zero.
+template <int First, int End>
+struct Taps {};
+
+template <class X, class Y>
 struct Footprint {};
 
 /// Which signs of velocity occur in a group of cells.
@@ -45,30 +48,34 @@ struct Directions {
   bool down;
 };
 
+template <class Use>
+SIM_INLINE void with_taps(bool forward, bool backward, const Use& use) {
+  if (forward && backward) {
+    use(Taps<0, 5>{});
+  } else {
+    backward ? use(Taps<1, 5>{}) : use(Taps<0, 4>{});
+  }
+}
+
 /// Calls `use` with the smallest footprint that serves the group: 20 operations an update where it flows one way
-/// along each axis, and 30 elsewhere.
+/// along each axis, and up to 30 elsewhere.
 template <class Use>
 SIM_INLINE void with_footprint(Directions flow, const Use& use) {
-  if ((flow.right && flow.left) || (flow.up && flow.down)) {
-    use(Footprint<5, 0, 0>{});
-  } else if (flow.down) {
-    flow.left ? use(Footprint<4, 1, 1>{}) : use(Footprint<4, 0, 1>{});
-  } else {
-    flow.left ? use(Footprint<4, 1, 0>{}) : use(Footprint<4, 0, 0>{});
-  }
+  with_taps(flow.right, flow.left,
+            [&]<class X>(X) { with_taps(flow.up, flow.down, [&]<class Y>(Y) { use(Footprint<X, Y>{}); }); });
 }
 
 /// `ink(i, j)` is the cell in column i and row j of the 5 x 5. Every footprint that serves gives the same bits, except
 /// for the sign of a zero, which `settle_zero` removes.
-template <int Taps, int FirstX, int FirstY, class Real, class Ink>
-SIM_INLINE Real interpolate(Footprint<Taps, FirstX, FirstY> /*footprint*/, const Weights<Real>& x,
+template <int FirstX, int EndX, int FirstY, int EndY, class Real, class Ink>
+SIM_INLINE Real interpolate(Footprint<Taps<FirstX, EndX>, Taps<FirstY, EndY>> /*footprint*/, const Weights<Real>& x,
                             const Weights<Real>& y, const Ink& ink) {
   Real total = 0;
   SIM_UNROLL
-  for (int j = FirstY; j < FirstY + Taps; ++j) {
+  for (int j = FirstY; j < EndY; ++j) {
     Real row = 0;
     SIM_UNROLL
-    for (int i = FirstX; i < FirstX + Taps; ++i) row = multiply_add(x.at[i], ink(i, j), row);
+    for (int i = FirstX; i < EndX; ++i) row = multiply_add(x.at[i], ink(i, j), row);
     total = multiply_add(y.at[j], row, total);
   }
   return total;

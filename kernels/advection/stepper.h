@@ -13,7 +13,7 @@ namespace sim::advection {
 template <class Real>
 struct Pass {
   Region moving;
-  const Real* ink;
+  Real* ink;  ///< its moving part may be overwritten
   const Real* u;
   const Real* v;
   Real* next;
@@ -50,22 +50,17 @@ class Stepper<CpuBackend, Real> {
 template <class Real>
 class Stepper<CudaBackend, Real> {
  public:
-  /// With the tiling that should be fastest on the current GPU.
   Stepper(CudaBackend& backend, const Region& moving);
-  Stepper(CudaBackend& backend, const Tiling& tiling);
 
-  /// Those that fit the current GPU.
-  static std::vector<Tile> tiles();
-
-  [[nodiscard]] const Tiling& tiling() const { return tiling_; }
-  [[nodiscard]] int steps_per_pass() const { return tiling_.steps; }
+  [[nodiscard]] int steps_per_pass() const { return tiling_.steps_per_pass(); }
   /// Queues the pass and returns without waiting.
-  void run(const Pass<Real>& pass);
+  void run(Pass<Real> pass);
 
  private:
   CudaBackend& backend_;
   Tiling tiling_;
-  int resident_blocks_ = 0;
+  const void* function_ = nullptr;
+  int shared_bytes_ = 0;
 };
 
 }  // namespace sim::advection

@@ -1,35 +1,90 @@
 #include "kernels/advection/tiling.h"
 
-#include <limits>
+#include <algorithm>
 
 namespace sim::advection {
 namespace {
 
-// Nanoseconds on an H100, fitted to `advection_benchmark --tilings`.
-constexpr double kLaunch = 3500;
-constexpr double kLoadPerCell = 0.55;
-constexpr double kStepPerCell = 0.11;
+// Nanoseconds on an H100, fitted to what `simctl tune` measures.
+constexpr double kLaunch = 3000;
+constexpr double kExchange = 2200;
+constexpr double kBandStep = 17;  // for each column of a thread, in float32
+constexpr double kBarrier = 50;
 
-double time_per_step(const Tiling& tiling, const Region& region, Precision precision, int multiprocessors) {
-  const auto waves = static_cast<double>(divide_up<std::int64_t>(tiling.tile_count(region), multiprocessors));
-  const double cells = kTileWidth * tiling.tile.height() * (precision == Precision::kFloat64 ? 2 : 1);
-  return (kLaunch + waves * cells * (kLoadPerCell + kStepPerCell * tiling.steps)) / tiling.steps;
-}
+constexpr std::array kWaves = {1, 2, 3, 4, 6, 8, 12, 16, 24, 32};
+constexpr int kWavesTried = 3;
+
+struct Estimate {
+  double nanoseconds;  // a step
+  Tiling tiling;
+};
+
+class Planner {
+ public:
+  Planner(const Block& block, const Region& region, Precision precision)
+      : block_(block),
+        region_(region),
+        band_step_(kBandStep * block.columns * (precision == Precision::kFloat64 ? 2 : 1)) {}
+
+  void add_resident(std::vector<Estimate>& all) const {
+    const int rows = kBandRows * block_.warps;
+    for (int steps = 1; 2 * kReach * steps < rows; ++steps) {
+      const Cover cover = cover_of(steps, rows - 2 * kReach * steps);
+      if (cover.count > static_cast<unsigned>(block_.at_once)) return;
+      const double mean_bands = block_.warps - steps / 2.0;
+      all.push_back({kExchange / steps + kBarrier + mean_bands * band_step_, tiling_of(steps, cover, "resident", "")});
+    }
+  }
+
+  // Strips are cut so that they fill the card in whole waves.
+  void add_strips(std::vector<Estimate>& all) const {
+    const int steps = block_.warps - 2;
+    const double turn = kBarrier + block_.warps * band_step_;
+    std::vector<Estimate> found;
+    for (const int waves : kWaves) {
+      const int cuts = std::max<int>(1, waves * block_.at_once / static_cast<int>(cover_of(steps, 1).across));
+      const Cover cover = cover_of(steps, kBandRows * divide_up(region_.height(), kBandRows * cuts));
+      if (!found.empty() && found.back().tiling.cover.height == cover.height) continue;
+      const int turns = divide_up(cover.height + 2 * cover.y_margin, kBandRows) + block_.warps;
+      const double time = kLaunch + turn * turns * divide_up<unsigned>(cover.count, block_.at_once);
+      found.push_back({time / steps, tiling_of(steps, cover, "strips", " waves=" + std::to_string(waves))});
+    }
+    std::ranges::stable_sort(found, {}, &Estimate::nanoseconds);
+    all.insert(all.end(), found.begin(), found.begin() + std::min<std::ptrdiff_t>(kWavesTried, std::ssize(found)));
+  }
+
+ private:
+  [[nodiscard]] Cover cover_of(int steps, int height) const {
+    const int x_margin = block_.columns * divide_up(kReach * steps, block_.columns);
+    const int width = kLanes * block_.columns - 2 * x_margin;
+    const unsigned across = divide_up(region_.x_end, width);
+    const auto count = std::min<std::int64_t>(std::int64_t{across} * divide_up(region_.height(), height), INT32_MAX);
+    return {width, height, x_margin, kReach * steps, across, static_cast<unsigned>(count)};
+  }
+
+  [[nodiscard]] Tiling tiling_of(int steps, const Cover& cover, const std::string& kind, const std::string& more) const {
+    return {block_, steps, cover,
+            kind + " warps=" + std::to_string(block_.warps) + " points=" + std::to_string(kBandRows * block_.columns) +
+                " steps=" + std::to_string(steps) + more};
+  }
+
+  Block block_;
+  Region region_;
+  double band_step_;
+};
 
 }  // namespace
 
-Tiling choose_tiling(const std::vector<Tile>& tiles, const Region& region, Precision precision, int multiprocessors) {
-  Tiling best{tiles.at(0), 1};
-  double least = std::numeric_limits<double>::infinity();
-  for (const Tile& tile : tiles) {
-    for (int steps = 1; steps <= tile.most_steps(); ++steps) {
-      if (const double time = time_per_step({tile, steps}, region, precision, multiprocessors); time < least) {
-        least = time;
-        best = {tile, steps};
-      }
-    }
+std::vector<Tiling> tilings_for(const std::vector<Block>& blocks, const Region& region, Precision precision) {
+  std::vector<Estimate> estimates;
+  for (const Block& block : blocks) {
+    const Planner planner(block, region, precision);
+    block.resident ? planner.add_resident(estimates) : planner.add_strips(estimates);
   }
-  return best;
+  std::ranges::stable_sort(estimates, {}, &Estimate::nanoseconds);
+  std::vector<Tiling> tilings(estimates.size());
+  std::ranges::transform(estimates, tilings.begin(), &Estimate::tiling);
+  return tilings;
 }
 
 }  // namespace sim::advection

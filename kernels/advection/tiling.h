@@ -1,44 +1,51 @@
 #pragma once
 
-// How the GPU's kernel covers the grid. A block computes a tile for several steps without hearing from its neighbours,
-// so after the first step the valid part shrinks by the stencil's reach on each side, and tiles overlap.
+// How the GPU's kernels cover the grid. A block computes a tile for several steps without hearing from its neighbours,
+// so the valid part shrinks by the stencil's reach on each side in each step, and tiles overlap.
 
-#include <algorithm>
+#include <string>
 #include <vector>
 
 #include "kernels/advection/problem.h"
 
 namespace sim::advection {
 
-constexpr int kTileWidth = 64;  ///< a warp, with two columns a thread
+constexpr int kLanes = 32;
+constexpr int kBandRows = 4;  ///< that a warp holds
 
-struct Tile {
-  int rows_per_warp;
+/// A compiled kernel.
+struct Block {
+  bool resident;  ///< see resident_kernel.cuh, and else strip_kernel.cuh
+  int columns;    ///< of a thread
   int warps;
+  int at_once = 0;  ///< how many the card runs
 
-  [[nodiscard]] SIM_HOST_DEVICE constexpr int height() const { return rows_per_warp * warps; }
-  [[nodiscard]] constexpr int most_steps() const { return (std::min(height(), kTileWidth) - 1) / (2 * kReach) + 1; }
-  bool operator==(const Tile&) const = default;
+  bool operator==(const Block&) const = default;
+};
+
+/// Tiles own `width` by `height` cells, from column 0 and the first moving row.
+struct Cover {
+  int width;
+  int height;
+  int x_margin;
+  int y_margin;
+  unsigned across;
+  unsigned count;
 };
 
 struct Tiling {
-  Tile tile;
-  int steps;
+  Block block;
+  int steps;  ///< between two exchanges of ink
+  Cover cover;
+  std::string name;
 
-  bool operator==(const Tiling&) const = default;
+  [[nodiscard]] int steps_per_pass() const { return block.resident ? kRoundsPerPass * steps : steps; }
 
-  /// The cells on each side of a tile that are no longer valid at the end.
-  [[nodiscard]] SIM_HOST_DEVICE int margin() const { return kReach * (steps - 1); }
-  [[nodiscard]] SIM_HOST_DEVICE int valid_width() const { return kTileWidth - 2 * margin(); }
-  [[nodiscard]] SIM_HOST_DEVICE int valid_height() const { return tile.height() - 2 * margin(); }
-  [[nodiscard]] int tiles_across(const Region& region) const { return divide_up(region.width(), valid_width()); }
-  [[nodiscard]] std::int64_t tile_count(const Region& region) const {
-    return std::int64_t{tiles_across(region)} * divide_up(region.height(), valid_height());
-  }
+  static constexpr int kRoundsPerPass = 63;
 };
 
-/// The tiling with the least estimated time a step. More steps a pass save launches, loads and weights, and waste more
-/// of each tile; a small grid needs small tiles to occupy every multiprocessor.
-Tiling choose_tiling(const std::vector<Tile>& tiles, const Region& region, Precision precision, int multiprocessors);
+/// Those that are worth trying, with the least estimated time first. More steps between exchanges save memory traffic,
+/// weights and waiting, and waste more of each tile.
+std::vector<Tiling> tilings_for(const std::vector<Block>& blocks, const Region& region, Precision precision);
 
 }  // namespace sim::advection

@@ -20,12 +20,12 @@ struct BulkAllocator {
 
   T* allocate(std::size_t count) {
     CpuBackend cpu;
-    T* values = cpu.allocate<T>(static_cast<std::int64_t>(count)).release();
-    cpu.for_each(static_cast<std::int64_t>(count), [values](std::int64_t index) { values[index] = T{}; });
+    T* values = CpuBackend::allocate<T>(static_cast<std::int64_t>(count)).release();
+    cpu.for_each(static_cast<std::int64_t>(count), Fill<T>{T{}, values});
     return values;
   }
 
-  void deallocate(T* memory, std::size_t /*count*/) { std::free(memory); }
+  void deallocate(T* memory, std::size_t count) { CpuBackend::Free{count * sizeof(T)}(memory); }
   static void construct(T* /*zeroed*/) {}
   bool operator==(const BulkAllocator&) const = default;
 };

@@ -2,9 +2,17 @@
 
 #include <sys/mman.h>
 
+#include <cstring>
+
 #include "kernels/core/fail.h"
 
 namespace sim {
+
+void CpuBackend::Free::operator()(void* memory) const {
+  constexpr std::size_t kLargestReused = 32 << 20;  // glibc gives larger blocks back to the system, which clears them
+  if (bytes <= kLargestReused) ::explicit_bzero(memory, bytes);
+  std::free(memory);
+}
 
 void* CpuBackend::allocate_bytes(std::size_t bytes) {
   constexpr std::size_t kCacheLine = 64;

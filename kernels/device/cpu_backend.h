@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <cstdlib>
 #include <functional>
@@ -10,6 +11,8 @@
 #include <vector>
 
 #include "kernels/core/portable.h"
+#include "kernels/device/fill_and_copy.h"
+#include "kernels/device/instruments.h"
 #include "kernels/device/sums.h"
 #include "kernels/device/team.h"
 #include "kernels/device/traffic.h"
@@ -20,27 +23,42 @@ namespace sim {
 class CpuBackend {
  public:
   struct Free {
-    void operator()(void* memory) const { std::free(memory); }
+    std::size_t bytes = 0;
+    void operator()(void* memory) const;
   };
   template <class T>
   using Buffer = std::unique_ptr<T[], Free>;
 
-  /// Uninitialised memory. Throws kOutOfMemory.
+  /// Uninitialised memory, which holds nothing of an earlier buffer's. Throws kOutOfMemory.
   template <class T>
-  [[nodiscard]] Buffer<T> allocate(std::int64_t count) {
-    return Buffer<T>(static_cast<T*>(allocate_bytes(count * sizeof(T))));
+  [[nodiscard]] static Buffer<T> allocate(std::int64_t count) {
+    const Timer timer("allocate");
+    return Buffer<T>(static_cast<T*>(allocate_bytes(count * sizeof(T))), {count * sizeof(T)});
   }
 
   /// Copies from the host, after earlier work. The source may be reused on return.
   template <class T>
   void upload(std::span<const T> from, T* to) {
+    const Timer timer("upload", static_cast<double>(from.size_bytes()));
     traffic_ += {.transfers = 1};
     std::copy_n(from.begin(), from.size(), to);
+  }
+
+  /// The same for a whole array, which it converts.
+  template <class Real>
+  void upload(ArraySource& from, Real* to) {
+    const std::int64_t count = from.info().count();
+    const Timer timer("upload", static_cast<double>(count) * sizeof(Real));
+    for (std::int64_t first = 0; first < count; first += kUploadRun) {
+      traffic_ += {.transfers = 1};
+      read_values(from, first, std::span(to + first, std::min(kUploadRun, count - first)));
+    }
   }
 
   /// Waits for earlier work and copies to the host.
   template <class T>
   void download(const T* from, std::span<T> to) {
+    const Timer timer("download", static_cast<double>(to.size_bytes()));
     traffic_ += {.transfers = 1};
     std::copy_n(from, to.size(), to.begin());
   }
@@ -48,6 +66,7 @@ class CpuBackend {
   /// Queues `body(i)` for each i below `count`, in any order.
   template <class Body>
   void for_each(std::int64_t count, const Body& body) {
+    const Timer timer(body, count);
     count_launch();
 #pragma omp parallel for if (count > kRun)
     for (std::int64_t i = 0; i < count; ++i) body(i);
@@ -56,6 +75,7 @@ class CpuBackend {
   /// Queues `body(x, y, z)` for each position in a box, in any order.
   template <class Body>
   void for_each(const std::array<int, 3>& sides, const Body& body) {
+    const Timer timer(body, count_of(sides));
     count_launch();
     const int nx = sides[0];
     const int ny = sides[1];
@@ -71,6 +91,7 @@ class CpuBackend {
   /// Queues `body(team, i)` for each i below `count`, in any order, each on a team of its own.
   template <class Body>
   void for_each_team(int count, TeamShape /*shape*/, const Body& body) {
+    const Timer timer(body, count);
     count_launch();
 #pragma omp parallel for if (count > 1)
     for (int i = 0; i < count; ++i) {
@@ -79,13 +100,14 @@ class CpuBackend {
     }
   }
 
-  /// Waits for, and returns, all `term(i)` merged into a default value of their type by its `merge`.
+  /// Queues `then(total)`, for all `term(i)` merged into a default value of their type by its `merge`.
   /// The order depends on `count` alone, so the bits do not depend on the machine's size.
-  template <class Term>
-  [[nodiscard]] auto reduce(std::int64_t count, const Term& term) {
-    count_reduction();
+  template <class Term, class Then>
+  void reduce(std::int64_t count, const Term& term, const Then& then) {
+    const Timer timer(term, count);
+    count_launch();
     using Total = decltype(term(0));
-    std::vector<Total> parts(divide_up(count, kRun));
+    const std::span<Total> parts = parts_of<Total>(divide_up(count, kRun));
 #pragma omp parallel for if (count > kRun)
     for (std::int64_t first = 0; first < count; first += kRun) {
       Total part;
@@ -94,23 +116,42 @@ class CpuBackend {
     }
     Total total;
     for (const Total& part : parts) total.merge(part);
+    then(total);
+  }
+
+  /// Waits for, and returns, that total.
+  template <class Term>
+  [[nodiscard]] auto reduce(std::int64_t count, const Term& term) {
+    decltype(term(0)) total;
+    reduce(count, term, Store{&total});
+    wait_for_total();
     return total;
   }
 
-  /// For stencils: waits for, and returns, the Sums of `rows(y, z)(x, left, right)` over a box, where `left` and
+  /// For stencils: queues `then` on the Sums of `rows(y, z)(x, left, right)` over a box, where `left` and
   /// `right` are x - 1 and x + 1, wrapped around. A term may write, but nothing that another reads.
   /// The order does not depend on the number of threads.
-  template <class Rows>
-  [[nodiscard]] Sums sum_rows(const std::array<int, 3>& sides, const Rows& rows) {
-    count_reduction();
+  template <class Rows, class Then>
+  void sum_rows(const std::array<int, 3>& sides, const Rows& rows, const Then& then) {
+    const Timer timer(rows, count_of(sides));
+    count_launch();
     const std::int64_t row_count = std::int64_t{sides[1]} * sides[2];
     const auto run = divide_up<std::int64_t>(kRun / 4, sides[0]);
-    std::vector<Sums> parts(divide_up(row_count, run));
+    const std::span<Sums> parts = parts_of<Sums>(divide_up(row_count, run));
 #pragma omp parallel for if (row_count * sides[0] > kRun)
     for (std::int64_t first = 0; first < row_count; first += run)
       parts[first / run] = sum_run(sides, rows, first, std::min(first + run, row_count));
     Sums total;
     for (const Sums& part : parts) total.merge(part);
+    then(total);
+  }
+
+  /// Waits for, and returns, those Sums.
+  template <class Rows>
+  [[nodiscard]] Sums sum_rows(const std::array<int, 3>& sides, const Rows& rows) {
+    Sums total;
+    sum_rows(sides, rows, Store{&total});
+    wait_for_total();
     return total;
   }
 
@@ -119,7 +160,7 @@ class CpuBackend {
   [[nodiscard]] static std::function<void()> record(const std::function<void()>& work) { return work; }
 
   /// Waits for earlier work.
-  void synchronize() {}
+  static void synchronize() { const Timer timer("wait"); }
 
   [[nodiscard]] Traffic traffic() const { return traffic_; }
   /// For work that is queued by other means than the above.
@@ -127,10 +168,21 @@ class CpuBackend {
 
  private:
   static constexpr std::int64_t kRun = 16384;
+  static constexpr std::int64_t kUploadRun = 1 << 20;
 
   static void* allocate_bytes(std::size_t bytes);
 
-  void count_reduction() { traffic_ += {.launches = 1, .transfers = 1}; }
+  void wait_for_total() {
+    traffic_ += {.transfers = 1};
+    synchronize();
+  }
+
+  // Memory for the parts of a reduction, which grows only until the largest has run.
+  template <class Total>
+  std::span<Total> parts_of(std::int64_t count) {
+    parts_.resize(std::max(parts_.size(), divide_up(count * sizeof(Total), sizeof(std::max_align_t))));
+    return {reinterpret_cast<Total*>(parts_.data()), static_cast<std::size_t>(count)};
+  }
 
   template <class Rows>
   SIM_SIMD_CLONES static Sums sum_run(const std::array<int, 3>& sides, const Rows& rows, std::int64_t begin,
@@ -157,6 +209,7 @@ class CpuBackend {
   }
 
   Traffic traffic_;
+  std::vector<std::max_align_t> parts_;
 };
 
 }  // namespace sim

@@ -34,13 +34,7 @@ struct Nvrtc {
 };
 
 int current_architecture() {
-  int device = 0;
-  int major = 0;
-  int minor = 0;
-  check_cuda(cudaGetDevice(&device), "name the GPU");
-  check_cuda(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device), "describe the GPU");
-  check_cuda(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device), "describe the GPU");
-  return 10 * major + minor;
+  return 10 * gpu_attribute(cudaDevAttrComputeCapabilityMajor) + gpu_attribute(cudaDevAttrComputeCapabilityMinor);
 }
 
 std::shared_ptr<CUkern_st> load(const std::string& machine_code, const char* name) {
@@ -55,7 +49,7 @@ std::shared_ptr<CUkern_st> load(const std::string& machine_code, const char* nam
 
 }  // namespace
 
-std::string compile_cuda(const std::string& source, int architecture) {
+std::string compile_cuda(const std::string& source, int architecture, Contraction contraction) {
   static const Nvrtc kNvrtc;
   const auto check = [](nvrtcResult status, const std::string& detail = "") {
     if (status != NVRTC_SUCCESS) fail(Reason::kInternal, "NVRTC failed: {} {}", kNvrtc.describe(status), detail);
@@ -72,14 +66,14 @@ std::string compile_cuda(const std::string& source, int architecture) {
   };
 
   const std::string target = fmt::format("--gpu-architecture=sm_{}", architecture);
-  const std::array options = {target.c_str(), "--std=c++17"};
+  const std::array options = {target.c_str(), "--std=c++20", contraction == Contraction::kAllowed ? "--fmad=true" : "--fmad=false"};
   const nvrtcResult status = kNvrtc.compile(program, options.size(), options.data());
   check(status, shorten(fetch(kNvrtc.log_size, kNvrtc.log), 1000));
   ++compilations;
   return fetch(kNvrtc.code_size, kNvrtc.code);
 }
 
-std::shared_ptr<CUkern_st> load_kernel(const std::string& source, const char* name) {
+std::shared_ptr<CUkern_st> load_kernel(const std::string& source, const char* name, Contraction contraction) {
   using Entry = std::pair<std::pair<int, std::string>, std::shared_ptr<CUkern_st>>;
   static std::mutex mutex;
   static auto& latest_first = *new std::list<Entry>;  // never destroyed, as CUDA may have shut down by then
@@ -89,7 +83,7 @@ std::shared_ptr<CUkern_st> load_kernel(const std::string& source, const char* na
   if (const auto kept = std::ranges::find(latest_first, key, &Entry::first); kept != latest_first.end()) {
     latest_first.splice(latest_first.begin(), latest_first, kept);
   } else {
-    latest_first.emplace_front(key, load(compile_cuda(source, key.first), name));
+    latest_first.emplace_front(key, load(compile_cuda(source, key.first, contraction), name));
     if (latest_first.size() > kKernelsKept) latest_first.pop_back();
   }
   return latest_first.front().second;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -46,8 +48,29 @@ std::string gpu_device_file(const std::string& id);
 /// How many GPU kernels this process has compiled from formulas.
 std::int64_t kernels_compiled();
 
-/// What could be allocated now: on the host, within any control group's limit.
+/// What could be allocated now, within any control group's limit.
 std::int64_t free_host_bytes();
-std::int64_t free_gpu_bytes();
+
+/// In bytes.
+struct GpuMemory {
+  std::int64_t total = 0;
+  std::int64_t unused = 0;  ///< by any process
+  std::int64_t kept = 0;    ///< by this one, for later jobs
+};
+
+/// Waits for the GPU.
+GpuMemory gpu_memory();
+
+/// What this process could allocate now.
+inline std::int64_t free_gpu_bytes() {
+  const GpuMemory memory = gpu_memory();
+  return memory.unused + memory.kept;
+}
+
+/// Frees the memory, pinned buffers and plans of transforms that are kept for later jobs.
+void give_back_gpu_memory();
+
+/// Host memory that the GPU copies to at its full speed. Any thread may free it, before leave_gpu().
+std::shared_ptr<std::byte[]> allocate_pinned(std::int64_t bytes);
 
 }  // namespace sim

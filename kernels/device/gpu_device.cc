@@ -117,13 +117,9 @@ DeviceInfo use_gpu(const std::string& id) {
   fail(Reason::kNoSuchDevice, "no GPU has the id {}", id);
 }
 
-void leave_gpu() { check_cuda(cudaDeviceReset(), "leave the GPU"); }
-
-std::int64_t free_gpu_bytes() {
-  std::size_t free = 0;
-  std::size_t total = 0;
-  check_cuda(cudaMemGetInfo(&free, &total), "measure free memory");
-  return static_cast<std::int64_t>(free);
+void leave_gpu() {
+  give_back_gpu_memory();
+  check_cuda(cudaDeviceReset(), "leave the GPU");
 }
 
 }  // namespace sim

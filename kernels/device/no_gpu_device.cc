@@ -1,6 +1,7 @@
 // Takes the place of gpu_device.cc in a build without CUDA.
 
 #include "kernels/device/devices.h"
+#include "kernels/device/profiler.h"
 
 namespace sim {
 namespace {
@@ -23,6 +24,12 @@ std::string gpu_device_file(const std::string& /*id*/) { throw Error(Reason::kNo
 
 std::int64_t kernels_compiled() { return 0; }
 
-std::int64_t free_gpu_bytes() { throw Error(Reason::kNoSuchDevice, kWhy); }
+GpuMemory gpu_memory() { throw Error(Reason::kNoSuchDevice, kWhy); }
+
+void give_back_gpu_memory() {}
+
+std::shared_ptr<std::byte[]> allocate_pinned(std::int64_t /*bytes*/) { throw Error(Reason::kNoSuchDevice, kWhy); }
+
+std::unique_ptr<Timeline> make_gpu_timeline() { throw Error(Reason::kNoSuchDevice, kWhy); }
 
 }  // namespace sim

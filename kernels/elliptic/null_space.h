@@ -13,6 +13,8 @@ namespace sim::elliptic {
 
 /// For sum_rows: the sum of a vector's squares, and of its values.
 struct Moments {
+  static constexpr int kBytes = sizeof(double);
+
   Extent cells;
   const double* values;
 
@@ -22,6 +24,8 @@ struct Moments {
 };
 
 struct Shift {
+  static constexpr int kBytes = 2 * sizeof(double);
+
   double by;
   double* values;
 

@@ -24,6 +24,8 @@ struct Mirror {
 
 /// Over the doubled grid.
 struct Unfold {
+  static constexpr int kBytes = 2 * sizeof(double);
+
   Mirror mirror;
   const double* from;
   double* to;
@@ -36,6 +38,8 @@ struct Unfold {
 
 /// Over the grid.
 struct Crop {
+  static constexpr int kBytes = 2 * sizeof(double);
+
   Mirror mirror;
   const double* from;
   double* to;
@@ -48,6 +52,8 @@ struct Crop {
 
 /// Over the modes. The mean of a singular problem becomes zero.
 struct DivideByEigenvalues {
+  static constexpr int kBytes = 2 * sizeof(double);
+
   Extent extent;
   std::array<const double*, 3> along;
   double absorption;

@@ -9,10 +9,13 @@
 
 #include "kernels/device/cuda_backend.cuh"
 #include "kernels/device/cuda_library.h"
+#include "kernels/device/shelf.h"
 #include "kernels/fft/fft.h"
 
 namespace sim::fft {
 namespace {
+
+constexpr int kPlansKept = 16;
 
 struct Cufft {
   CudaLibrary library{"cufft", CUFFT_VER_MAJOR};
@@ -44,28 +47,32 @@ struct Batch {
   std::vector<long long> sides;  // slowest first
   long long count = 1;
   long long stride = 1;  // if more than 1, neighbouring transforms are interleaved
+
+  bool operator==(const Batch&) const = default;
 };
 
 // A plan without a work area of its own.
 class Plan {
  public:
-  Plan(cudaStream_t stream, cufftType type, Batch batch) {
+  /// One that an earlier job has left, if there is one.
+  static std::shared_ptr<Plan> borrow(cufftType type, const Batch& batch) {
+    static auto& shelf = Shelf<std::pair<cufftType, Batch>, Plan>::make(kPlansKept);
+    return shelf.borrow({type, batch}, 1, [&] { return std::make_unique<Plan>(type, batch); });
+  }
+
+  Plan(cufftType type, Batch batch) {
     check(cufft().create(&handle_.id.emplace()));
     check(cufft().set_auto_allocation(*handle_.id, 0));
     long long* const layout = batch.stride > 1 ? batch.sides.data() : nullptr;
     check(cufft().make_plan(*handle_.id, static_cast<int>(batch.sides.size()), batch.sides.data(), layout, batch.stride,
                             1, layout, batch.stride, 1, type, batch.count, &work_bytes_));
-    check(cufft().set_stream(*handle_.id, stream));
+    check(cufft().set_stream(*handle_.id, CudaBackend::stream()));
   }
 
   [[nodiscard]] std::size_t work_bytes() const { return work_bytes_; }
 
-  void use(const std::shared_ptr<std::byte[]>& work_area) {
-    work_area_ = work_area;
-    check(cufft().set_work_area(*handle_.id, work_area_.get()));
-  }
-
-  void run(void* from, void* to, Direction direction) const {
+  void run(void* from, void* to, Direction direction, void* work_area) const {
+    check(cufft().set_work_area(*handle_.id, work_area));
     check(cufft().execute(*handle_.id, from, to, direction == Direction::kForward ? CUFFT_FORWARD : CUFFT_INVERSE));
   }
 
@@ -81,31 +88,29 @@ class Plan {
 
   Handle handle_;
   std::size_t work_bytes_ = 0;
-  std::shared_ptr<std::byte[]> work_area_;
 };
 
 template <class Real>
 class CudaFft final : public Fft<Real> {
  public:
-  CudaFft(CudaBackend& backend, const Extent& cells) : backend_(backend), cells_(cells) {
+  explicit CudaFft(const Extent& cells) : cells_(cells) {
     Batch whole;
     for (const int axis : {2, 1, 0}) {
       if (axis == 0 || cells[axis] > 1) whole.sides.push_back(cells[axis]);
     }
     plan(forward_, kToComplex, whole);
     plan(inverse_, kToReal, whole);
-    forward_->use(work_area_);  // which may have grown
   }
 
-  void forward(Real* values, Complex<Real>* modes) override { forward_->run(values, modes, Direction::kForward); }
-  void inverse(Complex<Real>* modes, Real* values) override { inverse_->run(modes, values, Direction::kInverse); }
+  void forward(Real* values, Complex<Real>* modes) override { run(*forward_, values, modes, Direction::kForward); }
+  void inverse(Complex<Real>* modes, Real* values) override { run(*inverse_, modes, values, Direction::kInverse); }
 
   void forward_rows(Real* values, Complex<Real>* modes) override {
-    plan(forward_rows_, kToComplex, rows()).run(values, modes, Direction::kForward);
+    run(plan(forward_rows_, kToComplex, rows()), values, modes, Direction::kForward);
   }
 
   void inverse_rows(Complex<Real>* modes, Real* values) override {
-    plan(inverse_rows_, kToReal, rows()).run(modes, values, Direction::kInverse);
+    run(plan(inverse_rows_, kToReal, rows()), modes, values, Direction::kInverse);
   }
 
   void along(int axis, Direction direction, Complex<Real>* modes) override {
@@ -115,7 +120,7 @@ class CudaFft final : public Fft<Real> {
     const Plan& slab = plan(columns_[axis], kComplex, {{half[axis]}, stride, stride});
     // A batch has one index, so lines along y take a launch for each z.
     for (std::int64_t first = 0; first < count_of(half); first += stride * half[axis]) {
-      slab.run(modes + first, modes + first, direction);
+      run(slab, modes + first, modes + first, direction);
     }
   }
 
@@ -127,34 +132,34 @@ class CudaFft final : public Fft<Real> {
 
   [[nodiscard]] Batch rows() const { return {{cells_[0]}, count_of(cells_) / cells_[0]}; }
 
-  // Makes a plan when it is first needed. Plans run in turn, so they share the largest work area so far.
-  Plan& plan(std::optional<Plan>& made, cufftType type, const Batch& batch) {
-    if (made) return *made;
-    made.emplace(backend_.stream(), type, batch);
-    if (made->work_bytes() > work_bytes_ || !work_area_) {
-      work_bytes_ = std::max<std::size_t>(made->work_bytes(), 1);
-      work_area_ = backend_.allocate<std::byte>(static_cast<std::int64_t>(work_bytes_));
-    }
-    made->use(work_area_);
-    return *made;
+  // Takes a plan when it is first needed. Plans run in turn, so they share the largest work area so far.
+  const Plan& plan(std::shared_ptr<Plan>& taken, cufftType type, const Batch& batch) {
+    if (taken) return *taken;
+    const Timer timer("plan transform");
+    taken = Plan::borrow(type, batch);
+    if (!work_area_ || taken->work_bytes() > work_area_.get_deleter().bytes)
+      work_area_ = CudaBackend::allocate<std::byte>(std::max<std::int64_t>(taken->work_bytes(), 1));
+    return *taken;
   }
 
-  CudaBackend& backend_;
+  void run(const Plan& plan, void* from, void* to, Direction direction) const {
+    plan.run(from, to, direction, work_area_.get());
+  }
+
   Extent cells_;
-  std::size_t work_bytes_ = 0;
-  std::shared_ptr<std::byte[]> work_area_;
-  std::optional<Plan> forward_;
-  std::optional<Plan> inverse_;
-  std::optional<Plan> forward_rows_;
-  std::optional<Plan> inverse_rows_;
-  std::array<std::optional<Plan>, 3> columns_;  // by axis
+  CudaBackend::Buffer<std::byte> work_area_;
+  std::shared_ptr<Plan> forward_;
+  std::shared_ptr<Plan> inverse_;
+  std::shared_ptr<Plan> forward_rows_;
+  std::shared_ptr<Plan> inverse_rows_;
+  std::array<std::shared_ptr<Plan>, 3> columns_;  // by axis
 };
 
 }  // namespace
 
 template <class Real>
-std::unique_ptr<Fft<Real>> make_fft(CudaBackend& backend, const Extent& cells) {
-  return std::make_unique<CudaFft<Real>>(backend, cells);
+std::unique_ptr<Fft<Real>> make_fft(CudaBackend& /*backend*/, const Extent& cells) {
+  return std::make_unique<CudaFft<Real>>(cells);
 }
 
 template std::unique_ptr<Fft<float>> make_fft(CudaBackend&, const Extent&);

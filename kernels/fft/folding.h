@@ -36,6 +36,8 @@ using Twiddles = std::array<const Twiddle<Real>*, 3>;
 /// Over the cells: copies them to their folded places, or back.
 template <class Real, Direction kDirection>
 struct Fold {
+  static constexpr int kBytes = 2 * sizeof(Real);
+
   Extent cells;
   Basis basis;
   const Real* from;
@@ -61,6 +63,8 @@ struct Fold {
 /// Over the half spectrum: from it to the coefficients at kx and -kx.
 template <class Real>
 struct ToCoefficients {
+  static constexpr int kBytes = 4 * sizeof(Real);
+
   Extent cells;
   Twiddles<Real> twiddles;
   const Complex<Real>* fourier;
@@ -87,6 +91,8 @@ struct ToCoefficients {
 /// Over the half spectrum: to it from the coefficients.
 template <class Real>
 struct FromCoefficients {
+  static constexpr int kBytes = 4 * sizeof(Real);
+
   Extent cells;
   Twiddles<Real> twiddles;
   const Real* coefficients;

@@ -3,6 +3,7 @@
 #include <array>
 #include <memory>
 
+#include "kernels/device/instruments.h"
 #include "kernels/device/tabulate.h"
 #include "kernels/fft/fft.h"
 #include "kernels/fft/folding.h"
@@ -13,6 +14,8 @@ namespace sim::fft {
 /// Over the planes kx = 0 and, if there is one, Nyquist's: makes each mode the conjugate of its opposite.
 template <class Real>
 struct MakeHermitian {
+  static constexpr int kBytes = 4 * sizeof(Real);
+
   Extent cells;
   Complex<Real>* modes;
 
@@ -30,6 +33,8 @@ struct MakeHermitian {
 /// Over the modes. A derivative pairs a real part with its imaginary part, or else an index with its mirror.
 template <class Real>
 struct Differentiate {
+  static constexpr int kBytes = 2 * sizeof(Real);
+
   Extent extent;
   int axis;
   bool half_spectrum;
@@ -73,6 +78,7 @@ class Transform {
   }
 
   void forward(const Basis& basis, Real* values, Real* modes) {
+    const Timer timer("forward transform", least_bytes());
     if (modes_.is_half_spectrum()) return fft_->forward(values, as_complex(modes));
     backend_.for_each(cells_, Fold<Real, Direction::kForward>{cells_, basis, values, modes});
     fft_->forward(modes, fourier_.get());
@@ -80,6 +86,7 @@ class Transform {
   }
 
   void inverse(const Basis& basis, Real* modes, Real* values) {
+    const Timer timer("inverse transform", least_bytes());
     if (modes_.is_half_spectrum()) return fft_->inverse(as_complex(modes), values);
     backend_.for_each(half_spectrum(cells_), FromCoefficients<Real>{cells_, twiddles(), modes, fourier_.get()});
     fft_->inverse(fourier_.get(), modes);
@@ -106,6 +113,8 @@ class Transform {
 
   static Complex<Real>* as_complex(Real* modes) { return reinterpret_cast<Complex<Real>*>(modes); }
 
+  // The library reads and writes the array at least once.
+  [[nodiscard]] double least_bytes() const { return 2.0 * sizeof(Real) * static_cast<double>(count_of(cells_)); }
   [[nodiscard]] Twiddles<Real> twiddles() const { return {twiddles_[0].get(), twiddles_[1].get(), twiddles_[2].get()}; }
 
   Backend& backend_;

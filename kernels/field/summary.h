@@ -36,6 +36,8 @@ struct Summary {
 /// For a back end's reduce().
 template <class Real>
 struct Summarise {
+  static constexpr int kBytes = sizeof(Real);
+
   const Real* values;
 
   SIM_HOST_DEVICE Summary operator()(std::int64_t index) const { return Summary::of(values[index], index); }

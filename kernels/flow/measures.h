@@ -24,6 +24,8 @@ struct Measures {
 /// For reduce, over the cells. It also stores the velocity at their centres.
 template <class Real>
 struct Measure {
+  static constexpr int kBytes = 4 * sizeof(Real);
+
   Layout layout;
   std::array<double, 2> per_length;
   Pair<Real> velocity;
@@ -50,6 +52,8 @@ struct Measure {
 /// Continues the pressures of the last two steps by `steps` past the later one.
 template <class Real>
 struct Extrapolate {
+  static constexpr int kBytes = 2 * sizeof(double) + sizeof(Real);
+
   double steps;
   const double* earlier;
   const double* later;

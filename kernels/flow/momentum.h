@@ -7,9 +7,11 @@ namespace sim::flow {
 /// Over Layout::faces(): a stage of Runge-Kutta, out = start + step (rate(guess) + force - pressure_share gradient).
 /// The rate is by central differences that neither make nor lose kinetic energy. They are in advective form, as in the
 /// conservative one a guess's slight divergence would travel at twice the speed, and halve the stable step.
-/// What it writes on the sides is for ImposeSides to replace. Per cell: reads 8 values and writes 2.
+/// What it writes on the sides is for ImposeSides to replace.
 template <class Real>
 struct Stage {
+  static constexpr int kBytes = 10 * sizeof(Real);
+
   Layout layout;
   std::array<Real, 2> advection;  ///< 1 / (4 spacing)
   std::array<Real, 2> diffusion;  ///< viscosity / spacing^2

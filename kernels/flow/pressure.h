@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "kernels/device/fill_and_copy.h"
+#include "kernels/device/instruments.h"
 #include "kernels/device/tabulate.h"
 #include "kernels/elliptic/linear_solver.h"
 #include "kernels/flow/layout.h"
@@ -20,6 +21,8 @@ SIM_INLINE double divergence(const Layout& layout, const std::array<double, 2>& 
 /// Over the cells: sets b = -div(velocity) / step, and keeps the pressure that is about to be replaced.
 template <class Real>
 struct PressureSource {
+  static constexpr int kBytes = 2 * sizeof(Real) + 3 * sizeof(double);
+
   Layout layout;
   std::array<double, 2> per_length;
   double per_step;
@@ -38,6 +41,8 @@ struct PressureSource {
 /// Over Layout::faces(): out = velocity - step grad p, with p = 0 on a side. Only an outflow keeps that face.
 template <class Real>
 struct SubtractGradient {
+  static constexpr int kBytes = 6 * sizeof(Real) + sizeof(double);
+
   Layout layout;
   std::array<double, 2> per_length;
   std::array<bool, 2> periodic;
@@ -90,6 +95,8 @@ class PressureSolver {
 
   /// The arrays must be the same in every call. The floor that rounding sets counts as converged.
   [[nodiscard]] std::optional<Error> solve(double* b, double* pressure) {
+    const Timer timer("pressure");
+    const Install no_stages(&Instruments::stages, nullptr);  // two runs need not take the same iterations
     if (direct_) {
       direct_->apply(b, pressure, /*from_nothing=*/true);
       return std::nullopt;

@@ -29,6 +29,17 @@ struct Stagger {
   }
 };
 
+/// Over a face_grid(): a component without its ghosts.
+template <class Real>
+struct Unstagger {
+  Layout layout;
+  Extent faces;
+  const Real* from;
+  double* to;
+
+  SIM_INLINE void operator()(int i, int j, int /*z*/) const { to[index_in(faces, i, j, 0)] = from[layout.at(i, j)]; }
+};
+
 /// The state of a flow, and its steps: the three stages of Wicker and Skamarock, of which the first two use the last
 /// step's pressure, so that one Poisson equation a step gives second order in time. It borrows its arguments.
 template <class Backend, class Real>
@@ -50,9 +61,10 @@ class Stepper {
 
   /// Queues the step from `now`. If its pressure does not converge, it goes on with the last iterate.
   void step(Instant now, double length) {
-    const auto work = [&] {
+    const auto work = [this, now, length] {
       predict(now, length);
       project(length, velocity_);
+      if (instruments().stages != nullptr) note_stage(backend_, "step_pressure", pressure_, grid().shape());
     };
     const bool repeats = length == problem_.time.step && pressure_solver_.direct() && !walls_.changing() &&
                          std::ranges::none_of(problem_.force, is_changing);
@@ -127,12 +139,24 @@ class Stepper {
     stage(velocity_, later(0), length / 3, 1, guess_);
     move_walls(later(1.0 / 3));
     impose_sides(guess_);
+    note_stages("at_a_third", guess_);
     stage(guess_, later(1.0 / 3), length / 2, 1, second_guess_);
     move_walls(later(0.5));
     impose_sides(second_guess_);
+    note_stages("at_a_half", second_guess_);
     stage(second_guess_, later(0.5), length, 0, guess_);
     move_walls(later(1));
     impose_sides(guess_);
+    note_stages("unprojected", guess_);
+  }
+
+  void note_stages(const char* name, const Pair<Real>& velocity) {
+    if (instruments().stages == nullptr) return;
+    for (int axis = 0; axis < 2; ++axis) {
+      const Grid faces = face_grid(grid(), axis);
+      backend_.for_each(faces.cells, Unstagger<Real>{layout_, faces.cells, velocity.at(axis), input_});
+      note_stage(backend_, std::string{"uv"[axis], '_'} + name, input_, faces.shape());
+    }
   }
 
   void stage(const Pair<Real>& guess, Instant of_guess, double length, Real pressure_share, const Pair<Real>& out) {

@@ -8,6 +8,8 @@ namespace {
 
 template <class Real>
 struct Interpret {
+  static constexpr int kBytes = sizeof(Real);
+
   const Instruction* program;
   int length;
   Grid grid;
@@ -31,10 +33,7 @@ struct Interpret {
 
 template <class Real>
 void fill(CudaBackend& backend, const Program& program, const Grid& grid, Real* out) {
-  const auto on_device = backend.allocate<Instruction>(std::ssize(program));
-  backend.upload(std::span(program), on_device.get());
-  backend.for_each(grid.cell_count(), Interpret<Real>{on_device.get(), static_cast<int>(program.size()), grid, out});
-  backend.synchronize();
+  backend.for_each(grid.cell_count(), Interpret<Real>{backend.lend(std::span(program)), static_cast<int>(program.size()), grid, out});
 }
 
 template void fill(CudaBackend&, const Program&, const Grid&, float*);

@@ -6,9 +6,10 @@
 
 namespace sim::formula {
 
-/// Computes the program in every cell of the grid, into memory of the back end, and waits for it.
+/// Queues the program for every cell of the grid, into memory of the back end.
 template <class Real>
 void fill(CpuBackend& /*backend*/, const Program& program, const Grid& grid, Real* out) {
+  const Timer timer("interpret", static_cast<double>(grid.cell_count()) * sizeof(Real));
   evaluate(program, grid, 0, std::span(out, grid.cell_count()));
 }
 

@@ -12,6 +12,8 @@
 namespace sim::poisson {
 
 struct Negate {
+  static constexpr int kBytes = 2 * sizeof(double);
+
   double* values;
 
   SIM_INLINE void operator()(std::int64_t cell) const { values[cell] = -values[cell]; }

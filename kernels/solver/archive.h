@@ -43,8 +43,7 @@ class Archive {
   template <class Backend, class Real>
   void keep(const std::string& name, Backend& backend, Real* values, const Shape& shape) {
     if (restoring_) {
-      for_each_run<Real>(*take(name, {kPrecisionOf<Real>, shape}),
-                         [&](std::int64_t first, std::span<const Real> run) { backend.upload(run, values + first); });
+      backend.upload(*take(name, {kPrecisionOf<Real>, shape}), values);
     } else {
       state_.arrays[name] = std::make_unique<DeviceArray<Backend, Real>>(backend, values, shape);
     }

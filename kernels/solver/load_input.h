@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/device/device_array.h"
 #include "kernels/field/summary.h"
 #include "kernels/formula/fill.h"
 #include "kernels/solver/input_field.h"
@@ -13,8 +14,7 @@ Summary load_input(Backend& backend, const InputField& input, const Grid& grid, 
   if (const auto* tree = std::get_if<formula::Formula>(&input.source)) {
     formula::fill(backend, compile(*tree, input.seed, input.name), grid, out);
   } else {
-    for_each_run<Real>(*open_input(input, grid, open_array),
-                       [&](std::int64_t first, std::span<const Real> run) { backend.upload(run, out + first); });
+    backend.upload(*open_input(input, grid, open_array), out);
   }
   const Summary summary = backend.reduce(grid.cell_count(), Summarise<Real>{out});
   if (!summary.finite()) {
@@ -22,6 +22,7 @@ Summary load_input(Backend& backend, const InputField& input, const Grid& grid, 
     backend.download(out + summary.first_non_finite, std::span(&value, 1));
     refuse_non_finite(input, grid, summary.first_non_finite, value, kPrecisionOf<Real>);
   }
+  note_stage(backend, input.name, out, grid.shape());
   return summary;
 }
 
