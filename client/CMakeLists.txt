@@ -5,12 +5,14 @@ add_library(sim_client STATIC
   contest/exports.cc
   contest/student_files.cc
   contest/toolkit.cc
+  divergence_plot.cc
   download.cc
   formats/csv.cc
   formats/message_syntax.cc
   formats/problem_file.cc
   formats/quantities.cc
   formats/user_list.cc
+  history.cc
   input_files.cc
   local_daemon.cc
   logins.cc
@@ -19,7 +21,8 @@ add_library(sim_client STATIC
   result_folder.cc
   selection.cc
   sweep.cc
-  sweep_table.cc)
+  sweep_table.cc
+  trace.cc)
 target_link_libraries(sim_client PUBLIC sim_rpc sim_archive PRIVATE gpucapi nlohmann_json::nlohmann_json taocpp::pegtl)
 
 set(sample ${CMAKE_CURRENT_SOURCE_DIR}/contest/sample)
@@ -38,6 +41,7 @@ add_executable(simctl
   simctl/check_command.cc
   simctl/command_line.cc
   simctl/compare.cc
+  simctl/comparison.cc
   simctl/console.cc
   simctl/contest_command_line.cc
   simctl/contest_commands.cc
@@ -60,8 +64,11 @@ add_executable(simctl
   simctl/reports.cc
   simctl/server_commands.cc
   simctl/session.cc
+  simctl/speed_reports.cc
   simctl/submit_commands.cc
-  simctl/user_commands.cc)
+  simctl/tune_command.cc
+  simctl/user_commands.cc
+  simctl/verification.cc)
 target_link_libraries(simctl PRIVATE sim_client CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 # Loading gRPC's fifty shared libraries takes a quarter of a small job's round trip, so simctl links their archives.

@@ -11,6 +11,7 @@
 #include <set>
 
 #include "kernels/core/fail.h"
+#include "kernels/field/npy.h"
 #include "proto/spec/messages.h"
 #include "proto/spec/spec.h"
 
@@ -19,6 +20,7 @@ namespace {
 
 constexpr const char* kSliceFile = "slice.txt";
 constexpr int kStepDigits = 9;
+constexpr int kPlaceDigits = 3;
 constexpr std::int64_t kMostRecordBytes = 256 << 20;  // a group's has all its jobs
 
 std::set<std::string> field_files(const v1::Job& job) {
@@ -29,10 +31,25 @@ std::set<std::string> field_files(const v1::Job& job) {
 }
 
 bool is_snapshot_of(const fs::path& file, const std::set<std::string>& fields) {
-  const std::string stem = file.stem().string();
-  const std::size_t bar = stem.find_last_not_of("0123456789");
-  return (file.extension() == ".npy" || file.extension() == ".png") && bar != std::string::npos && stem[bar] == '_' &&
-         stem.size() - bar - 1 == kStepDigits && fields.contains(stem.substr(0, bar));
+  const std::optional<SnapshotName> name = parse_snapshot_name(file.stem().string());
+  return (file.extension() == ".npy" || file.extension() == ".png") && name && fields.contains(name->field);
+}
+
+fs::path stage_folder(const fs::path& folder, std::int64_t step) {
+  return folder / kStageFolder / fmt::format("{:0{}}", step, kStepDigits);
+}
+
+// Each folder comes after its files.
+std::vector<fs::path> all_stage_files(const fs::path& folder) {
+  std::vector<fs::path> files;
+  if (!fs::is_directory(folder / kStageFolder)) return files;
+  for (const auto& [step, own_folder] : numbered_folders(folder / kStageFolder)) {
+    const auto stages = stage_files_in(folder, step);
+    for (const auto& [name, file] : stages) files.push_back(file);
+    if (!stages.empty()) files.push_back(own_folder);
+  }
+  if (!files.empty()) files.push_back(folder / kStageFolder);
+  return files;
 }
 
 // The files in the folder with names that results of these fields have.
@@ -41,8 +58,9 @@ std::vector<fs::path> result_files(const fs::path& folder, const std::set<std::s
   for (const std::string& field : fields)
     files.insert(files.end(), {folder / (field + ".npy"), folder / (field + ".png")});
   files.insert(files.end(), {folder / kSeriesFile, folder / kSnapshotFolder / kSnapshotIndexFile, folder / kSliceFile,
-                             folder / kRecordFile});
+                             folder / kRecordFile, folder / kTraceFile, folder / kVerificationFile});
   std::erase_if(files, [](const fs::path& file) { return !fs::exists(fs::symlink_status(file)); });
+  std::ranges::copy(all_stage_files(folder), std::back_inserter(files));
   if (!fs::is_directory(folder / kSnapshotFolder)) return files;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder / kSnapshotFolder)) {
     if (is_snapshot_of(entry.path(), fields)) files.push_back(entry.path());
@@ -105,6 +123,26 @@ fs::path field_file(const fs::path& folder, const std::string& field) {
 
 fs::path snapshot_file(const fs::path& folder, const std::string& field, std::int64_t step) {
   return folder / kSnapshotFolder / fmt::format("{}_{:0{}}.npy", as_file_name(field), step, kStepDigits);
+}
+
+fs::path stage_file(const fs::path& folder, const std::string& stage, std::int64_t step, int place) {
+  return stage_folder(folder, step) / fmt::format("{:0{}}_{}.npy", place, kPlaceDigits, as_file_name(stage));
+}
+
+std::optional<SnapshotName> parse_snapshot_name(const std::string& stem) {
+  const std::size_t bar = stem.find_last_not_of("0123456789");
+  if (bar == std::string::npos || stem[bar] != '_' || stem.size() - bar - 1 != kStepDigits) return std::nullopt;
+  return SnapshotName{as_file_name(stem.substr(0, bar)), std::stoll(stem.substr(bar + 1))};
+}
+
+std::vector<std::pair<std::string, fs::path>> stage_files_in(const fs::path& folder, std::int64_t step) {
+  std::vector<std::pair<std::string, fs::path>> files;
+  if (!fs::is_directory(stage_folder(folder, step))) return files;
+  for (const auto& [stem, file] : npy_files_in(stage_folder(folder, step))) {
+    if (stem.find_first_not_of("0123456789") == kPlaceDigits && stem[kPlaceDigits] == '_')
+      files.emplace_back(as_file_name(stem.substr(kPlaceDigits + 1)), file);
+  }
+  return files;
 }
 
 std::map<int, fs::path> numbered_folders(const fs::path& folder) {

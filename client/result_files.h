@@ -16,6 +16,9 @@ namespace sim::client {
 constexpr const char* kRecordFile = "result.json";
 constexpr const char* kSeriesFile = "series.csv";
 constexpr const char* kSweepFile = "sweep.csv";
+constexpr const char* kTraceFile = "trace.json";
+constexpr const char* kVerificationFile = "verify.svg";
+constexpr const char* kStageFolder = "stages";
 constexpr const char* kSnapshotFolder = "snapshots";
 constexpr const char* kSnapshotIndexFile = "index.csv";
 
@@ -31,6 +34,18 @@ fs::path default_result_folder(const v1::Job& job, const std::string& slice = ""
 /// These give the path of a .npy file.
 fs::path field_file(const fs::path& folder, const std::string& field);
 fs::path snapshot_file(const fs::path& folder, const std::string& field, std::int64_t step);
+fs::path stage_file(const fs::path& folder, const std::string& stage, std::int64_t step, int place);
+
+struct SnapshotName {
+  std::string field;
+  std::int64_t step;
+};
+
+/// The inverse of snapshot_file(), for a file's stem.
+std::optional<SnapshotName> parse_snapshot_name(const std::string& stem);
+
+/// The names and files of a step's stages, in their order.
+std::vector<std::pair<std::string, fs::path>> stage_files_in(const fs::path& folder, std::int64_t step);
 
 /// Those within a folder that could be of a group's jobs, by index.
 std::map<int, fs::path> numbered_folders(const fs::path& folder);

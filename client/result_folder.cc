@@ -7,6 +7,7 @@
 
 #include "client/download.h"
 #include "client/result_files.h"
+#include "client/trace.h"
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
 #include "kernels/field/npy.h"
@@ -90,7 +91,16 @@ void ResultFolder::add_snapshot(const v1::Snapshot& snapshot) {
     if (!unless_damaged(file, [&] { fetch(entry.second, file); })) continue;
     if (selection_.names_steps()) to_draw_.push_back(file);
   }
+  if (!selection_.names_fields() && selection_.slice().empty()) fetch_stages(snapshot);
   if (damaged_.size() == damaged_before) add_to_index(snapshot);
+}
+
+void ResultFolder::fetch_stages(const v1::Snapshot& snapshot) {
+  for (int place = 0; const v1::Stage& stage : snapshot.stages()) {
+    const fs::path file = stage_file(folder_, stage.name(), snapshot.step(), place++);
+    fs::create_directories(file.parent_path());
+    if (unless_damaged(file, [&] { fetch(stage.values(), file); })) ++stages_fetched_;
+  }
 }
 
 // Only the first rewrites the file, and any that comes out of order.
@@ -117,6 +127,10 @@ void ResultFolder::fetch_fields(const v1::Job& job) {
   }
   has_series_ = job.has_series() && selection_.is_everything() &&
                 unless_damaged(folder_ / kSeriesFile, [&] { write_series(job.series()); });
+  has_trace_ =
+      job.profile().has_trace() && selection_.is_everything() && unless_damaged(folder_ / kTraceFile, [&] {
+        write_file(folder_ / kTraceFile, format_trace(job, *server_.open(spec::from_message(job.profile().trace()))));
+      });
 }
 
 void ResultFolder::draw_fields() {
@@ -136,6 +150,8 @@ std::string ResultFolder::contents() const {
   if (has_series_) parts.emplace_back(kSeriesFile);
   if (snapshots_fetched_ > 0 && !selection_.names_steps())
     parts.push_back(fmt::format("{} snapshot{}", snapshots_fetched_, snapshots_fetched_ == 1 ? "" : "s"));
+  if (stages_fetched_ > 0) parts.push_back(count_of(stages_fetched_, "stage"));
+  if (has_trace_) parts.emplace_back(kTraceFile);
   parts.emplace_back(kRecordFile);
   return fmt::to_string(fmt::join(parts, ", "));
 }

@@ -37,6 +37,7 @@ class ResultFolder {
   void claim();
   [[nodiscard]] bool unless_damaged(const fs::path& path, const std::function<void()>& write);
   void fetch(const v1::Array& array, const fs::path& path) const;
+  void fetch_stages(const v1::Snapshot& snapshot);
   void add_to_index(const v1::Snapshot& snapshot);
   void write_series(const v1::Series& series) const;
 
@@ -51,7 +52,9 @@ class ResultFolder {
   std::vector<fs::path> to_draw_;
   std::vector<std::string> damaged_;
   int snapshots_fetched_ = 0;
+  int stages_fetched_ = 0;
   bool has_series_ = false;
+  bool has_trace_ = false;
 };
 
 }  // namespace sim::client

@@ -24,6 +24,7 @@ class Selection {
   [[nodiscard]] bool is_everything() const { return fields_.empty() && !names_steps() && cuts_.empty(); }
   [[nodiscard]] bool has_field(const std::string& name) const { return fields_.empty() || fields_.contains(name); }
 
+  [[nodiscard]] bool names_fields() const { return !fields_.empty(); }
   [[nodiscard]] bool names_steps() const { return last_ || !steps_.empty(); }
   [[nodiscard]] bool names_last() const { return last_; }
   [[nodiscard]] bool has_snapshot(std::int64_t step) const { return !names_steps() || steps_.contains(step); }

@@ -73,14 +73,21 @@ add_library(sim_kernels STATIC
   phase_field/integrator.cc
   phase_field/solver.cc
   pointwise/cuda_source.cc
+  pointwise/cuda_terms.cc
   poisson/solver.cc
   solver/step_control.cc
+  spectral/line_shapes.cc
+  spectral/line_source.cc
   spectral/machine.cc
+  spectral/passes.cc
   spectral/round_trip.cc)
 target_link_libraries(sim_kernels PUBLIC sim_host PRIVATE PkgConfig::fftw)
 
 set_source_files_properties(advection/cpu_stepper.cc elliptic/cpu_methods.cc elliptic/geometric/cpu_passes.cc
                             flow/solver.cc PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math;-ffp-contract=fast")
+set(spectral ${CMAKE_CURRENT_SOURCE_DIR}/spectral)
+set_source_files_properties(spectral/line_source.cc PROPERTIES COMPILE_DEFINITIONS SIM_SPECTRAL_FOLDER="${spectral}"
+                            OBJECT_DEPENDS "${spectral}/line_transform.cuh;${spectral}/line_kernel.cuh")
 set_source_files_properties(fft/cpu_passes.cc spectral/machine.cc PROPERTIES COMPILE_OPTIONS -O3)
 # Unfused, so that a formula has the same value at every SIMD level.
 set_source_files_properties(formula/evaluate.cc pointwise/cpu_kernel.cc PROPERTIES
@@ -105,6 +112,7 @@ if(SIM_WITH_CUDA)
     formula/fill.cu
     pointwise/cuda_kernel.cu
     poisson/cuda_solver.cu
+    spectral/cuda_lines.cu
     spectral/cuda_machine.cu)
   set_source_files_properties(formula/fill.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
   target_compile_definitions(sim_kernels PUBLIC SIM_WITH_CUDA)

@@ -1,4 +1,4 @@
-add_library(sim_runner STATIC runner/run_loop.cc runner/stored_fields.cc)
+add_library(sim_runner STATIC runner/run_loop.cc runner/stored_fields.cc runner/tuner.cc)
 target_link_libraries(sim_runner PUBLIC sim_host)
 
 # The daemon without its gRPC services.
@@ -42,7 +42,8 @@ add_library(sim_server STATIC
   store/disk.cc
   store/format.cc
   store/quotas.cc
-  store/reference_store.cc)
+  store/reference_store.cc
+  store/tuning_store.cc)
 target_link_libraries(sim_server PUBLIC sim_spec sim_tls spdlog::spdlog PRIVATE SQLite::SQLite3)
 
 add_executable(simserve
@@ -73,8 +74,11 @@ add_executable(simworker
   worker/daemon_link.cc
   worker/grading.cc
   worker/heartbeat.cc
+  worker/loader.cc
   worker/main.cc
-  worker/series_table.cc)
+  worker/profiles.cc
+  worker/series_table.cc
+  worker/snapshot_queue.cc)
 target_link_libraries(simworker PRIVATE sim_kernels sim_runner sim_rpc CLI11::CLI11)
 target_compile_definitions(simworker PRIVATE SIM_CUDA_PROGRAMS="${CUDAToolkit_BIN_DIR}")
 add_dependencies(simworker simbox)

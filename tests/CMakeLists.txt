@@ -1,7 +1,7 @@
 add_library(sim_test_support INTERFACE)
 target_link_libraries(sim_test_support INTERFACE sim_kernels sim_runner)
 if(SIM_WITH_CUDA)
-  add_library(sim_gpu_test_support STATIC support/gpu_fft.cu support/gpu_tilings.cu bench/sample_kernel.cu)
+  add_library(sim_gpu_test_support STATIC support/gpu_fft.cu)
   target_link_libraries(sim_gpu_test_support PRIVATE sim_kernels)
   target_link_libraries(sim_test_support INTERFACE sim_gpu_test_support)
   add_library(gpu_fault MODULE support/gpu_fault.cu)
@@ -9,7 +9,7 @@ if(SIM_WITH_CUDA)
 endif()
 
 add_executable(advection_benchmark bench/advection_benchmark.cc)
-target_link_libraries(advection_benchmark PRIVATE sim_test_support CLI11::CLI11)
+target_link_libraries(advection_benchmark PRIVATE sim_test_support)
 # The plain loop is the scalar yardstick: optimised, but not vectorised.
 set_source_files_properties(bench/advection_benchmark.cc PROPERTIES COMPILE_OPTIONS "-O3;-fno-tree-vectorize")
 
@@ -19,8 +19,9 @@ add_executable(phase_field_benchmark bench/phase_field_benchmark.cc bench/fftw_p
 target_link_libraries(phase_field_benchmark PRIVATE sim_test_support sim_client CLI11::CLI11 ${FFTW_THREADS}
                       ${FFTWF_THREADS} PkgConfig::fftw)
 if(SIM_WITH_CUDA)
-  target_sources(phase_field_benchmark PRIVATE bench/cufft_pair.cu)
-  target_link_libraries(phase_field_benchmark PRIVATE CUDA::cufft)
+  add_executable(gpu_benchmark bench/gpu_benchmark.cc bench/cufft_pair.cu bench/sample_kernel.cu)
+  target_link_libraries(gpu_benchmark PRIVATE sim_test_support sim_client CLI11::CLI11 nlohmann_json::nlohmann_json
+                        CUDA::cufft)
 endif()
 
 add_executable(poisson_benchmark bench/poisson_benchmark.cc)
@@ -44,6 +45,7 @@ add_executable(queue_tests EXCLUDE_FROM_ALL ../proto/rpc/relay.cc)  # and not si
 target_link_libraries(queue_tests PRIVATE sim_queue_tests)
 
 add_executable(unit_tests
+  client/history_test.cc
   client/problem_file_test.cc
   client/sweep_test.cc
   client/user_list_test.cc
@@ -55,6 +57,8 @@ add_executable(unit_tests
   kernels/fixed_steps_test.cc
   kernels/flow_test.cc
   kernels/formula_test.cc
+  kernels/instruments_test.cc
+  kernels/line_transform_test.cc
   kernels/npy_test.cc
   kernels/phase_field_accuracy_test.cc
   kernels/phase_field_noise_test.cc
@@ -72,7 +76,8 @@ add_executable(unit_tests
   proto/verdict_test.cc
   server/checkpoint_test.cc
   server/run_loop_test.cc
-  server/settings_test.cc)
+  server/settings_test.cc
+  server/tuner_test.cc)
 target_link_libraries(unit_tests PRIVATE sim_test_support sim_fuzz_targets sim_queue_tests)
 
 add_executable(validation_tests validation/large_grid_test.cc)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/advection/stepper.h"
+#include "kernels/core/embed.h"
 #include "kernels/core/fail.h"
 #include "kernels/device/cpu_backend.h"
 #include "proto/toolkit/embedded.h"

@@ -1,5 +1,6 @@
 #include "client/simctl/command_line.h"
 
+#include <limits>
 #include <sstream>
 
 #include "client/simctl/command_builder.h"
@@ -128,6 +129,10 @@ class CommandLine : CommandBuilder {
     app.add_flag("--no-check", options_.no_check, "Do not compare the answer with a reference");
     app.add_flag("--detach", options_.detach, "Print the job's id and return at once")->excludes(out);
     app.add_flag("--timings", options_.timings, "Show where the time went, by stage");
+    app.add_flag("--profile", options_.profile, "Time every kernel and transfer, and write trace.json for Perfetto");
+    app.add_option("--dump-every", options_.dump_every, "Keep the intermediate arrays of every Nth step, for compare")
+        ->type_name("N")
+        ->check(CLI::Range(1, std::numeric_limits<int>::max()));
   }
 
   void add_selection(CLI::App& app) {
@@ -140,8 +145,8 @@ class CommandLine : CommandBuilder {
     add_list("--slice", options_.slices, "AXIS=N", "Only the cells with this index along x, y or z, from 0");
   }
 
-  void add_tolerance(CLI::App& app, const char* purpose) {
-    app.add_option("--tolerance", options_.tolerance, purpose)->type_name("NUMBER")->check(not_empty);
+  CLI::Option* add_tolerance(CLI::App& app, const char* purpose) {
+    return app.add_option("--tolerance", options_.tolerance, purpose)->type_name("NUMBER")->check(not_empty);
   }
 
   void add_problem_commands() {
@@ -149,10 +154,21 @@ class CommandLine : CommandBuilder {
         add_problem(add(app_, "submit", submit, "Run a problem, show its progress and fetch the results",
                         {"submit examples/rotating-disc.txtpb", "submit flow.pb --device gpu --out run1",
                          "submit flow.txtpb --set 'grid.cells=[512,512]' --set precision=FLOAT64",
-                         "submit flow.txtpb --set parameters.speed=2 --detach",
+                         "submit flow.txtpb --set parameters.speed=2 --detach", "submit flow.txtpb --profile",
+                         "submit flow.txtpb --verify",
                          "submit flow.txtpb --sweep parameters.speed=1,2,5 --sweep 'grid.cells=[64,64],[128,128]'",
                          "submit next.txtpb --set advection.ink.result.job=JOB"}));
     add_run_options(submitting);
+    CLI::Option* verify =
+        submitting.add_flag("--verify", options_.verify, "Also run on the CPU in float64, and compare stage by stage")
+            ->excludes("--detach", "--sweep");
+    add_tolerance(submitting, "For --verify: the largest max rel error that passes (default: 0.001)")->needs(verify);
+
+    add_problem(add(app_, "tune", tune, "Find and remember the fastest kernels for the server's GPU",
+                    {"tune", "tune flow.txtpb", "tune flow.txtpb --sweep 'grid.cells=[1024,1024],[4096,4096]'"}))
+        .get_option("FILE")
+        ->required(false)
+        ->description("The problem to tune for (default: common ones)");
 
     CLI::App& resuming =
         add_job(add(app_, "resume", resume, "Continue a finished job, as a new one",
@@ -227,11 +243,12 @@ class CommandLine : CommandBuilder {
                             {"reference remove flow", "reference remove sweep-{000..005}"})),
               "For admins: whose it is");
 
-    CLI::App& comparing = add(app_, "compare", compare, "Check one set of fields against another",
+    CLI::App& comparing = add(app_, "compare", compare, "Check one run against another, and find where they part",
                               {"compare run1 run2", "compare JOB exact.npy --tolerance 1e-6"});
     comparing.add_option("A", options_.first, "The answer: a job, a folder or a .npy file")->required()->type_name("");
     comparing.add_option("B", options_.second, "The reference, likewise")->required()->type_name("");
     add_tolerance(comparing, "The largest max rel error that passes (default: 0.001)");
+    add_file(comparing, "--plot", options_.plot, "Where to draw the errors by step (default: compare-A-B.svg)");
 
     CLI::App& checking =
         add(app_, "check", check, "Grade answer files against a stored reference",

@@ -12,6 +12,9 @@ using Command = Exit (*)(Session& session);
 Exit submit(Session& session);
 Exit resume(Session& session);
 
+// tune_command.cc
+Exit tune(Session& session);
+
 // problem_commands.cc
 Exit validate(Session& session);
 Exit convert(Session& session);

@@ -2,12 +2,12 @@
 
 #include "client/result_files.h"
 #include "client/simctl/commands.h"
+#include "client/simctl/comparison.h"
 #include "client/simctl/operands.h"
 #include "client/simctl/reports.h"
 #include "kernels/core/fail.h"
+#include "kernels/core/text.h"
 #include "proto/spec/groups.h"
-#include "proto/spec/messages.h"
-#include "proto/spec/verdict.h"
 
 namespace sim::simctl {
 namespace {
@@ -26,27 +26,8 @@ Members members_in(Session& session, const std::string& operand) {
   return members;
 }
 
-// A lone file stands for the other side's field if that has only one, whatever the file is called.
-void adopt_name(const std::string& operand, FieldSet& fields, const FieldSet& other) {
-  if (!fs::is_regular_file(operand) || other.size() != 1) return;
-  auto field = fields.extract(fields.begin());
-  field.key() = other.begin()->first;
-  fields.insert(std::move(field));
-}
-
-spec::Judgement judge_operands(Session& session, const std::string& first, const std::string& second) {
-  FieldSet answer = open_operand(session, first);
-  FieldSet reference = open_operand(session, second);
-  adopt_name(second, reference, answer);
-  adopt_name(first, answer, reference);
-  return within(fmt::format("{} against {}", first, second), [&] {
-    return spec::judge(answer, reference, session.options().tolerance.value_or(spec::kDefaultTolerance));
-  });
-}
-
-nlohmann::json as_json(const spec::Judgement& judgement) {
-  return {{"verdict", v1::Job::Verdict_Name(judgement.verdict)},
-          {"check", nlohmann::json::parse(spec::to_json(judgement.check))}};
+std::string short_name(const std::string& operand) {
+  return client::as_file_name(shorten(fs::weakly_canonical(fs::current_path() / operand).filename().string(), 100));
 }
 
 // Job by job, or each job against an operand that is not a group.
@@ -59,15 +40,16 @@ Exit compare_groups(Session& session, Members answers, Members references) {
         refuse("{} has no job {}", operand, spec::format_index(entry.first));
     }
   };
+  if (!options.plot.empty()) refuse("--plot: compare two of the groups' jobs to get their plot");
   complete(answers, options.first, references);
   complete(references, options.second, answers);
   nlohmann::json result = {{"verdict", "PASSED"}};
   Rows rows;
   for (const auto& [index, answer] : answers) {
-    const spec::Judgement judgement = judge_operands(session, answer, references.at(index));
-    if (judgement.verdict != v1::Job::PASSED) result["verdict"] = v1::Job::Verdict_Name(judgement.verdict);
-    result["jobs"].emplace_back(as_json(judgement))["group_index"] = index;
-    rows.push_back({spec::format_index(index, answers.rbegin()->first), judgement.check.message()});
+    const Comparison comparison(session, answer, references.at(index));
+    if (!comparison.passes()) result["verdict"] = "MISMATCH";
+    result["jobs"].emplace_back(comparison.json())["group_index"] = index;
+    rows.push_back({spec::format_index(index, answers.rbegin()->first), comparison.summary()});
   }
   session.console().result(result.dump(1), format_table(rows));
   return result["verdict"] == "PASSED" ? Exit::kDone : Exit::kMismatch;
@@ -81,9 +63,20 @@ Exit compare(Session& session) {
   const Members answers = members_in(session, options.first);
   const Members references = members_in(session, options.second);
   if (!answers.empty() || !references.empty()) return compare_groups(session, answers, references);
-  const spec::Judgement judgement = judge_operands(session, options.first, options.second);
-  session.console().result(as_json(judgement).dump(1), describe_check(judgement.check));
-  return judgement.verdict == v1::Job::PASSED ? Exit::kDone : Exit::kMismatch;
+  Comparison comparison(session, options.first, options.second);
+  try {
+    comparison.plot(options.plot.empty()
+                        ? fmt::format("compare-{}-{}.svg", short_name(options.first), short_name(options.second))
+                        : options.plot);
+  } catch (const Error& error) {
+    if (!options.plot.empty()) throw;
+    session.console().note(fmt::format("Note: there is no plot, as {}; choose a file with --plot", error.what()));
+  }
+  if (!options.plot.empty() && !comparison.json().contains("plot"))
+    session.console().note(
+        "Note: there is no plot, as the two have no snapshot of the same step; submit with --dump-every");
+  session.console().result(comparison.json().dump(1), comparison.text());
+  return comparison.passes() ? Exit::kDone : Exit::kMismatch;
 }
 
 }  // namespace sim::simctl

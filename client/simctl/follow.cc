@@ -1,6 +1,7 @@
 #include "client/simctl/follow.h"
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include "client/result_files.h"
 #include "client/simctl/progress_view.h"
@@ -15,6 +16,13 @@ namespace {
 bool is_worth_writing(const v1::Job& job, const fs::path& folder) {
   if (job.has_series() || job.snapshot_count() > 0) return true;
   return exit_for(job) != Exit::kBadInput && client::files_in_the_way(folder, job).empty();
+}
+
+std::string json_with(const v1::Job& job, const FollowPlan::Addition& addition) {
+  if (addition.key.empty()) return spec::to_json(job);
+  auto json = nlohmann::ordered_json::parse(spec::to_json(job));
+  json[addition.key] = nlohmann::ordered_json::parse(addition.json);
+  return json.dump(1);
 }
 
 std::string get_command(const Session& session, const std::string& id, const fs::path& folder) {
@@ -40,6 +48,7 @@ void Stages::end_waiting_for(const v1::Job& job) {
   double rest = current_.lap();
   for (const auto& [name, seconds] : {std::pair{"server: queue", timings.queue_seconds()},
                                       {"server: load inputs", timings.load_seconds()},
+                                      {"server: tune", timings.tune_seconds()},
                                       {"server: compute", timings.compute_seconds()},
                                       {"server: store output", timings.output_seconds()},
                                       {"server: check", timings.check_seconds()}}) {
@@ -92,12 +101,15 @@ Exit follow_job(Session& session, const v1::Job& job, const FollowPlan& plan, St
     more.push_back({"results", fmt::format("{} ({})", (folder->path() / "").string(), folder->contents())});
   }
   if (options.timings) stages.print(session.console());
-  session.console().result(spec::to_json(latest), describe_job(latest, more));
+  const FollowPlan::Addition addition =
+      plan.sequel && folder ? plan.sequel(latest, folder->path()) : FollowPlan::Addition();
+  session.console().result(json_with(latest, addition), describe_job(latest, more) + addition.text);
   if (latest.has_error()) {
     session.console().note(
         fmt::format("simctl: {}: {}", plan.origin.empty() ? "job " + job.id() : plan.origin, latest.error().message()));
   }
-  return spec::is_finished(latest) ? exit_for(latest) : Exit::kDone;
+  const Exit exit = spec::is_finished(latest) ? exit_for(latest) : Exit::kDone;
+  return exit == Exit::kDone ? addition.exit : exit;
 }
 
 Exit follow(Session& session, const v1::Job& job, const FollowPlan& plan, Stages stages) try {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -28,9 +29,20 @@ class Stages {
 };
 
 struct FollowPlan {
+  /// More for a job's summary.
+  struct Addition {
+    std::string key;  ///< of `json`, within the job's; empty if there is nothing to add
+    std::string json;
+    std::string text;
+    Exit exit = Exit::kDone;
+  };
+  /// Runs once the job has ended and its results are in the folder.
+  using Sequel = std::function<Addition(const v1::Job& job, const fs::path& folder)>;
+
   bool show_progress = true;
   bool fetch = false;    ///< into --out, or the default folder
   std::string origin{};  ///< the problem's file, to name if its data is refused
+  Sequel sequel{};
 };
 
 /// Stays with a job or group until it ends, prints its summary, and returns the exit status that it earns.

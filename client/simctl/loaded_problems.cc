@@ -73,6 +73,8 @@ v1::Problem with_overrides(v1::Problem problem, const Options& options) {
   if (!options.time_limit.empty())
     problem.set_time_limit_seconds(within("--time-limit", [&] { return client::parse_seconds(options.time_limit); }));
   if (options.no_check) problem.mutable_check()->set_skip(true);
+  if (options.profile) problem.set_profile(true);
+  if (options.dump_every) problem.mutable_output()->set_dump_every(*options.dump_every);
   return problem;
 }
 

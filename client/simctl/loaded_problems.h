@@ -12,7 +12,7 @@
 
 namespace sim::simctl {
 
-/// With --set, --device, --time-limit and --no-check.
+/// With --set, and the options that stand for a field.
 v1::Problem with_overrides(v1::Problem problem, const Options& options);
 
 /// The problem that the command line gives, or those of its sweep, valid but for the values of their inputs.
@@ -30,6 +30,7 @@ class LoadedProblems {
   [[nodiscard]] bool is_sweep() const { return !group_.header().paths().empty(); }
   [[nodiscard]] const v1::SubmitGroupRequest& group() const { return group_; }
   [[nodiscard]] const v1::Problem& first() const { return group_.members(0).problem(); }
+  [[nodiscard]] v1::Problem& first() { return *group_.mutable_members(0)->mutable_problem(); }
   [[nodiscard]] client::InputFiles& files() { return files_; }
 
   /// That of the one which needs the most memory.

@@ -18,6 +18,9 @@ struct Options {
   std::optional<int> priority;
   bool no_check = false;
   bool detach = false;
+  bool profile = false;
+  bool verify = false;
+  std::optional<int> dump_every;
   std::string end;
   std::string total_steps;
 
@@ -63,6 +66,7 @@ struct Options {
   std::string first;   ///< a job, folder, file or address to read
   std::string second;  ///< one to compare with, or to write
   std::optional<double> tolerance;
+  std::string plot;
 };
 
 }  // namespace sim::simctl

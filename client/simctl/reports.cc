@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "client/simctl/progress_view.h"
+#include "client/simctl/speed_reports.h"
 #include "kernels/core/text.h"
 #include "kernels/field/array.h"
 #include "proto/spec/groups.h"
@@ -116,7 +117,8 @@ std::string outcome_of(const v1::Job& job) {
 std::string describe_job(const v1::Job& job, const Rows& more) {
   Rows rows = facts_of(job);
   rows.insert(rows.end(), more.begin(), more.end());
-  return headline_of(job) + format_table(rows, "  ") + (job.has_check() ? describe_check(job.check()) : "");
+  return headline_of(job) + format_table(rows, "  ") + (job.has_check() ? describe_check(job.check()) : "") +
+         (job.has_profile() ? describe_profile(job) : "");
 }
 
 std::string describe_check(const v1::CheckResult& check) {

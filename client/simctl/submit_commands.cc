@@ -5,6 +5,8 @@
 #include "client/simctl/commands.h"
 #include "client/simctl/follow.h"
 #include "client/simctl/loaded_problems.h"
+#include "client/simctl/operands.h"
+#include "client/simctl/verification.h"
 #include "client/sweep_table.h"
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
@@ -117,7 +119,9 @@ Exit follow_or_detach(Session& session, const v1::Job& job, const std::string& m
   session.console().note(fmt::format("Submitted {}{} to {}{}", spec::title_of(job),
                                      job.has_group() ? " of " + count_of(job.group().size(), "job") : "",
                                      session.server_name(), more));
-  if (!session.options().detach) return follow(session, job, {.fetch = true, .origin = origin}, stages);
+  const FollowPlan::Sequel sequel = session.options().verify ? start_verification(session, job) : nullptr;
+  if (!session.options().detach)
+    return follow(session, job, {.fetch = true, .origin = origin, .sequel = sequel}, stages);
   if (!job.device_note().empty()) session.console().note("Note: " + job.device_note());
   const bool with_jobs = job.has_group() && session.console().wants_json();
   session.console().result(
@@ -190,6 +194,9 @@ Exit submit(Session& session) {
   LoadedProblems loaded(options, [&](const std::string& id) {
     return blaming(options.file, [&] { return jobs_of_group(session, id); });
   });
+  expect_tolerance(options);
+  if (options.verify && loaded.is_sweep()) refuse("--verify: an input is a group's result; name one of its jobs");
+  if (options.verify) prepare_to_verify(loaded.first());
   expect_room_for_results(loaded, options);
   session.server();
   stages.end("read problem, connect");

@@ -167,6 +167,10 @@ class CpuBackend {
   void count_launch() { traffic_ += {.launches = 1}; }
 
  private:
+  struct alignas(std::max_align_t) Room {
+    std::array<std::byte, alignof(std::max_align_t)> bytes;
+  };
+
   static constexpr std::int64_t kRun = 16384;
   static constexpr std::int64_t kUploadRun = 1 << 20;
 
@@ -180,7 +184,7 @@ class CpuBackend {
   // Memory for the parts of a reduction, which grows only until the largest has run.
   template <class Total>
   std::span<Total> parts_of(std::int64_t count) {
-    parts_.resize(std::max(parts_.size(), divide_up(count * sizeof(Total), sizeof(std::max_align_t))));
+    parts_.resize(std::max(parts_.size(), divide_up(count * sizeof(Total), sizeof(Room))));
     return {reinterpret_cast<Total*>(parts_.data()), static_cast<std::size_t>(count)};
   }
 
@@ -209,7 +213,7 @@ class CpuBackend {
   }
 
   Traffic traffic_;
-  std::vector<std::max_align_t> parts_;
+  std::vector<Room> parts_;
 };
 
 }  // namespace sim

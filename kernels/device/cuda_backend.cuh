@@ -20,16 +20,17 @@
 
 namespace sim {
 
+struct FreeOnGpu {
+  std::size_t bytes = 0;
+  void operator()(void* memory) const { free_on_gpu(memory, bytes); }
+};
+
 /// The calling thread's stream on the current GPU. See CpuBackend for what each operation promises; all throw as
 /// check_cuda does.
 class CudaBackend {
  public:
-  struct Free {
-    std::size_t bytes = 0;
-    void operator()(void* memory) const { free_on_gpu(memory, bytes); }
-  };
   template <class T>
-  using Buffer = std::unique_ptr<T[], Free>;
+  using Buffer = std::unique_ptr<T[], FreeOnGpu>;
 
   CudaBackend() {
     open_gpu_pool();
@@ -41,7 +42,7 @@ class CudaBackend {
   template <class T>
   [[nodiscard]] static Buffer<T> allocate(std::int64_t count) {
     const Timer timer("allocate");
-    return Buffer<T>(static_cast<T*>(allocate_on_gpu(count * sizeof(T))), Free{count * sizeof(T)});
+    return Buffer<T>(static_cast<T*>(allocate_on_gpu(count * sizeof(T))), FreeOnGpu{count * sizeof(T)});
   }
 
   template <class T>

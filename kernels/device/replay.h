@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <utility>
 
 namespace sim {
 
@@ -10,15 +11,13 @@ class Replay {
   /// `work` must be the same in each call, and fit for the back end's record().
   template <class Backend>
   void run(Backend& backend, const std::function<void()>& work) {
-    if (recorded_) {
-      recorded_();
-    } else {
-      work();
-      recorded_ = backend.record(work);
-    }
+    if (!std::exchange(has_run_, true)) return work();
+    if (!recorded_) recorded_ = backend.record(work);
+    recorded_();
   }
 
  private:
+  bool has_run_ = false;
   std::function<void()> recorded_;
 };
 

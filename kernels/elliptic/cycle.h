@@ -2,6 +2,13 @@
 
 namespace sim::elliptic {
 
+/// x += factor * error
+struct Correction {
+  double* x = nullptr;
+  double factor = 0;
+  bool onto_zero = false;  ///< x is zero, and need not be read
+};
+
 /// An approximate inverse of A, on vectors of Real in a back end's memory. It borrows the back end.
 template <class Real>
 class Cycle {
@@ -14,6 +21,12 @@ class Cycle {
   /// Queues error = unit() A^-1 residual, roughly. The arrays must be the same in every call.
   /// `from_nothing` marks the first iteration from x = 0, where the whole answer is to be found.
   virtual void apply(const Real* residual, Real* error, bool from_nothing) = 0;
+
+  /// The same with the correction, from nothing if that is onto zero, and with `error` as work space. Or else it does
+  /// nothing and returns false.
+  virtual bool apply_and_correct(const Real* /*residual*/, Real* /*error*/, const Correction& /*correction*/) {
+    return false;
+  }
 
   [[nodiscard]] virtual double unit() const { return 1; }
   /// Smoothing sweeps over the finest grid, in one apply().

@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "kernels/device/device_array.h"
 #include "kernels/elliptic/linear_solver.h"
 #include "kernels/elliptic/null_space.h"
 #include "kernels/elliptic/operators.h"
@@ -13,9 +14,11 @@
 
 namespace sim::elliptic {
 
-/// For sum_rows: stores scale (b - A x), and sums the squared residual, and x. Per cell: 16 bytes and a Real.
+/// For sum_rows: stores scale (b - A x), and sums the squared residual, and x.
 template <class Operator, class Real>
 struct Residual {
+  static constexpr int kBytes = Operator::kBytes + 2 * sizeof(double) + sizeof(Real);
+
   Operator a;
   const double* b;
   const double* x;
@@ -36,6 +39,8 @@ struct Residual {
 /// The same for x = 0, which it sets.
 template <class Real>
 struct FirstResidual {
+  static constexpr int kBytes = 2 * sizeof(double) + sizeof(Real);
+
   const double* b;
   double* x;
   double scale;
@@ -50,6 +55,8 @@ struct FirstResidual {
 /// For sum_rows: the squared size of the terms that cancel in the residual.
 template <class Operator>
 struct TermSize {
+  static constexpr int kBytes = Operator::kBytes + 2 * sizeof(double);
+
   Operator a;
   const double* b;
   const double* x;
@@ -71,6 +78,7 @@ class Iteration : public LinearSolver {
   Iteration(Backend& backend, const Medium& medium, StoredOperator<Backend, Operator> a,
             std::unique_ptr<Cycle<Real>> cycle, krylov::Goal goal)
       : backend_(backend),
+        shape_(medium.grid.shape()),
         a_(std::move(a)),
         cycle_(std::move(cycle)),
         null_space_(backend, medium),
@@ -84,7 +92,10 @@ class Iteration : public LinearSolver {
     if (null_space_.empty()) return 0;
     const auto [whole, sum] = moments(b);
     const double removed = null_space_.remove_from(b, sum);
-    if (!(removed > 1e-4 * whole)) return removed > 0 ? std::sqrt(removed / whole) : 0;
+    if (!(removed > 1e-4 * whole)) {
+      of_compatible_b_ = {whole - removed, 0};
+      return removed > 0 ? std::sqrt(removed / whole) : 0;
+    }
     // Taking a large mean away leaves its rounding error, which could be large beside the rest.
     null_space_.remove_from(b);
     if (moments(b).first <= kEpsilon * kEpsilon * whole) backend_.for_each(size_, Fill<double>{0, b});
@@ -94,7 +105,8 @@ class Iteration : public LinearSolver {
   void start(const double* b, double* x, Start start) override {
     b_ = b;
     x_ = x;
-    const Sums of_b = moments(b);
+    const Sums of_b = of_compatible_b_ ? *of_compatible_b_ : moments(b);
+    of_compatible_b_.reset();
     b_norm_ = std::sqrt(of_b.first);
     b_sum_ = of_b.second;
     from_nothing_ = start == Start::kFromZero || b_norm_ == 0;
@@ -108,8 +120,8 @@ class Iteration : public LinearSolver {
   }
 
   void iterate() override {
-    cycle_->apply(residual_.get(), error_.get(), std::exchange(from_nothing_, false));
-    correct();
+    correct(std::exchange(from_nothing_, false));
+    note_stage(backend_, "corrected", x_, shape_);
     record(measure(convergence_.residual()));
     strong_ = strong_ || (gradients_ && convergence_.factor_over(4) > kSlowFactor);
     if (strong_) cycle_->strengthen();
@@ -164,21 +176,27 @@ class Iteration : public LinearSolver {
     convergence_.amend(measure(residual));
   }
 
-  void correct() {
-    if constexpr (std::is_same_v<Real, double>) {
-      // NOLINTNEXTLINE(readability-non-const-parameter): the back end writes through it
-      const auto multiply = [&](const double* p, double* q) {
-        return backend_.sum_rows(a_.view.cells, Product<Operator>{a_.view, p, residual_.get(), q});
-      };
-      if (gradients_) return gradients_->step(error_.get(), multiply, x_);
+  [[nodiscard]] auto product() const {
+    // NOLINTNEXTLINE(readability-non-const-parameter): the back end writes through it
+    return [this](const double* p, double* q) { return Product<Operator>{a_.view, p, residual_.get(), q}; };
+  }
+
+  void correct(bool from_nothing) {
+    const Correction correction{x_, 1 / (scale_ * cycle_->unit()), from_nothing};
+    if (!cycle_->apply_and_correct(residual_.get(), error_.get(), correction)) {
+      cycle_->apply(residual_.get(), error_.get(), from_nothing);
+      if constexpr (std::is_same_v<Real, double>) {
+        if (gradients_) return gradients_->step(error_.get(), a_.view.cells, product(), x_);
+      }
+      backend_.for_each(size_, krylov::AddMultiple<Real>{correction.factor, error_.get(), x_});
     }
-    backend_.for_each(size_, krylov::AddMultiple<Real>{1 / (scale_ * cycle_->unit()), error_.get(), x_});
     if (weak_absorption_ > 0)
       backend_.for_each(size_,
                         Shift{(b_sum_ / weak_absorption_ - moments(x_).second) / static_cast<double>(size_), x_});
   }
 
   Backend& backend_;
+  Shape shape_;
   StoredOperator<Backend, Operator> a_;
   std::int64_t size_ = count_of(a_.view.cells);
   std::unique_ptr<Cycle<Real>> cycle_;
@@ -190,6 +208,7 @@ class Iteration : public LinearSolver {
   krylov::Goal goal_;
   krylov::Convergence convergence_;
 
+  std::optional<Sums> of_compatible_b_;  // which saves start() a pass
   const double* b_ = nullptr;
   double* x_ = nullptr;
   double b_norm_ = 0;

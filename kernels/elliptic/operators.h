@@ -44,6 +44,8 @@ SIM_INLINE double multiply(const Row& row, const double* u, int x, int left, int
 /// With constant coefficients, the couplings along an axis depend only on the index along it.
 template <int kAxes>
 struct UniformOperator {
+  static constexpr int kBytes = 0;
+
   struct Row {
     static constexpr int kDimensions = kAxes;
     RowStarts starts;
@@ -75,6 +77,8 @@ struct UniformOperator {
 
 template <int kAxes>
 struct VariableOperator {
+  static constexpr int kBytes = (kAxes + 1) * sizeof(double);
+
   struct Row {
     static constexpr int kDimensions = kAxes;
     RowStarts starts;
@@ -111,6 +115,8 @@ SIM_INLINE double relaxation(const Row& row, const double* f, const double* u, i
 /// For sum_rows: stores q = A p, and sums p q and p r.
 template <class Operator>
 struct Product {
+  static constexpr int kBytes = Operator::kBytes + 3 * sizeof(double);
+
   Operator a;
   const double* p;
   const double* r;

@@ -59,8 +59,11 @@ template <class Backend, class Real>
 class Transform {
  public:
   /// Borrows the back end.
-  Transform(Backend& backend, const Grid& grid)
-      : backend_(backend), cells_(grid.cells), modes_(grid), fft_(make_fft<Real>(backend, cells_)) {
+  Transform(Backend& backend, const Grid& grid) : Transform(backend, grid, make_fft<Real>(backend, grid.cells)) {}
+
+  /// Only forward() and inverse() need the Fft.
+  Transform(Backend& backend, const Grid& grid, std::unique_ptr<Fft<Real>> fft)
+      : backend_(backend), cells_(grid.cells), modes_(grid), fft_(std::move(fft)) {
     const Basis cosines = basis_of(grid);
     for (int axis = 0; axis < grid.dimensions; ++axis) {
       for (const Wave wave : {cosines[axis], after_derivative(cosines, axis)[axis]}) {

@@ -60,11 +60,26 @@ Difference measure_difference(ArraySource& answer, ArraySource& reference) {
   });
 
   if (expectations.max == 0) expectations.add(1);
+  difference.scale = expectations.max;
   difference.max_relative_error = errors.max / expectations.max;
   difference.relative_l2_error =
       difference.max_relative_error * std::sqrt(errors.scaled_squares / expectations.scaled_squares);
   difference.worst_cell = unravel(worst, shape);
   return difference;
+}
+
+Excess find_excess(ArraySource& answer, ArraySource& reference, double limit) {
+  Excess excess;
+  std::vector<double> expected;
+  for_each_run<double>(answer, [&](std::int64_t first, std::span<const double> actual) {
+    expected.resize(actual.size());
+    read_values(reference, first, std::span(expected));
+    for (std::int64_t i = 0; i < std::ssize(actual); ++i) {
+      if (std::abs(actual[i] - expected[i]) <= limit || excess.cells++ > 0) continue;
+      excess = {1, unravel(first + i, answer.info().shape), actual[i], expected[i]};
+    }
+  });
+  return excess;
 }
 
 }  // namespace sim

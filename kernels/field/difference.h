@@ -16,6 +16,8 @@ struct Difference {
   double max_relative_error = 0;
   /// The same with L2 norms.
   double relative_l2_error = 0;
+  /// What the errors are relative to: max|reference|, or 1.
+  double scale = 1;
   /// The first cell with the flaw, or else with the largest error, and the two values there.
   Shape worst_cell;
   double answer = 0;
@@ -26,5 +28,16 @@ struct Difference {
 
 /// One pass over both arrays, in bounded memory. Refuses unequal shapes, and a reference that is empty or not finite.
 Difference measure_difference(ArraySource& answer, ArraySource& reference);
+
+/// The cells of an answer that are not finite, or further than some limit from a reference.
+struct Excess {
+  std::int64_t cells = 0;
+  Shape first_cell;  ///< in the order of memory, with the two values there
+  double answer = 0;
+  double reference = 0;
+};
+
+/// For arrays that measure_difference() takes.
+Excess find_excess(ArraySource& answer, ArraySource& reference, double limit);
 
 }  // namespace sim

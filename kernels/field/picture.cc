@@ -71,14 +71,18 @@ double share_of(const Summary& range, double value) {
 
 std::vector<double> average(ArraySource& field, const Bins& columns, const Bins& rows) {
   std::vector<double> means(columns.count * rows.count);
+  std::vector<std::pair<std::int64_t, double>> ends_and_weights(columns.count);
+  for (std::int64_t column = 0; column < columns.count; ++column)
+    ends_and_weights[column] = {columns.start(column + 1), 1 / columns.size(column)};
   for_each_run<double>(field, [&](std::int64_t cell, std::span<const double> values) {
     while (!values.empty()) {
       const std::int64_t row = rows.of(cell / columns.cells);
-      const double row_size = rows.size(row);
+      const double row_weight = 1 / rows.size(row);
       std::int64_t x = cell % columns.cells;
       for (std::int64_t column = columns.of(x); column < columns.count && !values.empty(); ++column) {
-        const auto run = values.first(std::min(columns.start(column + 1) - x, std::ssize(values)));
-        means[row * columns.count + column] += std::reduce(run.begin(), run.end()) / (row_size * columns.size(column));
+        const auto [end, weight] = ends_and_weights[column];
+        const auto run = values.first(std::min(end - x, std::ssize(values)));
+        means[row * columns.count + column] += std::reduce(run.begin(), run.end()) * (row_weight * weight);
         values = values.subspan(run.size());
         x += std::ssize(run);
         cell += std::ssize(run);

@@ -29,7 +29,9 @@ struct Summary {
     first_non_finite = std::min(first_non_finite, other.first_non_finite);
   }
 
-  [[nodiscard]] bool finite() const { return first_non_finite == kNowhere; }
+  [[nodiscard]] SIM_HOST_DEVICE bool finite() const { return first_non_finite == kNowhere; }
+  /// Beyond what rounding leaves beside large positive values.
+  [[nodiscard]] SIM_HOST_DEVICE bool goes_negative() const { return min < -1e-5 * max; }
   [[nodiscard]] double largest_magnitude() const { return greater(-min, max); }
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include "kernels/device/fill_and_copy.h"
 #include "kernels/device/sums.h"
@@ -11,6 +12,8 @@ namespace sim::krylov {
 
 /// The first sum is the dot product.
 struct Dot {
+  static constexpr int kBytes = 2 * sizeof(double);
+
   const double* left;
   const double* right;
 
@@ -20,6 +23,8 @@ struct Dot {
 /// to += factor * from
 template <class Real>
 struct AddMultiple {
+  static constexpr int kBytes = 2 * sizeof(double) + sizeof(Real);
+
   double factor;
   const Real* from;
   double* to;
@@ -27,13 +32,50 @@ struct AddMultiple {
   SIM_INLINE void operator()(std::int64_t index) const { to[index] += factor * from[index]; }
 };
 
-/// direction = guess + keep * direction
-struct Turn {
+/// The method's numbers, which stay on the device.
+struct Search {
+  double curvature;
   double keep;
+  double length;
+};
+
+struct SetKeep {
+  Search* search;
+
+  SIM_INLINE void operator()(const Sums& overlap) const {
+    search->keep = search->curvature > 0 ? -overlap.first / search->curvature : 0;
+  }
+};
+
+struct SetLength {
+  Search* search;
+
+  SIM_INLINE void operator()(const Sums& sums) const {
+    search->curvature = sums.first;
+    search->length = sums.first != 0 ? sums.second / sums.first : 0;
+  }
+};
+
+struct Turn {
+  static constexpr int kBytes = 3 * sizeof(double);
+
+  const Search* search;
   const double* guess;
   double* direction;
 
-  SIM_INLINE void operator()(std::int64_t index) const { direction[index] = guess[index] + keep * direction[index]; }
+  SIM_INLINE void operator()(std::int64_t index) const {
+    direction[index] = guess[index] + search->keep * direction[index];
+  }
+};
+
+struct GoAlong {
+  static constexpr int kBytes = 3 * sizeof(double);
+
+  const Search* search;
+  const double* direction;
+  double* x;
+
+  SIM_INLINE void operator()(std::int64_t index) const { x[index] += search->length * direction[index]; }
 };
 
 /// Conjugate gradients for A x = b, with A symmetric and positive semi-definite, in the flexible form: each direction
@@ -44,27 +86,31 @@ class ConjugateGradients {
  public:
   ConjugateGradients(Backend& backend, std::int64_t size) : backend_(backend), size_(size) {}
 
-  void restart() { curvature_ = 0; }
+  void restart() { started_ = false; }
 
-  /// Improves x, given the preconditioner's `guess` at its error. `multiply(p, q)` must set q = A p, and return the
-  /// Sums of p q and of p (b - A x).
-  template <class Multiply>
+  /// Queues an improvement of x, given the preconditioner's `guess` at its error. `product(p, q)` must return a body
+  /// for sum_rows over the cells that sets q = A p, and sums p q and p (b - A x).
+  template <class Product>
   // NOLINTNEXTLINE(readability-non-const-parameter): the back end writes through it
-  void step(const double* guess, const Multiply& multiply, double* x) {
-    if (curvature_ > 0) {
-      const double overlap = backend_.reduce(size_, Dot{guess, image_.get()}).first;
-      backend_.for_each(size_, Turn{-overlap / curvature_, guess, direction_.get()});
+  void step(const double* guess, const Extent& cells, const Product& product, double* x) {
+    if (std::exchange(started_, true)) {
+      backend_.reduce(size_, Dot{guess, image_.get()}, SetKeep{search_.get()});
+      backend_.for_each(size_, Turn{search_.get(), guess, direction_.get()});
     } else {
       backend_.for_each(size_, Copy<double>{guess, direction_.get()});
     }
-    const auto [curvature, slope] = multiply(direction_.get(), image_.get());
-    curvature_ = curvature;
-    if (curvature != 0) backend_.for_each(size_, AddMultiple<double>{slope / curvature, direction_.get(), x});
+    backend_.sum_rows(cells, product(direction_.get(), image_.get()), SetLength{search_.get()});
+    backend_.for_each(size_, GoAlong{search_.get(), direction_.get(), x});
   }
 
   void keep(Archive& archive, const Shape& shape) {
-    archive.keep("gradients.curvature", curvature_);
-    if (!(curvature_ > 0)) return;
+    double curvature = started_ ? to_host(backend_, &search_.get()->curvature, 1).front() : 0;
+    archive.keep("gradients.curvature", curvature);
+    if (archive.restoring()) {
+      started_ = curvature > 0;
+      backend_.for_each(1, Fill<Search>{{curvature, 0, 0}, search_.get()});
+    }
+    if (!(curvature > 0)) return;
     archive.keep("gradients.direction", backend_, direction_.get(), shape);
     archive.keep("gradients.image", backend_, image_.get(), shape);
   }
@@ -74,7 +120,8 @@ class ConjugateGradients {
   std::int64_t size_;
   BufferOf<Backend, double> direction_ = backend_.template allocate<double>(size_);
   BufferOf<Backend, double> image_ = backend_.template allocate<double>(size_);
-  double curvature_ = 0;
+  BufferOf<Backend, Search> search_ = backend_.template allocate<Search>(1);
+  bool started_ = false;
 };
 
 }  // namespace sim::krylov

@@ -4,8 +4,18 @@
 #include <limits>
 
 #include "kernels/core/fail.h"
+#include "kernels/device/instruments.h"
 
 namespace sim::phase_field {
+namespace {
+
+// For work that depends on when the run was looked at.
+void without_stages(const spectral::Machine::Task& task) {
+  const Install no_stages(&Instruments::stages, nullptr);
+  task(1);
+}
+
+}  // namespace
 
 Integrator::Integrator(const Problem& problem, Target target, const ArrayOpener& open_array)
     : problem_(problem),
@@ -15,11 +25,14 @@ Integrator::Integrator(const Problem& problem, Target target, const ArrayOpener&
   machine_->set_dials(dials_);
   for (const auto& [input, array] : script_.loads) machine_->load(*input, open_array, array);
   check(script_.conditions);
-  machine_->run_once(script_.start);
 
-  coefficients_ = machine_->prepare(script_.plan.coefficient_routine());
-  measure_ = machine_->prepare(script_.measure);
-  step_ = machine_->prepare(script_.step);
+  // The step comes first, as its kernels also serve the other routines' transforms.
+  Routine step = script_.measure;
+  if (!step.empty()) append(step, script_.plan.coefficient_routine());
+  append(step, script_.step);
+  step_ = machine_->prepare(step);
+  machine_->run_once(script_.start);
+  coefficients_ = machine_->prepare(script_.measure.empty() ? script_.plan.coefficient_routine() : Routine{});
   accept_ = machine_->prepare(script_.accept);
   show_ = machine_->prepare(script_.show);
   resume_ = machine_->prepare(script_.resume);
@@ -28,21 +41,12 @@ Integrator::Integrator(const Problem& problem, Target target, const ArrayOpener&
 
 void Integrator::take(Steps steps, std::int64_t count) {
   if (count <= 0) return;
-  if (view_) resume_(1);
+  if (view_) without_stages(resume_);
   view_.reset();
-  if (script_.measure.empty()) {
-    set_clock(steps);
-    if (std::exchange(coefficients_length_, steps.length) != steps.length) coefficients_(1);
-    step_(count);
-    return;
-  }
-  for (; count > 0; --count, ++steps.first) {
-    set_clock(steps);
-    measure_mobilities(
-        {steps.first, steps.origin.time + static_cast<double>(steps.first - steps.origin.step) * steps.length});
-    coefficients_(1);
-    step_(1);
-  }
+  set_clock(steps);
+  if (std::exchange(coefficients_length_, steps.length) != steps.length) coefficients_(1);
+  step_(count);
+  if (!script_.measure.empty()) check_mobilities(steps);
 }
 
 Integrator::StepError Integrator::attempt(Instant from, double length) {
@@ -99,6 +103,7 @@ Summary Integrator::probe(Expr density, Space space) {
 
 // One kernel checks them all, and only a failure is traced, by halves.
 void Integrator::check(std::span<const Condition> conditions) {
+  const Install no_stages(&Instruments::stages, nullptr);
   if (conditions.size() == 1) {
     conditions[0].expect_met(probe(conditions[0].value, Space::kCells), problem_.grid);
     return;
@@ -122,23 +127,25 @@ void Integrator::set_clock(const Steps& steps) {
   if (script_.reads_clock || !same_length) machine_->set_dials(dials_);
 }
 
-void Integrator::measure_mobilities(Instant now) {
-  measure_(1);
+void Integrator::check_mobilities(const Steps& steps) {
+  machine_->read_dials(dials_);
+  const Field* field = nullptr;
+  double least = 0;
+  double step = std::numeric_limits<double>::infinity();
   for (std::size_t i = 0; i < script_.splittings.size(); ++i) {
     const std::optional<Splitting>& splitting = script_.splittings[i];
-    if (!splitting) continue;
-    const Summary mobility = machine_->summarise(splitting->mobility, Space::kCells);
-    if (mobility.finite() && goes_negative(mobility)) {
-      refuse(
-          "{}: may not be negative, but falls to {:g} at step {}, time {:g}; if that is an overshoot of the fields, "
-          "write max(0, ...) around it or shorten time.step",
-          problem_.fields[i].mobility.label, mobility.min, now.step, now.time);
-    }
-    dials_[splitting->least_mobility.id()] = mobility.min;
-    dials_[splitting->greatest_mobility.id()] = mobility.max;
-    dials_[splitting->greatest_stiffness.id()] = machine_->summarise(splitting->stiffness, Space::kCells).max;
+    if (!splitting || dials_[splitting->negative.least.id()] == 0 || dials_[splitting->negative.reading.id()] >= step)
+      continue;
+    field = &problem_.fields[i];
+    least = dials_[splitting->negative.least.id()];
+    step = dials_[splitting->negative.reading.id()];
   }
-  machine_->set_dials(dials_);
+  if (field == nullptr) return;
+  refuse(
+      "{}: may not be negative, but falls to {:g} at step {}, time {:g}; if that is an overshoot of the fields, "
+      "write max(0, ...) around it or shorten time.step",
+      field->mobility.label, least, step,
+      steps.origin.time + (step - static_cast<double>(steps.origin.step)) * steps.length);
 }
 
 }  // namespace sim::phase_field

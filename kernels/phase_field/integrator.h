@@ -36,7 +36,7 @@ class Integrator {
   /// Loads and checks the start, and compiles what it will need.
   Integrator(const Problem& problem, Target target, const ArrayOpener& open_array);
 
-  /// Queues fixed steps. Refuses a mobility that has become negative.
+  /// Queues fixed steps. If a mobility varies, waits for the last, and refuses one that has been negative.
   void take(Steps steps, std::int64_t count);
   /// Takes an adaptive step from the last accepted state, and waits for its error.
   StepError attempt(Instant from, double length);
@@ -58,7 +58,7 @@ class Integrator {
 
   void check(std::span<const Condition> conditions);
   void set_clock(const Steps& steps);
-  void measure_mobilities(Instant now);
+  void check_mobilities(const Steps& steps);
 
   const Problem& problem_;
   Script script_;
@@ -67,7 +67,6 @@ class Integrator {
   double coefficients_length_ = 0;  // of the step that they were last computed for
   std::optional<View> view_;
   Task coefficients_;
-  Task measure_;
   Task step_;
   Task accept_;
   Task show_;

@@ -97,7 +97,7 @@ void Condition::expect_met(const Summary& summary, const Grid& grid) const {
     const std::string place = value.term().constant() ? "" : " at the start, " + locate(grid, summary.first_non_finite);
     refuse("{}: NaN or infinity{}; every value must be finite", label, place);
   }
-  if (nonnegative && goes_negative(summary)) {
+  if (nonnegative && summary.goes_negative()) {
     refuse("{}: may not be negative, but {} {:g}", label, value.term().constant() ? "is" : "at the start it falls to",
            summary.min);
   }
@@ -122,7 +122,5 @@ std::vector<Condition> conditions_on(const LocalTerms& terms, const Problem& pro
   }
   return all;
 }
-
-bool goes_negative(const Summary& summary) { return summary.min < -1e-5 * summary.max; }
 
 }  // namespace sim::phase_field

@@ -54,7 +54,4 @@ struct Condition {
 
 std::vector<Condition> conditions_on(const LocalTerms& terms, const Problem& problem);
 
-/// Whether the summary shows negative values, beyond those that rounding leaves beside large positive ones.
-bool goes_negative(const Summary& summary);
-
 }  // namespace sim::phase_field

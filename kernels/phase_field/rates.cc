@@ -60,7 +60,13 @@ class RateBuilder {
  private:
   const Splitting& split() {
     const Expr stiffness = u_.local.mobility * derivative(u_.local.slope, u_.value());
-    rate_.splitting = {plan_.new_array(), u_.modes, plan_.new_dial(), plan_.new_dial(), plan_.new_dial()};
+    rate_.splitting = {plan_.new_array(),
+                       u_.modes,
+                       plan_.new_dial(),
+                       plan_.new_dial(),
+                       plan_.new_dial(),
+                       plan_.new_dial(),
+                       {plan_.new_dial(), plan_.new_dial(), clock_.step}};
     evaluation_.measure.stores.emplace_back(rate_.splitting->mobility, u_.local.mobility);
     evaluation_.measure.stores.emplace_back(rate_.splitting->stiffness, choose(is_finite(stiffness), stiffness, 0));
     return *rate_.splitting;
@@ -187,6 +193,13 @@ Rates::Rates(const Problem& problem, Plan& plan, const Clock& clock, const std::
   for (const Unknown& unknown : unknowns)
     of_field.push_back(RateBuilder(problem, plan, clock, unknown, evaluation, start).build());
   if (!evaluation.measure.stores.empty()) measure = {evaluation.measure};
+  for (const Rate& rate : of_field) {
+    if (const std::optional<Splitting>& split = rate.splitting) {
+      append(measure,
+             {spectral::Extremes{split->mobility, split->least_mobility, split->greatest_mobility, split->negative},
+              spectral::Extremes{split->stiffness, split->least_stiffness, split->greatest_stiffness}});
+    }
+  }
   evaluate = evaluation.before;
   evaluate.emplace_back(evaluation.cells);
   append(evaluate, evaluation.transforms);

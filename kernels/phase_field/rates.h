@@ -16,7 +16,9 @@ struct Splitting {
   Array stiffness;  ///< mobility * f''
   Dial least_mobility;
   Dial greatest_mobility;
+  Dial least_stiffness;
   Dial greatest_stiffness;
+  spectral::Extremes::Alarm negative;  ///< for the mobility, with the step
 };
 
 struct Rate {
@@ -41,7 +43,7 @@ struct Rates {
   Rates(const Problem& problem, Plan& plan, const Clock& clock, const std::vector<Unknown>& unknowns, Routine& start);
 
   std::vector<Rate> of_field;
-  /// From each field's `values`, fills the arrays of each Splitting.
+  /// From each field's `values`, fills each Splitting.
   Routine measure;
   /// From each field's `values`, which it overwrites, and its `state`, fills the parts.
   Routine evaluate;

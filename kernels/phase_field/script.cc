@@ -28,7 +28,9 @@ Expr add_unknowns(const Problem& problem, Script& script) {
   for (const Field& field : problem.fields) {
     Unknown& u = script.unknowns.emplace_back();
     u.field = &field;
-    for (Array* array : {&u.state, &u.modes, &u.values}) *array = plan.new_array();
+    u.state = plan.new_array();
+    u.modes = plan.new_array(field.name);
+    u.values = plan.new_array(field.name);
     u.k2 = plan.squared_wavenumber(field.basis);
     u.linear = linear_term(field, problem, plan.graph(), u.k2);
     u.linear_at_0 = linear_term(field, problem, plan.graph(), 0);
@@ -147,6 +149,7 @@ Script::Script(const Problem& problem, DeviceKind device) : plan(problem.grid, p
   }
   const Rates rates(problem, plan, clock, unknowns, start);
   add_first_transforms(*this);
+  reads_clock |= !rates.measure.empty();  // for the step of an alarm
   add_step(problem, rates, *this);
   add_observation(local_energy, rates, *this);
 }

@@ -32,7 +32,7 @@ struct Script {
   std::vector<Condition> conditions;
   Routine start;
 
-  // A step is `measure`, setting the dials of the splittings, and `step`. If there are none, `measure` is empty.
+  // A step is `measure`, which sets the dials of any splittings, the plan's coefficients if it did, and `step`.
   // An adaptive step goes from the last accepted state, which `accept` makes the present one.
   Routine measure;
   Routine step;

@@ -1,36 +1,42 @@
-#include <bit>
-
-#include "kernels/device/cuda_backend.cuh"
 #include "kernels/device/cuda_compiler.h"
+#include "kernels/pointwise/cuda_parameters.cuh"
 #include "kernels/pointwise/cuda_source.h"
 
 namespace sim::pointwise {
+namespace {
+
+class Launch {
+ public:
+  template <class Real>
+  Launch(CudaBackend& backend, const CudaSource& source, const Bindings<Real>& bindings)
+      : code_(load_kernel(source.text, CudaSource::kName)),
+        sizes_{count_of(bindings.extent), bindings.extent[0], bindings.extent[1], bindings.extent[2]},
+        parameters_(backend, source.terms, bindings),
+        blocks_(divide_up<std::int64_t>(sizes_[0], CudaSource::kBlockThreads * source.cells_per_thread)) {
+    for (std::int64_t& size : sizes_) addresses_.push_back(&size);
+    for (std::uint64_t& value : parameters_.values) addresses_.push_back(&value);
+  }
+
+  void queue() {
+    check_cuda(cudaLaunchKernel(static_cast<const void*>(code_.get()), blocks_, CudaSource::kBlockThreads,
+                                addresses_.data(), 0, CudaBackend::stream()),
+               "launch a formula");
+  }
+
+ private:
+  std::shared_ptr<CUkern_st> code_;
+  std::array<std::int64_t, 4> sizes_;
+  CudaParameters parameters_;
+  unsigned blocks_;
+  std::vector<void*> addresses_;
+};
+
+}  // namespace
 
 template <class Real>
 std::function<void()> prepare(CudaBackend& backend, const Kernel& kernel, const Bindings<Real>& bindings) {
-  const std::int64_t cells = count_of(bindings.extent);
-  const CudaSource source(kernel, kPrecisionOf<Real>, cells);
-  const std::shared_ptr<double[]> arguments = backend.allocate<double>(std::ssize(source.arguments) + 1);
-  if (!source.arguments.empty()) backend.upload(std::span(source.arguments), arguments.get());
-
-  std::vector<std::uint64_t> parameters;  // each has 8 bytes
-  const auto add = [&](auto... values) { (parameters.push_back(std::bit_cast<std::uint64_t>(values)), ...); };
-  const auto [nx, ny, nz] = bindings.extent;
-  add(cells, std::int64_t{nx}, std::int64_t{ny}, std::int64_t{nz}, bindings.first_cell, bindings.seed, arguments.get());
-  for (const std::uint32_t id : source.arrays) add(bindings.arrays[id]);
-  for (const std::uint32_t id : source.tables) add(bindings.tables[id]);
-  for (const std::uint32_t id : source.dials) add(bindings.dials + id);
-
-  const auto blocks = static_cast<unsigned>(
-      divide_up<std::int64_t>(cells, std::int64_t{CudaSource::kBlockThreads} * source.cells_per_thread));
-  return [code = load_kernel(source.text, CudaSource::kName), stream = backend.stream(), blocks, parameters,
-          arguments]() mutable {
-    std::vector<void*> addresses;
-    for (std::uint64_t& parameter : parameters) addresses.push_back(&parameter);
-    check_cuda(cudaLaunchKernel(static_cast<const void*>(code.get()), blocks, CudaSource::kBlockThreads,
-                                addresses.data(), 0, stream),
-               "launch a formula");
-  };
+  const CudaSource source(kernel, kPrecisionOf<Real>, count_of(bindings.extent));
+  return [launch = std::make_shared<Launch>(backend, source, bindings)] { launch->queue(); };
 }
 
 template std::function<void()> prepare(CudaBackend&, const Kernel&, const Bindings<float>&);

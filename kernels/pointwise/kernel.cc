@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "kernels/core/fail.h"
 
@@ -18,6 +19,23 @@ Kernel::Kernel(Graph& graph, std::span<const Assignment> assignments) {
     terms.push_back(term);
   }
   for (const auto& [array, value] : assignments) stores.push_back({array, new_index.at(graph.index_of(value))});
+}
+
+std::set<int> Kernel::arrays() const {
+  std::set<int> ids;
+  for (const Term& term : terms) {
+    if (term.kind == Term::Kind::kArray) ids.insert(static_cast<int>(term.id));
+  }
+  for (const Store& store : stores) ids.insert(store.array);
+  return ids;
+}
+
+int Kernel::arrays_moved(int apart_from) const {
+  const auto read = [=](const Term& term) {
+    return term.kind == Term::Kind::kArray && std::cmp_not_equal(term.id, apart_from);
+  };
+  const auto written = [=](const Store& store) { return store.array != apart_from; };
+  return static_cast<int>(std::ranges::count_if(terms, read) + std::ranges::count_if(stores, written));
 }
 
 void Kernel::check_range(Precision precision) const {

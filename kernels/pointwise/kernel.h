@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -33,6 +34,11 @@ struct Kernel {
 
   /// Refuses a constant that the arrays' precision would lose.
   void check_range(Precision precision) const;
+
+  /// All that it reads or writes.
+  [[nodiscard]] std::set<int> arrays() const;
+  /// How many it reads and how many it writes, together.
+  [[nodiscard]] int arrays_moved(int apart_from = -1) const;
 
   std::vector<Term> terms;
   std::vector<Store> stores;

@@ -22,7 +22,7 @@ Summary load_input(Backend& backend, const InputField& input, const Grid& grid, 
     backend.download(out + summary.first_non_finite, std::span(&value, 1));
     refuse_non_finite(input, grid, summary.first_non_finite, value, kPrecisionOf<Real>);
   }
-  note_stage(backend, input.name, out, grid.shape());
+  note_stage(backend, "input." + input.name, out, grid.shape());
   return summary;
 }
 

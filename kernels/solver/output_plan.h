@@ -17,11 +17,12 @@ constexpr std::int64_t kMaxSeriesRows = 2'000'000;
 struct OutputPlan {
   std::int64_t series_every = 0;
   std::int64_t snapshot_every = 0;
+  std::int64_t dump_every = 0;                  ///< snapshots with the stages of their step
   std::vector<double> snapshot_times{};         ///< ascending
   std::vector<double> series_times{};           ///< ascending
   std::int64_t sure_snapshots = 0;              ///< as many as can be counted before the run
   std::int64_t sure_rows = 0;                   ///< of the series, likewise
-  std::int64_t most_snapshots = kMaxSnapshots;  ///< after the one at step 0; snapshot_every gives no more
+  std::int64_t most_snapshots = kMaxSnapshots;  ///< after the one at step 0; a period gives no more
   std::set<std::string> fields{};               ///< empty for all
   std::optional<Precision> precision{};         ///< the solver's, if none
 

@@ -31,6 +31,7 @@ class Machine {
   virtual void load(const InputField& input, const ArrayOpener& open_array, Array cells) = 0;
 
   // These wait for earlier work.
+  virtual void read_dials(std::span<double> values) = 0;
   [[nodiscard]] virtual Summary summarise(Array array, Space space) = 0;
   [[nodiscard]] virtual std::unique_ptr<ArraySource> open(Array cells) = 0;
   virtual void keep(Archive& archive, const std::string& name, Array modes) = 0;

@@ -8,17 +8,12 @@
 #include "kernels/device/tabulate.h"
 #include "kernels/fft/transform.h"
 #include "kernels/solver/load_input.h"
+#include "kernels/spectral/lines.h"
 #include "kernels/spectral/machine.h"
+#include "kernels/spectral/program.h"
 #include "kernels/spectral/round_trip.h"
 
 namespace sim::spectral {
-
-template <class Real>
-struct Clear {
-  Real* values;
-
-  SIM_HOST_DEVICE void operator()(std::int64_t index) const { values[index] = 0; }
-};
 
 struct AddOne {
   double* dial;
@@ -26,67 +21,57 @@ struct AddOne {
   SIM_HOST_DEVICE void operator()(std::int64_t /*index*/) const { *dial += 1; }
 };
 
-/// Runs a list of launches as they are the first time, and from then on as recordings.
-template <class Backend>
-class Replay {
- public:
-  Replay(Backend& backend, std::vector<std::function<void()>> launches)
-      : backend_(&backend), launches_(std::move(launches)) {}
+struct SetExtremes {
+  double* least;
+  double* greatest;
+  double* alarm_least = nullptr;
+  double* alarm_reading = nullptr;
+  const double* alarm_of = nullptr;
 
-  void operator()(std::int64_t times) {
-    if (launches_.empty()) return;
-    if (times > 0 && !std::exchange(has_run_, true)) {
-      launch_all(1);
-      --times;
-    }
-    for (; times >= kBurst; times -= kBurst) play(burst_, kBurst);
-    for (; times > 0; --times) play(single_, 1);
+  SIM_HOST_DEVICE void operator()(const Summary& summary) const {
+    *least = summary.min;
+    *greatest = summary.max;
+    if (alarm_least == nullptr || *alarm_least < 0 || !summary.finite() || !summary.goes_negative()) return;
+    *alarm_least = summary.min;
+    *alarm_reading = *alarm_of;
   }
-
- private:
-  static constexpr int kBurst = 8;
-
-  void launch_all(int times) const {
-    for (int done = 0; done < times; ++done) {
-      for (const std::function<void()>& launch : launches_) launch();
-    }
-  }
-
-  void play(std::function<void()>& recording, int times) {
-    if (!recording) recording = backend_->record([this, times] { launch_all(times); });
-    recording();
-  }
-
-  Backend* backend_;
-  std::vector<std::function<void()>> launches_;
-  bool has_run_ = false;
-  std::function<void()> single_;
-  std::function<void()> burst_;
 };
 
 template <class Backend, class Real>
 class MachineOn final : public Machine {
  public:
-  explicit MachineOn(Plan& plan) : plan_(plan) {
-    for (int id = 0; id < plan.array_count(); ++id) {
-      arrays_.push_back(own(backend_.template allocate<Real>(plan.array_length())));
-      backend_.for_each(plan.array_length(), Clear<Real>{arrays_.back()});
-    }
-    for (const Table& table : plan.tables())
-      tables_.push_back(own(tabulate<Real>(backend_, table.length, table.value_at)));
-  }
+  explicit MachineOn(Plan& plan)
+      : plan_(plan),
+        arrays_(make_arrays()),
+        tables_(make_tables()),
+        lines_(make_lines(backend_, plan, bindings(Space::kCells))),
+        transform_(backend_, plan.grid(), lines_ ? nullptr : fft::make_fft<Real>(backend_, plan.grid().cells)) {}
 
   Task prepare(const Routine& routine) override {
-    std::vector<std::function<void()>> launches;
-    for (std::span<const Action> rest = routine; !rest.empty();) {
-      launches.push_back(take_launch(rest));
+    auto prepared = std::make_shared<Prepared>(routine);
+    if (lines_) {
+      const Passes& passes = prepared->passes.emplace(prepared->routine, plan_);
+      prepared->fused.emplace(backend_, launches_of(passes.opening), launches_of(passes.middle),
+                              launches_of(passes.closing));
+      if (std::ranges::any_of(passes.middle, [](const Pass& pass) { return pass.carried.has_value(); }))
+        lines_->complete();
+    } else {
+      Launches launches;
+      for (std::span<const Action> rest = routine; !rest.empty();) launches.push_back(take_launch(rest));
+      prepared->fused.emplace(backend_, Launches{}, launches, launches);
     }
-    return [replay = std::make_shared<Replay<Backend>>(backend_, std::move(launches))](std::int64_t times) {
-      (*replay)(times);
+    return [this, prepared](std::int64_t times) {
+      if (instruments().stages == nullptr) return prepared->fused->run(times);
+      if (prepared->apart.empty()) prepared->apart = launches_apart(*prepared);
+      for (; times > 0; --times) {
+        for (const std::function<void()>& launch : prepared->apart) launch();
+      }
     };
   }
 
   void set_dials(std::span<const double> values) override { backend_.upload(values, dials_.get()); }
+
+  void read_dials(std::span<double> values) override { backend_.download(dials_.get(), values); }
 
   void load(const InputField& input, const ArrayOpener& open_array, Array cells) override {
     load_input(backend_, input, plan_.grid(), open_array, at(cells));
@@ -111,6 +96,32 @@ class MachineOn final : public Machine {
   template <class T>
   using Buffer = typename Backend::template Buffer<T>;
 
+  struct Prepared {
+    explicit Prepared(Routine given) : routine(std::move(given)) {}
+
+    Routine routine;
+    std::optional<Passes> passes;
+    std::optional<Program<Backend>> fused;
+    Launches apart;  // which stop after each action, to show its stages
+  };
+
+  std::vector<Real*> make_arrays() {
+    std::vector<Real*> arrays(plan_.array_count());
+    for (Real*& array : arrays) {
+      array = own(backend_.template allocate<Real>(plan_.array_length()));
+      backend_.for_each(plan_.array_length(), Fill<Real>{0, array});
+    }
+    return arrays;
+  }
+
+  std::vector<Real*> make_tables() {
+    std::vector<Real*> tables;
+    for (const Table& table : plan_.tables())
+      tables.push_back(own(tabulate<Real>(backend_, table.length, table.value_at)));
+    return tables;
+  }
+
+  [[nodiscard]] double* at(Dial dial) const { return dials_.get() + dial.id(); }
   Real* own(Buffer<Real> buffer) { return buffers_.emplace_back(std::move(buffer)).get(); }
   [[nodiscard]] Real* at(Array array) const { return arrays_.at(array.id()); }
 
@@ -126,12 +137,42 @@ class MachineOn final : public Machine {
         return fused;
       }
     }
-    const Action& first = std::exchange(actions, actions.subspan(1)).front();
-    return std::visit([this](const auto& action) { return this->launch_of(action); }, first);
+    return launch_alone(std::exchange(actions, actions.subspan(1)).front());
+  }
+
+  Launches launches_of(const std::vector<Pass>& passes) {
+    Launches launches;
+    for (const Pass& pass : passes)
+      launches.push_back(pass.carried ? lines_->prepare(pass) : launch_alone(*pass.action));
+    return launches;
+  }
+
+  Launches launches_apart(const Prepared& prepared) {
+    Launches launches;
+    for (const Action& action : prepared.routine) {
+      const Launches own = prepared.passes ? launches_of(prepared.passes->of(action)) : Launches{launch_alone(action)};
+      launches.insert(launches.end(), own.begin(), own.end());
+      for (const Plan::Stage& stage : plan_.stages_of(action)) {
+        Shape shape = plan_.grid().shape();
+        shape.back() = plan_.extent(stage.space)[0];
+        launches.emplace_back([this, stage, shape] { note_stage(backend_, stage.name, at(stage.array), shape); });
+      }
+    }
+    return launches;
+  }
+
+  std::function<void()> launch_alone(const Action& action) {
+    return std::visit([this](const auto& which) { return this->launch_of(which); }, action);
   }
 
   std::function<void()> launch_of(const Assign& action) {
-    return pointwise::prepare(backend_, plan_.kernel_of(action), bindings(action.space));
+    const pointwise::Kernel kernel = plan_.kernel_of(action);
+    return [launch = pointwise::prepare(backend_, kernel, bindings(action.space)),
+            name = action.space == Space::kCells ? "cells" : "modes",
+            bytes = static_cast<double>(kernel.arrays_moved() * plan_.grid().cell_count() * sizeof(Real))] {
+      const Timer timer(name, bytes);
+      launch();
+    };
   }
   std::function<void()> launch_of(const Forward& action) {
     return [this, action] { transform_.forward(action.basis, at(action.values), at(action.modes)); };
@@ -146,16 +187,25 @@ class MachineOn final : public Machine {
     return [this, action] { transform_.differentiate(action.basis, action.axis, at(action.from), at(action.to)); };
   }
   std::function<void()> launch_of(const Count& action) {
-    return [this, action] { backend_.for_each(1, AddOne{dials_.get() + action.dial.id()}); };
+    return [this, action] { backend_.for_each(1, AddOne{at(action.dial)}); };
+  }
+  std::function<void()> launch_of(const Extremes& action) {
+    SetExtremes set{at(action.least), at(action.greatest)};
+    if (const auto& alarm = action.alarm)
+      set = {set.least, set.greatest, at(alarm->least), at(alarm->reading), at(alarm->of)};
+    return [this, set, cells = at(action.cells)] {
+      backend_.reduce(plan_.grid().cell_count(), Summarise<Real>{cells}, set);
+    };
   }
 
   Plan& plan_;
   Backend backend_;
-  fft::Transform<Backend, Real> transform_{backend_, plan_.grid()};
   Buffer<double> dials_ = backend_.template allocate<double>(plan_.dial_count() + 1);
   std::vector<Buffer<Real>> buffers_;
   std::vector<Real*> arrays_;
   std::vector<Real*> tables_;
+  std::unique_ptr<Lines> lines_;
+  fft::Transform<Backend, Real> transform_;
 };
 
 template <class Backend, class Real>

@@ -70,6 +70,21 @@ pointwise::Kernel Plan::kernel_of(const Assign& assign) {
   return {graph_, assignments};
 }
 
+std::vector<Plan::Stage> Plan::stages_of(const Action& action) const {
+  std::vector<Stage> stages;
+  const auto add = [&](const char* work, Array array, Space space) {
+    if (const auto name = names_.find(array.id()); name != names_.end())
+      stages.push_back({work + name->second, array, space});
+  };
+  if (const auto* inverse = std::get_if<Inverse>(&action)) add("inverse.", inverse->values, Space::kCells);
+  if (const auto* forward = std::get_if<Forward>(&action)) add("forward.", forward->modes, Space::kModes);
+  if (const auto* assign = std::get_if<Assign>(&action)) {
+    for (const auto& [array, value] : assign->stores)
+      add(assign->space == Space::kCells ? "cells." : "modes.", array, assign->space);
+  }
+  return stages;
+}
+
 std::int64_t Plan::array_length() const {
   return divide_up(count_of(modes_.extent()), pointwise::kPadding) * pointwise::kPadding;
 }

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
@@ -68,7 +69,22 @@ struct Count {
   Dial dial;
 };
 
-using Action = std::variant<Assign, Forward, Inverse, MakeHermitian, Differentiate, Count>;
+/// Sets two dials to an array's least and greatest value, on the device.
+struct Extremes {
+  /// Keeps the least value, and a dial's reading, from the first time that the array goes_negative(). It starts as 0.
+  struct Alarm {
+    Dial least;
+    Dial reading;
+    Dial of;
+  };
+
+  Array cells;
+  Dial least;
+  Dial greatest;
+  std::optional<Alarm> alarm{};
+};
+
+using Action = std::variant<Assign, Forward, Inverse, MakeHermitian, Differentiate, Count, Extremes>;
 using Routine = std::vector<Action>;
 
 inline void append(Routine& routine, const Routine& more) { routine.insert(routine.end(), more.begin(), more.end()); }
@@ -90,6 +106,11 @@ class Plan {
   [[nodiscard]] Extent extent(Space space) const { return space == Space::kCells ? grid_.cells : modes_.extent(); }
 
   Array new_array() { return Array(graph_.array(array_count_++)); }
+  /// An array with a name is a stage whenever an Assign or a transform writes it.
+  Array new_array(const std::string& name) {
+    names_[array_count_] = name;
+    return new_array();
+  }
   Dial new_dial() { return Dial(graph_.dial(dial_count_++)); }
   /// A constant that the code does not depend on.
   Expr argument(const std::string& name, double value) { return graph_.argument(name, value); }
@@ -116,6 +137,14 @@ class Plan {
 
   [[nodiscard]] pointwise::Kernel kernel_of(const Assign& assign);
 
+  /// What the action writes that has a name.
+  struct Stage {
+    std::string name;
+    Array array;
+    Space space;
+  };
+  [[nodiscard]] std::vector<Stage> stages_of(const Action& action) const;
+
   [[nodiscard]] int array_count() const { return array_count_; }
   [[nodiscard]] int coefficient_count() const { return static_cast<int>(coefficients_.size()); }
   [[nodiscard]] int dial_count() const { return dial_count_; }
@@ -131,6 +160,7 @@ class Plan {
   DeviceKind device_;
   pointwise::Graph graph_;
   int array_count_ = 0;
+  std::map<int, std::string> names_;  // by array
   int dial_count_ = 0;
   std::vector<Table> tables_;
   std::map<std::pair<std::string, int>, int> table_ids_;

@@ -27,6 +27,8 @@ class CpuRoundTrip {
  public:
   CpuRoundTrip(CpuBackend& backend, const RoundTrip& trip, Plan& plan, const pointwise::Bindings<Real>& bindings)
       : row_length_(bindings.extent[0]),
+        bytes_(static_cast<double>(trip.action_count() - 1) * sizeof(Real) *
+               static_cast<double>(count_of(bindings.extent))),
         passes_(backend, bindings.extent),
         kernel_(backend, plan.kernel_of(trip.assign), bindings, passes_.workers()) {
     const auto list = [&](const auto& transforms, Side& side) {
@@ -44,6 +46,7 @@ class CpuRoundTrip {
   }
 
   void run() {
+    const Timer timer("inverse + cells + forward", bytes_);
     kernel_.read_dials();
     passes_.between(from_.modes, to_.modes, [&](const fft::RowPair& pair) {
       const auto cells = [&](int array) { return kernel_.find(pair.worker, array, pair.first_cell); };
@@ -61,6 +64,7 @@ class CpuRoundTrip {
   };
 
   std::int64_t row_length_;
+  double bytes_;
   fft::CpuPasses<Real> passes_;
   pointwise::CpuKernel<Real> kernel_;
   Side from_;

@@ -30,7 +30,7 @@ std::function<void()> fuse(CpuBackend& backend, const RoundTrip& trip, Plan& pla
 template <class Real>
 std::function<void()> fuse(CudaBackend& /*backend*/, const RoundTrip& /*trip*/, Plan& /*plan*/,
                            const pointwise::Bindings<Real>& /*bindings*/) {
-  return {};  // cuFFT takes whole arrays
+  return {};  // see lines.h
 }
 
 }  // namespace sim::spectral

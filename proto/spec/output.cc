@@ -79,6 +79,7 @@ OutputPlan read_output(const v1::Output& output, const Schedule& time) {
   OutputPlan plan{
       .series_every = output.series_every(),
       .snapshot_every = output.snapshot_every(),
+      .dump_every = output.dump_every(),
       .snapshot_times =
           read_request({"snapshot", "snapshots", kMaxSnapshots, output.snapshot_every(), output.snapshot_times(),
                         output.has_snapshot_log() ? &output.snapshot_log() : nullptr},
@@ -89,6 +90,9 @@ OutputPlan read_output(const v1::Output& output, const Schedule& time) {
   plan.sure_snapshots = std::ssize(plan.snapshot_times);
   if (const auto* fixed = std::get_if<FixedSteps>(&time); plan.snapshot_every > 0)
     plan.sure_snapshots = 1 + (fixed != nullptr ? fixed->count / plan.snapshot_every : 0);
+  read_request({"dump", "dumps", kMaxSnapshots, output.dump_every(), {}, nullptr}, time);
+  if (const auto* fixed = std::get_if<FixedSteps>(&time); plan.dump_every > 0)
+    plan.sure_snapshots = std::max(plan.sure_snapshots, 1 + (fixed != nullptr ? fixed->count / plan.dump_every : 0));
   plan.sure_rows = std::ssize(plan.series_times);
   if (const auto* fixed = std::get_if<FixedSteps>(&time); fixed != nullptr && plan.series_every > 0)
     plan.sure_rows = fixed->count / plan.series_every;

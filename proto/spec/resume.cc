@@ -22,6 +22,8 @@ v1::Problem up_to(double end, v1::Problem problem) {
   problem.clear_name();
   problem.clear_device();
   problem.clear_check();
+  problem.clear_profile();
+  problem.clear_tuning();
   problem.clear_time_limit_seconds();
   problem.mutable_time()->clear_stop();
   if (problem.has_poisson()) {
@@ -30,6 +32,7 @@ v1::Problem up_to(double end, v1::Problem problem) {
   }
   v1::Output& output = *problem.mutable_output();
   output.clear_keep_checkpoint();
+  output.clear_dump_every();
   for (auto* times : {output.mutable_snapshot_times(), output.mutable_series_times()}) {
     std::ranges::sort(*times);
     times->erase(std::ranges::upper_bound(*times, end), times->end());
@@ -44,8 +47,8 @@ void expect_same_start(const v1::Problem& earlier, const v1::Problem& later) {
   const double end = std::min(end_time(earlier), end_time(later));
   if (differencer.Compare(up_to(end, earlier), up_to(end, later))) return;
   refuse(
-      "a job is resumed as it was, but for its end, name, device, check, time limit and later output times; submit it "
-      "anew for this change ({})",
+      "a job is resumed as it was, but for its end, name, device, check, time limit, profile, tuning, dumps and later "
+      "output times; submit it anew for this change ({})",
       printable(shorten(differences.substr(0, differences.find('\n')), 200)));
 }
 

@@ -40,6 +40,17 @@ const Grid& Spec::grid() const {
   return std::visit([](const auto& kind) -> const Grid& { return kind.grid; }, model);
 }
 
+std::int64_t Spec::known_steps() const {
+  const auto steps_of = [](const auto& kind) -> std::int64_t {
+    if constexpr (requires { kind.time; }) {
+      const Schedule time = kind.time;
+      if (const auto* fixed = std::get_if<FixedSteps>(&time)) return fixed->count;
+    }
+    return 0;
+  };
+  return std::visit(steps_of, model);
+}
+
 std::map<std::string, Shape> Spec::result_shapes() const {
   return std::visit([](const auto& kind) { return result_shapes_of(kind); }, model);
 }

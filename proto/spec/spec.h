@@ -29,6 +29,8 @@ struct Spec {
 
   [[nodiscard]] std::int64_t memory_bytes() const;
   [[nodiscard]] const Grid& grid() const;
+  /// 0 if they cannot be counted before the run.
+  [[nodiscard]] std::int64_t known_steps() const;
   /// Of every field that the solver has.
   [[nodiscard]] std::map<std::string, Shape> result_shapes() const;
   /// Of those that the output asks for.

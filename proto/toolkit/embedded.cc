@@ -1,5 +1,7 @@
 #include "proto/toolkit/embedded.h"
 
+#include "kernels/core/embed.h"
+
 namespace sim::toolkit {
 
 SIM_EMBED(toolkit_header, SIM_TOOLKIT_HEADER)

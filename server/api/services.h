@@ -20,6 +20,7 @@ class JobQueue;
 class Quotas;
 class ReferenceStore;
 class StreamLimit;
+class TuningStore;
 class Users;
 struct Settings;
 
@@ -68,6 +69,7 @@ struct Parts {
   JobQueue& queue;
   Activity& activity;
   StreamLimit& transfers;
+  TuningStore& tunings;
 };
 
 /// Tells the queue whether anything can be stored.

@@ -1,11 +1,14 @@
 #include "kernels/core/stopwatch.h"
+#include "kernels/core/text.h"
 #include "proto/spec/messages.h"
 #include "server/api/handler.h"
 #include "server/check/checker.h"
 #include "server/config/settings.h"
 #include "server/grader/grading.h"
 #include "server/queue/job_queue.h"
+#include "server/store/array_stores.h"
 #include "server/store/collector.h"
+#include "server/store/tuning_store.h"
 #include "sim/worker/v1/worker_service.grpc.pb.h"
 
 namespace sim {
@@ -30,6 +33,11 @@ class WorkerService final : public api::WorkerService::Service {
     return handle(context, [&] {
       *response = parts_.queue.lease(request->worker_id(), kLeaseWait);
       if (response->has_grading()) add_task(*response);
+      if (const std::optional<v1::Job> job =
+              response->has_problem() ? parts_.queue.wanted(response->attempt()) : std::nullopt) {
+        *response->mutable_tunings() = parts_.tunings.all();
+        response->set_array_folder(as_utf8(parts_.arrays.of(job->owner()).folder().string()));
+      }
       response->set_checkpoint_seconds(parts_.settings.checkpoint_seconds);
       response->set_snapshot_bytes(parts_.settings.limits.snapshot_bytes());
       if (const v1::Limits& limits = parts_.settings.limits; limits.has_job_seconds() && response->has_problem()) {
@@ -58,6 +66,7 @@ class WorkerService final : public api::WorkerService::Service {
   grpc::Status ReportOutcome(grpc::ServerContext* context, const api::ReportOutcomeRequest* request,
                              api::Receipt* /*response*/) override {
     return record(context, request->attempt(), [&] {
+      parts_.tunings.remember(request->kernels());
       api::ReportOutcomeRequest outcome = *request;
       const spec::Judgement judgement = check(outcome);
       parts_.queue.finish(outcome, judgement);

@@ -18,6 +18,7 @@
 #include "server/daemon/supervisor.h"
 #include "server/grader/grading.h"
 #include "server/store/quotas.h"
+#include "server/store/tuning_store.h"
 
 namespace sim {
 namespace {
@@ -126,8 +127,9 @@ void run_daemon(const Settings& settings) {
   JobQueue queue(database, devices, rules_for(settings, data, quotas, contests));
   Activity activity;
   StreamLimit transfers("transfers", settings.limits.open_transfers());
+  TuningStore tunings(data.tunings());
   const Parts parts{settings, data,    database, users, arrays,   collector, references,
-                    quotas,   checker, contests, queue, activity, transfers};
+                    quotas,   checker, contests, queue, activity, transfers, tunings};
   look_at_data_folder(parts);
 
   Endpoints endpoints(parts, identity);

@@ -56,6 +56,7 @@ class Preparation : public RunSink {
   }
 
   void series_row(Instant /*now*/, const std::vector<Scalar>& /*values*/) override {}
+  void stage(const std::string& /*name*/, ArraySource& /*values*/) override {}
   void snapshot(Instant /*now*/, FieldSet /*fields*/) override {}
 
  private:

@@ -59,6 +59,7 @@ void JobTable::update(const v1::Job& job) {
     if (job.checkpoint_step() == 0) drop_checkpoint(job.id());
     for (const auto& entry : job.fields()) record_uses(database_, job, ArrayRole::kResult, entry.second);
     record_uses(database_, job, ArrayRole::kResult, job.series());
+    record_uses(database_, job, ArrayRole::kResult, job.profile());
   });
 }
 
@@ -182,7 +183,10 @@ JobPage JobTable::page(const JobFilter& filter, std::int64_t after, int size) co
                     page.next = last;
                   } else {
                     last = row.integer(0);
-                    bytes += page.jobs.emplace_back(row.message<v1::Job>(1)).ByteSizeLong();
+                    v1::Job& job = page.jobs.emplace_back(row.message<v1::Job>(1));
+                    job.clear_profile();
+                    job.clear_kernels();
+                    bytes += job.ByteSizeLong();
                   }
                 });
   return page;

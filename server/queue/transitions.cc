@@ -70,6 +70,8 @@ void record_outcome(v1::Job& job, const worker::v1::ReportOutcomeRequest& outcom
     job.set_snapshot_count(outcome.snapshot_count());
   }
   if (outcome.has_series()) *job.mutable_series() = outcome.series();
+  if (outcome.has_profile()) *job.mutable_profile() = outcome.profile();
+  *job.mutable_kernels() = outcome.kernels();
   job.mutable_warnings()->MergeFrom(outcome.warnings());
   job.mutable_timings()->MergeFrom(outcome.timings());
   *job.mutable_metrics() = outcome.metrics();

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 #include "kernels/core/fail.h"
-#include "kernels/core/stopwatch.h"
+#include "server/runner/stage_relay.h"
 
 namespace sim {
 namespace {
@@ -44,6 +45,11 @@ class Cadence {
     return times_passed_ > before || (period_ > 0 && step % period_ == 0 && step <= last_step_);
   }
 
+  /// The next step of its period, or kNever.
+  [[nodiscard]] std::int64_t next_after(std::int64_t step) const {
+    return step < last_step_ ? (step / period_ + 1) * period_ : kNever;
+  }
+
   /// Adaptive steps cannot be counted beforehand, so their output may pass its limit.
   [[nodiscard]] bool first_dropped_at(std::int64_t step) const { return period_ > 0 && step == last_step_ + period_; }
 
@@ -61,16 +67,14 @@ class RunLoop {
         sink_(sink),
         state_(state),
         rows_(plan.series_every, plan.series_times, kMaxSeriesRows, state_.series_times_passed),
-        snapshots_(plan.snapshot_every, plan.snapshot_times, plan.most_snapshots, state_.snapshot_times_passed) {}
+        snapshots_(plan.snapshot_every, plan.snapshot_times, plan.most_snapshots, state_.snapshot_times_passed),
+        dumps_(plan.dump_every, no_times_, plan.most_snapshots, state_.snapshot_times_passed) {}
 
   RunProgress run() {
     report(solver_.finished());
     for (bool last = solver_.finished(); !last;) {
       if (sink_.cancelled()) fail(Reason::kCancelled, "cancelled at step {}", solver_.now().step);
-      const Bound bound = next_bound();
-      const Stopwatch computing;
-      solver_.advance(bound);
-      state_.compute_seconds += computing.seconds();
+      advance();
       last = !pause() || solver_.finished();
       report(last);
     }
@@ -83,6 +87,21 @@ class RunLoop {
     const double updates = solver_.updates_per_step() * static_cast<double>(now.step);
     const double seconds = state_.compute_seconds;
     return {now, solver_.fraction_done(), seconds, seconds > 0 ? updates / seconds : 0};
+  }
+
+  // A step that is dumped is taken alone.
+  void advance() {
+    Bound bound = next_bound();
+    const std::int64_t dump = dumps_.next_after(solver_.now().step);
+    std::optional<StageRelay> stages;
+    if (dump == solver_.now().step + 1) stages.emplace(sink_);
+    bound.step = std::min(bound.step, stages ? dump : dump - 1);
+    const Timer timer("compute");
+    const Stopwatch computing;
+    solver_.advance(bound);
+    state_.compute_seconds += computing.seconds() - (stages ? stages->seconds() : 0);
+    if (stages && stages->dropped_some() && !std::exchange(warned_of_stages_, true))
+      sink_.warning(fmt::format("output.dump_every keeps only the first {} stages of a step", StageRelay::kMostStages));
   }
 
   [[nodiscard]] bool pause() {
@@ -107,11 +126,13 @@ class RunLoop {
     Bound bound{.step = std::min(step + batch_steps(), state_.next_look), .fork = true};
     rows_.tighten(bound, step);
     snapshots_.tighten(bound, step);
+    dumps_.tighten(bound, step);
     return bound;
   }
 
   void warn_of_limits(std::int64_t step) {
-    for (const auto& [cadence, field] : {std::pair{&rows_, "series_every"}, {&snapshots_, "snapshot_every"}}) {
+    for (const auto& [cadence, field] :
+         {std::pair{&rows_, "series_every"}, {&snapshots_, "snapshot_every"}, {&dumps_, "dump_every"}}) {
       if (cadence->first_dropped_at(step))
         sink_.warning(fmt::format("output.{} has reached its limit, and gives no more from step {}", field, step));
     }
@@ -122,16 +143,28 @@ class RunLoop {
     sink_.progress(progress());
     warn_of_limits(now.step);
     const bool row_due = rows_.pass(solver_) || now.step == 0 || last;
-    const bool snapshot_due = snapshots_.pass(solver_);
+    const bool dump_due = dumps_.pass(solver_);
+    const bool snapshot_due = snapshots_.pass(solver_) || dump_due;
     const bool look_due = now.step >= std::exchange(state_.next_look, std::min(solver_.next_look(), kNever));
     if (!row_due && !snapshot_due && !look_due && since_observed_.seconds() < kObserveSeconds) return;
 
-    const Observation observation = solver_.observe();
+    const Observation observation = observe();
     for (const std::string& warning : observation.warnings) sink_.warning(warning);
+    if (dump_due) take_snapshot();  // even of a blow-up, whose stages show where it began
     for (const FieldSummary& field : observation.fields) expect_finite(field, now);
     if (row_due) sink_.series_row(now, observation.series);
-    if (snapshot_due) sink_.snapshot(now, solver_.fields());
+    if (snapshot_due && !dump_due) take_snapshot();
     since_observed_.restart();
+  }
+
+  Observation observe() {
+    const Timer timer("observe");
+    return solver_.observe();
+  }
+
+  void take_snapshot() {
+    const Timer timer("snapshot");
+    sink_.snapshot(solver_.now(), solver_.fields());
   }
 
   void expect_finite(const FieldSummary& field, Instant now) const {
@@ -147,6 +180,9 @@ class RunLoop {
   LoopState state_;
   Cadence rows_;
   Cadence snapshots_;
+  std::vector<double> no_times_;
+  Cadence dumps_;
+  bool warned_of_stages_ = false;
   RunProgress first_ = progress();  // batches are sized by this device's pace alone
   Stopwatch since_observed_;
 };

@@ -46,6 +46,8 @@ class RunSink {
   virtual void progress(const RunProgress& progress) = 0;
   virtual void warning(const std::string& text) = 0;
   virtual void series_row(Instant now, const std::vector<Scalar>& values) = 0;
+  /// An intermediate array of the step that ends with the next snapshot.
+  virtual void stage(const std::string& name, ArraySource& values) = 0;
   virtual void snapshot(Instant now, FieldSet fields) = 0;
 };
 

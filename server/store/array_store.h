@@ -26,6 +26,8 @@ class ArrayStore {
   ArrayStore(DataFolder& data, std::string owner);
 
   [[nodiscard]] const std::string& owner() const { return owner_; }
+  /// Where each array is a file, named by its digest_hex().
+  [[nodiscard]] fs::path folder() const { return folder_of(Shelf::kValues); }
   [[nodiscard]] bool has(const std::string& digest) const;
   /// 0 if it is not there.
   [[nodiscard]] std::int64_t stored_bytes(const std::string& digest) const;

@@ -20,6 +20,7 @@ class DataFolder {
   [[nodiscard]] fs::path database() const { return root_ / "simserve.db"; }
   [[nodiscard]] fs::path references() const { return root_ / "references"; }
   [[nodiscard]] fs::path user_references() const { return root_ / "user-references"; }
+  [[nodiscard]] fs::path tunings() const { return root_ / "tuning.json"; }
   [[nodiscard]] Disk& disk() { return disk_; }
 
   /// An unused path for something that is not whole yet. What a crash leaves there goes at the next start.

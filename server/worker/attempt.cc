@@ -5,14 +5,27 @@
 #include "proto/spec/messages.h"
 #include "proto/spec/resume.h"
 #include "proto/spec/spec.h"
+#include "server/runner/stage_relay.h"
 #include "server/runner/stored_fields.h"
 #include "server/worker/checkpoints.h"
+#include "server/worker/loader.h"
+#include "server/worker/profiles.h"
 #include "server/worker/series_table.h"
+#include "server/worker/snapshot_queue.h"
 
 namespace sim {
 namespace {
 
 namespace api = worker::v1;
+
+constexpr std::int64_t kMostSnapshotBytesHeld = std::int64_t{1} << 30;
+
+// What the worker keeps from earlier jobs is given up before it could stand in the way.
+std::int64_t room_on_gpu(std::int64_t needed) {
+  if (const std::int64_t room = free_gpu_bytes(); room >= needed) return room;
+  give_back_gpu_memory();
+  return free_gpu_bytes();
+}
 
 class Attempt : public RunSink {
  public:
@@ -22,18 +35,29 @@ class Attempt : public RunSink {
   }
 
   std::optional<api::ReportOutcomeRequest> run_to_outcome() {
-    noting_failure([&] { solve(spec::interpret(lease_.problem())); });
+    noting_failure([&] {
+      if (lease_.problem().profile()) profiler_.emplace(on_gpu() ? make_gpu_timeline() : nullptr);
+      const Install timers(&Instruments::timers, profiler_ ? &*profiler_ : nullptr);
+      solve(spec::interpret(lease_.problem()));
+    });
     if (suspended_) return std::nullopt;
+    noting_failure([&] { wait_for_snapshots(); });
+    if (profiler_ && !heartbeat_.told_to_stop())
+      noting_failure([&] { *outcome_.mutable_profile() = store_profile(profiler_->finish(), daemon_.arrays()); });
     if (!series_.empty() && !heartbeat_.told_to_stop())
       noting_failure([&] {
         *outcome_.mutable_series() = within("storing the series", [&] { return series_.store(daemon_.arrays()); });
       });
+    outcome_.set_snapshot_count(snapshots_stored_);
     v1::Timings& timings = *outcome_.mutable_timings();
     if (outcome_.has_progress()) timings.set_output_seconds(since_loaded_.seconds() - timings.compute_seconds());
     return outcome_;
   }
 
-  bool cancelled() override { return heartbeat_.told_to_stop(); }
+  bool cancelled() override {
+    if (snapshots_) snapshots_->throw_any_failure();
+    return heartbeat_.told_to_stop();
+  }
 
   bool pause(const Pause& pause) override {
     const double limit = lease_.problem().time_limit_seconds();
@@ -70,18 +94,37 @@ class Attempt : public RunSink {
     publish_progress();
   }
 
+  void stage(const std::string& name, ArraySource& values) override {
+    v1::Stage& stage = *stages_.Add();
+    stage.set_name(name);
+    // A report lets go of all that the worker has uploaded, so none may come between this and its own.
+    wait_for_snapshots();
+    *stage.mutable_values() =
+        spec::to_message(within("storing stage " + name, [&] { return daemon_.arrays().upload(values); }));
+  }
+
   void snapshot(Instant now, FieldSet fields) override {
     api::ReportSnapshotRequest report;
     *report.mutable_attempt() = outcome_.attempt();
-    report.set_index(outcome_.snapshot_count());
+    report.set_index(next_snapshot_++);
     report.mutable_snapshot()->set_step(static_cast<int>(now.step));
     report.mutable_snapshot()->set_time(now.time);
-    *report.mutable_snapshot()->mutable_fields() = store(std::move(fields));
-    if (!daemon_.send(report)) fail(Reason::kCancelled, "cancelled");
-    outcome_.set_snapshot_count(report.index() + 1);
+    report.mutable_snapshot()->mutable_stages()->Swap(&stages_);
+    if (!snapshots_) snapshots_.emplace(device_.kind, std::min(kMostSnapshotBytesHeld, free_host_bytes() / 4));
+    snapshots_->add(std::move(fields), [this, report](FieldSet copies) mutable {
+      *report.mutable_snapshot()->mutable_fields() = store(std::move(copies));
+      if (!daemon_.send(report)) fail(Reason::kCancelled, "cancelled");
+      snapshots_stored_ = report.index() + 1;
+    });
   }
 
  private:
+  [[nodiscard]] bool on_gpu() const { return device_.kind == DeviceKind::kGpu; }
+
+  void wait_for_snapshots() {
+    if (snapshots_) snapshots_->drain();
+  }
+
   void noting_failure(const std::function<void()>& work) {
     try {
       work();
@@ -93,24 +136,39 @@ class Attempt : public RunSink {
   void solve(spec::Spec spec) {
     spec.limit_snapshots(lease_.snapshot_bytes());
     plan_ = spec.output;
-    spec::expect_room(spec.memory_bytes(), device_.kind == DeviceKind::kGpu ? free_gpu_bytes() : free_host_bytes(),
+    spec::expect_room(spec.memory_bytes(), on_gpu() ? room_on_gpu(spec.memory_bytes()) : free_host_bytes(),
                       "the memory that is free on " + device_.name);
-    std::unique_ptr<Solver> solver = load(spec);
+    Loader loader(daemon_, device_, lease_, spec);
+    std::unique_ptr<Solver> solver = load(loader, plan_.dump_every > 0 && !lease_.has_checkpoint());
+    if (loader.wants_tuning()) {
+      solver.reset();
+      tune(loader);
+      solver = load(loader, /*with_stages=*/false);
+    }
+    *outcome_.mutable_kernels() = loader.choices();
     const std::optional<LoopState> state =
         lease_.has_checkpoint() ? go_on_from(lease_.checkpoint(), *solver) : LoopState();
     if (!state) {
       solver.reset();  // there may not be memory for two
-      solver = load(spec);
+      solver = load(loader, plan_.dump_every > 0);
     }
-    outcome_.mutable_timings()->set_load_seconds(since_loaded_.lap());
+    outcome_.mutable_timings()->set_load_seconds(since_loaded_.lap() - outcome_.timings().tune_seconds());
     checkpoints_.restart();
     conclude(*solver, run(*solver, plan_, *this, state.value_or(LoopState())));
   }
 
-  [[nodiscard]] std::unique_ptr<Solver> load(const spec::Spec& spec) const {
-    const ArrayOpener open_array = [&](const StoredArray& array) { return daemon_.arrays().open(array); };
-    return std::visit([&](const auto& model) { return make_solver(model, {device_.kind, spec.precision}, open_array); },
-                      spec.model);
+  [[nodiscard]] std::unique_ptr<Solver> load(Loader& loader, bool with_stages) {
+    const Timer timer("load");
+    std::optional<StageRelay> stages;
+    if (with_stages) stages.emplace(*this);
+    return loader.load();
+  }
+
+  void tune(Loader& loader) {
+    const Timer timer("tune");
+    const Stopwatch watch;
+    loader.tune([this] { return (suspended_ = asked_to_end()) || cancelled(); });
+    outcome_.mutable_timings()->set_tune_seconds(watch.seconds());
   }
 
   // Nothing if the checkpoint is damaged, which spoils the solver.
@@ -118,8 +176,9 @@ class Attempt : public RunSink {
     const LoopState state = restore(solver, open_state(checkpoint, daemon_.arrays()));
     series_ = SeriesTable(checkpoint.series(), daemon_.arrays());
     outcome_.set_start_step(checkpoint.step());
-    outcome_.set_snapshot_count(checkpoint.snapshot_count());
+    snapshots_stored_ = next_snapshot_ = checkpoint.snapshot_count();
     earlier_seconds_ = checkpoint.run_seconds();
+    if (plan_.dump_every > 0 && checkpoint.step() % plan_.dump_every == 0) stages_ = checkpoint.stages();
     for (const std::string& text : checkpoint.warnings()) warning(text);
     if (const std::string text = warning_about(checkpoint, device_); !text.empty()) warning(text);
     return state;
@@ -132,13 +191,16 @@ class Attempt : public RunSink {
 
   // The run can do without one, so a full disk or quota does not end it.
   void checkpoint(const Pause& pause) {
+    const Timer timer("checkpoint");
+    wait_for_snapshots();
     api::ReportCheckpointRequest report;
     *report.mutable_attempt() = outcome_.attempt();
     try {
       api::Checkpoint& checkpoint = *report.mutable_checkpoint() = store_state(pause, device_, daemon_.arrays());
       *checkpoint.mutable_series() = series_.store(daemon_.arrays());
-      checkpoint.set_snapshot_count(outcome_.snapshot_count());
+      checkpoint.set_snapshot_count(next_snapshot_);
       *checkpoint.mutable_warnings() = outcome_.warnings();
+      *checkpoint.mutable_stages() = stages_;
       checkpoint.set_run_seconds(run_seconds());
       daemon_.send(report);
     } catch (const Error& error) {
@@ -147,12 +209,15 @@ class Attempt : public RunSink {
       if (!std::exchange(checkpoint_failed_, true))
         warning(fmt::format("the checkpoint of step {} was not stored: {}", pause.now.step, error.what()));
       report.clear_checkpoint();
+      stages_.Clear();  // which the report lets go of
       daemon_.send(report);
     }
     checkpoints_.restart();
   }
 
   void conclude(Solver& solver, const RunProgress& last) {
+    const Timer timer("store the result");
+    wait_for_snapshots();
     *outcome_.mutable_fields() = store(solver.fields());
     auto& metrics = *outcome_.mutable_metrics() = outcome_.progress().values();
     for (const Scalar& metric : solver.metrics()) metrics[metric.name] = metric.value;
@@ -195,6 +260,11 @@ class Attempt : public RunSink {
   bool checkpoint_failed_ = false;
   bool timed_out_ = false;
   bool suspended_ = false;
+  std::optional<Profiler> profiler_;
+  google::protobuf::RepeatedPtrField<v1::Stage> stages_;  // of the next snapshot
+  int next_snapshot_ = 0;
+  std::atomic<int> snapshots_stored_ = 0;
+  std::optional<SnapshotQueue> snapshots_;  // last, as its thread uses the rest
 };
 
 }  // namespace

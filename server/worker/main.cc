@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "kernels/core/fail.h"
+#include "kernels/core/stopwatch.h"
 #include "kernels/core/version.h"
 #include "proto/rpc/logging.h"
 #include "proto/spec/messages.h"
@@ -15,6 +16,8 @@
 
 namespace sim {
 namespace {
+
+constexpr double kSecondsToKeepMemory = 60;
 
 v1::Device to_message(const DeviceInfo& info) {
   v1::Device device;
@@ -61,19 +64,34 @@ void be_expendable() {
   std::ofstream("/proc/self/oom_score_adj") << 500;
 }
 
+// Whether other processes have left less of the card than this one keeps for its next job.
+bool is_gpu_short() {
+  const GpuMemory memory = gpu_memory();
+  return memory.unused < memory.kept;
+}
+
 // Returns once it is asked to end.
 void serve(const DaemonLink& daemon, const std::string& device_id, int cpu_workers) {
   Heartbeat heartbeat(daemon);  // first, as a GPU can be slow to wake
   const DeviceInfo device = take_device(device_id, cpu_workers);
+  bool keeps_memory = false;
+  Stopwatch idle;
   while (!asked_to_end()) {
     const worker::v1::LeaseResponse lease = daemon.lease();
     if (lease.leave_device()) leave_gpu();
+    if (lease.leave_device()) keeps_memory = false;
+    if (keeps_memory && !lease.has_attempt() && (idle.seconds() > kSecondsToKeepMemory || is_gpu_short())) {
+      give_back_gpu_memory();
+      keeps_memory = false;
+    }
     if (!lease.has_attempt()) continue;
     heartbeat.begin(lease.attempt());
     const std::optional<worker::v1::ReportOutcomeRequest> outcome =
         (lease.has_grading() ? run_grading : run_attempt)(daemon, heartbeat, device, lease);
     if (!outcome) return;
     daemon.send(*outcome);
+    keeps_memory = device.kind == DeviceKind::kGpu && !lease.has_grading();
+    idle.restart();
     heartbeat.end();
     // Many CUDA errors poison the process, so a new worker takes over.
     if (reason_named(outcome->error().reason()) == Reason::kDeviceFault) throw spec::from_message(outcome->error());

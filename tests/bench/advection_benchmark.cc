@@ -1,8 +1,7 @@
-// Advection as jobs run it (solver and run loop), beside its yardsticks in the same process.
+// Advection on the CPU as jobs run it (solver and run loop), beside a plain loop in the same process.
 
 #include <fmt/format.h>
 #include <omp.h>
-#include <CLI/CLI.hpp>
 
 #include <numbers>
 #include <random>
@@ -12,7 +11,6 @@
 #include "kernels/device/devices.h"
 #include "tests/bench/sample_kernel.h"
 #include "tests/support/advection_case.h"
-#include "tests/support/gpu_tilings.h"
 #include "tests/support/recording_sink.h"
 #include "tests/support/timing.h"
 
@@ -91,60 +89,12 @@ void measure_cpu() {
              median(ordinary.seconds) / median(tiny.seconds));
 }
 
-#ifdef SIM_WITH_CUDA
-void measure_gpu(const AdvectionCase& problem) {
-  const SampleRuns sample = run_sample_kernel(problem, kRepeats);
-  print_row(problem, "sample, float32", sample, sample);
-  print_row(problem, "simserve, float32", run_as_a_job(problem, {DeviceKind::kGpu, Precision::kFloat32}), sample);
-  print_row(problem, "simserve, float64", run_as_a_job(problem, {DeviceKind::kGpu, Precision::kFloat64}), sample);
-}
-
-template <class Real>
-void measure_tilings(const AdvectionCase& problem) {
-  fmt::print("{} x {}, {}: G updates/s by steps a pass; * is chosen, ! gave other bits", problem.nx, problem.ny,
-             precision_name(kPrecisionOf<Real>));
-  for (const TiledRun& run : run_every_tiling<Real>(problem, 8)) {
-    if (run.tiling.steps == 1)
-      fmt::print("\n  {:2} warps of {} rows:", run.tiling.tile.warps, run.tiling.tile.rows_per_warp);
-    fmt::print(" {:5.0f}{}{}", 1e-9 * updates(problem) / run.seconds, run.chosen ? '*' : ' ', run.same_bits ? "" : "!");
-  }
-  fmt::print("\n");
-}
-#endif
-
-void measure_gpu([[maybe_unused]] bool tilings) {
-  const GpuSurvey survey = survey_gpus();
-  if (survey.gpus.empty()) {
-    fmt::print("No GPU: {}\n", survey.why_none);
-    return;
-  }
-  fmt::print("{}\n", survey.gpus.front().name);
-#ifdef SIM_WITH_CUDA
-  for (const auto& [nx, ny, steps] : {std::array{256, 256, 1280}, {2048, 2048, 1200}, {16384, 8192, 120}}) {
-    const AdvectionCase problem = vortices(nx, ny, steps);
-    if (tilings) {
-      measure_tilings<float>(problem);
-      measure_tilings<double>(problem);
-    } else {
-      measure_gpu(problem);
-    }
-  }
-#endif
-}
-
 }  // namespace
 }  // namespace sim::testing
 
-int main(int argc, char** argv) try {
-  CLI::App app("Times advection beside its yardsticks. Each figure is the median of five runs.");
-  const auto* cpu = app.add_flag("--cpu")->description("Only the CPU");
-  const auto* gpu = app.add_flag("--gpu")->description("Only the GPU");
-  const auto* tilings =
-      app.add_flag("--tilings")->description("Only the GPU, with every tile and number of steps a pass");
-  CLI11_PARSE(app, argc, argv);
+int main() try {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
-  if (!*cpu) sim::testing::measure_gpu(!tilings->empty());
-  if (!*gpu && !*tilings) sim::testing::measure_cpu();
+  sim::testing::measure_cpu();
   return 0;
 } catch (const std::exception& exception) {
   std::fprintf(stderr, "advection_benchmark: %s\n", exception.what());

@@ -1,14 +1,13 @@
-"""MULTIGRID beside a V(2,2) cycle as a user would write it in JAX: periodic, a random source, float64, to 1e-10.
+"""The yardstick of MULTIGRID: a V(2,2) cycle as a user would write it in JAX. Periodic, random, float64, to 1e-10.
 
-python3 tests/bench/poisson_jax.py build/bin/poisson_benchmark
+python3 tests/bench/poisson_jax.py 8192 8192
 """
 
+import json
 import os
 import statistics
 import sys
 import time
-
-from poisson_ours import ours
 
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 import jax
@@ -65,11 +64,5 @@ def theirs(shape):
     return cycles, statistics.median(times)
 
 
-print(jax.devices()[0].device_kind)
-for shape in (8192, 8192), (512, 512, 512):
-    iterations, setup, solve = ours(sys.argv[1], shape, "p")
-    cycles, seconds = theirs(shape)
-    print(
-        f"{shape}: JAX {cycles} cycles in {1e3 * seconds:.1f} ms; MULTIGRID {iterations} in {1e3 * solve:.1f} ms, "
-        f"{seconds / solve:.2f}x, or {seconds / (setup + solve):.2f}x with its set-up"
-    )
+cycles, seconds = theirs(tuple(map(int, sys.argv[1:])))
+print(json.dumps({"yardstick_cycles": cycles, "yardstick_seconds": seconds}))

@@ -184,6 +184,12 @@ void time_transfers(const fs::path& folder) {
   }
 }
 
+// For tests/bench/run.py.
+void print_bare_stream(const fs::path& folder) {
+  const Rates rates = time_bare_stream(folder, kLargeBytes / 2);
+  fmt::print("{{\"up\": {}, \"down\": {}}}\n", rates.up, rates.down);
+}
+
 // Copies of one real job's record.
 void store_jobs(const fs::path& data, int count) {
   v1::Job job;
@@ -263,8 +269,10 @@ void time_stalled_watcher(const fs::path& folder) {
 int main(int argc, char** argv) try {
   using namespace sim::testing;  // NOLINT(google-build-using-namespace)
   const std::map<std::string, void (*)(const sim::fs::path&)> parts = {
-      {"jobs", time_small_jobs}, {"transfers", time_transfers}, {"crowd", time_crowd}, {"stall", time_stalled_watcher},
-      {"tls", time_tls},         {"sweep", time_sweep}};
+      {"jobs", time_small_jobs},  {"transfers", time_transfers},
+      {"crowd", time_crowd},      {"stall", time_stalled_watcher},
+      {"tls", time_tls},          {"sweep", time_sweep},
+      {"bare", print_bare_stream}};
   std::vector<std::string> chosen = {"jobs", "transfers", "crowd", "stall", "tls", "sweep"};
   CLI::App app("Times the daemon as a service.");
   app.add_option("PART", chosen, "Which parts to run (default: all)")->check(CLI::IsMember(parts));

@@ -8,8 +8,8 @@
 #include "kernels/advection/tiling.h"
 #include "tests/support/advection_case.h"
 #include "tests/support/devices.h"
+#include "tests/support/each_variant.h"
 #include "tests/support/failures.h"
-#include "tests/support/gpu_tilings.h"
 
 namespace sim::testing {
 namespace {
@@ -280,52 +280,53 @@ TEST(CubicWeights, SumToExactlyOneInFloat32AndFollowTheDefinition) {
   }
 }
 
-TEST(Tiling, LeavesAValidPartAndGivesLargeGridsLargeTiles) {
-  const std::vector<advection::Tile> tiles = {{6, 12}, {4, 8}};
-  for (const advection::Tile& tile : tiles) {
-    const advection::Tiling deepest{tile, tile.most_steps()};
-    EXPECT_GT(std::min(deepest.valid_width(), deepest.valid_height()), 0);
+TEST(Tiling, CoversTheGridAndKeepsOnlySmallOnesOnTheChip) {
+  const std::vector<advection::Block> blocks = {{false, 4, 8, 132}, {true, 2, 12, 132}};
+  for (const int side : {5, 256, 1000, 70'000}) {
+    const advection::Region region{side, side, 2, side - 2, 2, side - 2};
+    const std::vector<advection::Tiling> tilings = tilings_for(blocks, region, Precision::kFloat32);
+    EXPECT_EQ(tilings.at(0).block.resident, side <= 256) << side;
+    for (const auto& [block, steps, cover, name] : tilings) {
+      EXPECT_GE(std::int64_t{cover.width} * cover.across, region.x_end) << name;
+      EXPECT_GE(std::int64_t{cover.height} * (cover.count / cover.across), region.height()) << name;
+      EXPECT_GE(std::min(cover.x_margin, cover.y_margin), advection::kReach * steps) << name;
+      EXPECT_TRUE(!block.resident || cover.count <= 132) << name;
+    }
   }
-  const auto chosen_height = [&](int side) {
-    return choose_tiling(tiles, {side, side, 2, side - 2, 2, side - 2}, Precision::kFloat32, 132).tile.height();
-  };
-  EXPECT_EQ(chosen_height(256), 32);
-  EXPECT_EQ(chosen_height(70'000), 72);
 }
 
-#ifdef SIM_WITH_CUDA
 class GpuTilings : public ::testing::Test {
   void SetUp() override { need_gpu(); }
 
  protected:
-  static void expect_same_bits(const AdvectionCase& problem, int most_steps) {
-    for (const auto& runs :
-         {run_every_tiling<float>(problem, most_steps), run_every_tiling<double>(problem, most_steps)}) {
-      EXPECT_GE(runs.size(), std::min(most_steps, 4));
-      for (const TiledRun& run : runs) {
-        EXPECT_TRUE(run.same_bits) << problem.nx << " x " << problem.ny << ", height " << run.tiling.tile.height()
-                                   << ", " << run.tiling.steps << " steps";
-      }
+  static void expect_same_bits(const AdvectionCase& problem, std::size_t stride = 1) {
+    for (const Precision precision : {Precision::kFloat32, Precision::kFloat64}) {
+      std::vector<double> by_default;
+      const auto run = [&](const std::string& name) {
+        const std::vector<double> ink = solve(problem, {DeviceKind::kGpu, precision});
+        if (name.empty()) by_default = ink;
+        EXPECT_TRUE(ink == by_default) << problem.nx << " x " << problem.ny << ", " << name;
+      };
+      EXPECT_GE(for_each_variant(run, stride), 2);
     }
   }
 };
 
-// A job uses one tiling, which depends on the grid and the card. The tests above hold that one to the plain loop.
+// The tests above hold the default to the plain loop.
 TEST_F(GpuTilings, AllGiveTheSameBits) {
   std::mt19937 random(11);
   for (int axes = 0; const auto& [nx, ny] : {std::pair{5, 5}, {7, 150}, {333, 217}, {334, 219}, {1500, 1301}}) {
-    const AdvectionCase blank = blank_case(nx, ny, 17, axes++ % 4);
-    expect_same_bits(smooth_flow(blank, random), nx > 1000 ? 4 : 16);
-    expect_same_bits(random_signs(blank, random), nx > 1000 ? 4 : 16);
+    const AdvectionCase blank = blank_case(nx, ny, 37, axes++ % 4);
+    expect_same_bits(smooth_flow(blank, random));
+    expect_same_bits(random_signs(blank, random));
   }
 }
 
-// The least that has a block reuse each of its buffers, for the race checker, which is slow.
-TEST_F(GpuTilings, AgreeOverOneShortPassOfManyTiles) {
+// For the race checker, which is slow.
+TEST_F(GpuTilings, AgreeOverAFewShortPasses) {
   std::mt19937 random(12);
-  expect_same_bits(smooth_flow(blank_case(1100, 1100, 3, 1), random), 3);
+  expect_same_bits(smooth_flow(blank_case(150, 90, 9, 1), random), 3);
 }
-#endif
 
 }  // namespace
 }  // namespace sim::testing

@@ -65,6 +65,7 @@ class SavingRun : public RunSink {
     for (const auto& [name, value] : values) add(now, name, {now.time, value});
   }
 
+  void stage(const std::string& /*name*/, ArraySource& /*values*/) override {}
   void snapshot(Instant now, FieldSet fields) override { add(now, fields); }
 
   Output output;

@@ -17,6 +17,7 @@ struct Recording {
   std::vector<std::int64_t> series_steps;
   std::map<std::string, std::vector<double>> series;
   std::vector<std::int64_t> snapshot_steps;
+  std::vector<std::string> stages;
 };
 
 class RecordingSink : public RunSink, public Recording {
@@ -33,6 +34,7 @@ class RecordingSink : public RunSink, public Recording {
     series["time"].push_back(now.time);
     for (const auto& [name, value] : values) series[name].push_back(value);
   }
+  void stage(const std::string& name, ArraySource& /*values*/) override { stages.push_back(name); }
   void snapshot(Instant now, FieldSet /*fields*/) override { snapshot_steps.push_back(now.step); }
 };
 

@@ -1,5 +1,11 @@
 #pragma once
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <string>
+#include <vector>
+
 namespace sim::testing {
 
 /// The Cahn-Hilliard equation with PFHub's constants, on a small and awkward grid.
@@ -12,5 +18,11 @@ constexpr const char* kSpinodal = R"txt(
     field { name: "c" conserved: true mobility { constant: 5 } kappa { constant: 2 }
             initial { formula: "0.45 + 0.1*uniform()" } }
   })txt";
+
+/// A change to a periodic grid of unit cells.
+inline std::string spinodal_grid(const std::vector<int>& cells) {
+  const std::vector<int> ones(cells.size(), 1);
+  return fmt::format("grid={{cells:{} spacing:{} periodic:{}}}", cells, ones, ones);
+}
 
 }  // namespace sim::testing

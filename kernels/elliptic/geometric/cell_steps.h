@@ -38,7 +38,7 @@ struct Restrict {
   float* coarse;
 
   SIM_INLINE void operator()(int x, int row, int plane) const {
-    const auto& [cells, links, shift, absorption, over_relaxation] = level;
+    const auto& [cells, links, shift, absorption, over_relaxation, couplings] = level;
     float mean = 0;
     for (int k = plane << shift[2]; k < std::min((plane + 1) << shift[2], cells[2]); ++k) {
       for (int j = row << shift[1]; j < std::min((row + 1) << shift[1], cells[1]); ++j) {
@@ -53,6 +53,8 @@ struct Restrict {
 /// Over the fine cells.
 template <int kAxes>
 struct Interpolate {
+  static constexpr int kBytes = sizeof(float);
+
   Level level;
   const float* coarse;
   float* fine;

@@ -217,7 +217,16 @@ class Pipeline {
     set_ghosts(u(row, plane));
   }
 
-  void store(int row, int plane) const { join(u(row, plane), pass_.u_out + index_in(level_.cells, 0, row, plane)); }
+  void store(int row, int plane) const {
+    const std::int64_t start = index_in(level_.cells, 0, row, plane);
+    if (pass_.correction.x == nullptr) return join(u(row, plane), pass_.u_out + start);
+    float* joined = slot(1)[0];
+    join(u(row, plane), joined);
+    double* x = pass_.correction.x + start;
+    const double factor = pass_.correction.factor;
+#pragma omp simd
+    for (int i = 0; i < count_; ++i) x[i] += factor * joined[i];
+  }
 
   void restrict_residual(int row, int plane) const {
     const Link& along_rows = level_.links[1][row];
@@ -256,7 +265,8 @@ class Pipeline {
 }  // namespace
 
 template <int kAxes>
-Passes<CpuBackend, kAxes>::Passes(CpuBackend& backend) : backend_(backend), scratch_(omp_get_max_threads()) {}
+Passes<CpuBackend, kAxes>::Passes(CpuBackend& backend, const Extent& /*cells*/)
+    : backend_(backend), scratch_(omp_get_max_threads()) {}
 
 template <int kAxes>
 void Passes<CpuBackend, kAxes>::run(const Pass& pass) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "kernels/device/replay.h"
@@ -16,7 +17,7 @@ template <class Backend, int kAxes>
 class VCycle : public Cycle<float> {
  public:
   VCycle(Backend& backend, const Medium& medium, bool full_multigrid)
-      : backend_(backend), passes_(backend), full_multigrid_(full_multigrid) {
+      : backend_(backend), passes_(backend, medium.grid.cells), full_multigrid_(full_multigrid) {
     const Tables tables = make_tables(medium);
     unit_ = tables.unit;
     std::vector<Level> small;
@@ -39,8 +40,12 @@ class VCycle : public Cycle<float> {
   }
 
   void apply(const float* residual, float* error, bool from_nothing) override {
-    if (from_nothing && full_multigrid_) return full_cycle(0, residual, error);
-    replay_.run(backend_, [this, residual, error] { v_cycle(0, residual, nullptr, error); });
+    cycle(residual, error, from_nothing, {});
+  }
+
+  bool apply_and_correct(const float* residual, float* error, const Correction& correction) override {
+    if (!large_.empty()) cycle(residual, error, correction.onto_zero, correction);
+    return !large_.empty();
   }
 
   [[nodiscard]] double unit() const override { return unit_; }
@@ -54,23 +59,46 @@ class VCycle : public Cycle<float> {
     BufferOf<Backend, float> coarse_u;
   };
 
-  // `guess` may be `u`, or null for zero.
-  void v_cycle(std::size_t index, const float* f, const float* guess, float* u) {
-    if (index == large_.size())
-      return backend_.for_each_team(1, SmallCycle<kAxes>::kShape, SmallCycle<kAxes>{small_.get(), small_count_, f, u});
-    const auto& [level, smoothed, coarse_f, coarse_u] = large_[index];
-    passes_.run({Way::kDown, level, f, guess, smoothed.get(), coarse_f.get()});
-    v_cycle(index + 1, coarse_f.get(), nullptr, coarse_u.get());
-    passes_.run({Way::kUp, level, f, smoothed.get(), u, coarse_u.get()});
+  void cycle(const float* f, float* u, bool from_nothing, const Correction& correction) {
+    if (from_nothing && full_multigrid_) return full_cycle(0, f, u, correction);
+    v_cycle(0, f, nullptr, u, correction);
   }
 
-  void full_cycle(std::size_t index, const float* f, float* u) {
+  // `guess` may be `u`, or null for zero.
+  void v_cycle(std::size_t index, const float* f, const float* guess, float* u, const Correction& correction = {}) {
+    if (index == large_.size())
+      return backend_.for_each_team(1, SmallCycle<kAxes>::kShape, SmallCycle<kAxes>{small_.get(), small_count_, f, u});
+    const LargeLevel& large = large_[index];
+    run({Way::kDown, large.level, f, guess, large.smoothed.get(), large.coarse_f.get()});
+    if (index == 0) {  // whose passes stay out of the recording, as their arguments change
+      const Timer timer("coarse levels");
+      replay_.run(backend_, [this] { go_below(0); });
+    } else {
+      go_below(index);
+    }
+    run({Way::kUp, large.level, f, large.smoothed.get(), u, large.coarse_u.get(), correction});
+  }
+
+  void go_below(std::size_t index) {
+    v_cycle(index + 1, large_[index].coarse_f.get(), nullptr, large_[index].coarse_u.get());
+  }
+
+  void full_cycle(std::size_t index, const float* f, float* u, const Correction& correction = {}) {
     if (index == large_.size()) return v_cycle(index, f, nullptr, u);
     const auto& [level, smoothed, coarse_f, coarse_u] = large_[index];
-    backend_.for_each(level.coarse_cells(), Restrict{level, f, coarse_f.get()});
-    full_cycle(index + 1, coarse_f.get(), coarse_u.get());
-    backend_.for_each(level.cells, Interpolate<kAxes>{level, coarse_u.get(), u});
-    v_cycle(index, f, u, u);
+    {
+      std::optional<Timer> timer;
+      if (index == 0) timer.emplace("first guess");
+      backend_.for_each(level.coarse_cells(), Restrict{level, f, coarse_f.get()});
+      full_cycle(index + 1, coarse_f.get(), coarse_u.get());
+      backend_.for_each(level.cells, Interpolate<kAxes>{level, coarse_u.get(), u});
+    }
+    v_cycle(index, f, u, u, correction);
+  }
+
+  void run(const Pass& pass) {
+    const Timer timer(pass.way == Way::kDown ? "pass down" : "pass up", pass.bytes());
+    passes_.run(pass);
   }
 
   Backend& backend_;

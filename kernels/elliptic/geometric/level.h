@@ -1,7 +1,7 @@
 #pragma once
 
 // Geometric multigrid for constant coefficients. Every level is a tensor product of three axes, so all that depends on
-// walls, odd sizes and semi-coarsening is in one small table an axis, and the kernels have no special cases.
+// walls, odd sizes and semi-coarsening is in one small table an axis.
 
 #include <array>
 
@@ -40,6 +40,10 @@ struct Level {
   std::array<int, 3> shift;          ///< 1 if the next level halves the axis, else 0
   float absorption;
   float over_relaxation;
+  std::array<float, 3> couplings;  ///< between neighbours, if the level is regular()
+
+  /// Whether all its cells are alike, and the next level joins them in full pairs along every axis.
+  [[nodiscard]] bool regular() const { return couplings[0] > 0; }
 
   [[nodiscard]] SIM_INLINE Extent coarse_cells() const {
     return {(cells[0] + shift[0]) >> shift[0], (cells[1] + shift[1]) >> shift[1], (cells[2] + shift[2]) >> shift[2]};

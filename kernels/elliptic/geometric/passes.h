@@ -10,9 +10,11 @@
 // Per cell, down: reads f, writes u and a share of the coarse f. Up: reads f, u and the coarse u, writes u.
 // That is 22 bytes in two dimensions.
 
+#include <map>
 #include <vector>
 
 #include "kernels/device/target.h"
+#include "kernels/elliptic/cycle.h"
 #include "kernels/elliptic/geometric/level.h"
 
 namespace sim::elliptic::geometric {
@@ -24,9 +26,16 @@ struct Pass {
   Way way;
   Level level;
   const float* f;
-  const float* u_in;  ///< going down, null stands for zero
-  float* u_out;       ///< not u_in
-  float* coarse;      ///< down, the coarse f that it writes; up, the coarse u that it reads
+  const float* u_in;        ///< going down, null stands for zero
+  float* u_out;             ///< not u_in
+  float* coarse;            ///< down, the coarse f that it writes; up, the coarse u that it reads
+  Correction correction{};  ///< up, where the result goes in place of u_out, if anywhere
+
+  [[nodiscard]] double bytes() const {
+    const double out = correction.x == nullptr ? sizeof(float) : (correction.onto_zero ? 1 : 2) * sizeof(double);
+    return static_cast<double>(count_of(level.cells)) * ((u_in == nullptr ? 1 : 2) * sizeof(float) + out) +
+           static_cast<double>(count_of(level.coarse_cells())) * sizeof(float);
+  }
 
   /// How far from a cell its result depends on the inputs, rounded up to even.
   [[nodiscard]] SIM_INLINE int halo() const {
@@ -44,7 +53,7 @@ class Passes;
 template <int kAxes>
 class Passes<CpuBackend, kAxes> {
  public:
-  explicit Passes(CpuBackend& backend);
+  Passes(CpuBackend& backend, const Extent& cells);
   void run(const Pass& pass);
 
  private:
@@ -55,12 +64,13 @@ class Passes<CpuBackend, kAxes> {
 template <int kAxes>
 class Passes<CudaBackend, kAxes> {
  public:
-  explicit Passes(CudaBackend& backend);
+  Passes(CudaBackend& backend, const Extent& cells);
   void run(const Pass& pass);
 
  private:
   CudaBackend& backend_;
-  std::array<int, 2> resident_tiles_{};  // how many the card works on at once, by Way
+  int deepest_ = 0;
+  std::map<const void*, int> tiles_at_once_;  // by kernel
 };
 
 }  // namespace sim::elliptic::geometric

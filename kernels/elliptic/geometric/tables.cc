@@ -86,6 +86,7 @@ Tables make_tables(const Medium& medium) {
   for (Coarsening coarsening(grid, Stretch::kEvenOut);; coarsening = coarsening.next()) {
     auto& [level, first_links] = tables.levels.emplace_back();
     level.absorption = static_cast<float>(absorption / tables.unit);
+    bool regular = true;
     for (int place = 0; place < 3; ++place) {
       Axis& axis = axes.at(place);
       const bool halves = coarsening.halves(grid_axes.at(place));
@@ -93,8 +94,12 @@ Tables make_tables(const Medium& medium) {
       level.cells.at(place) = axis.count;
       level.shift.at(place) = halves ? 1 : 0;
       first_links.at(place) = append_links(axis, coarse, tables.links);
+      level.couplings.at(place) = static_cast<float>(axis.strength / (axis.width * axis.width));
+      if (grid_axes.at(place) < grid.dimensions)
+        regular = regular && halves && coarse.count * coarse.width == axis.length;
       axis = coarse;
     }
+    if (!regular) level.couplings = {};
     level.over_relaxation = kOverRelaxation.at(level.shift[0] + level.shift[1] + level.shift[2]);
     if (count_of(level.cells) == 1) return tables;
   }

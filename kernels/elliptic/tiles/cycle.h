@@ -63,11 +63,22 @@ struct SmoothTile {
   }
 };
 
+struct SetBestMultiple {
+  double* factor;
+
+  SIM_INLINE void operator()(const Sums& curvature_and_slope) const {
+    const double best = curvature_and_slope.second / curvature_and_slope.first;
+    *factor = std::isfinite(best) ? best : 0;
+  }
+};
+
 struct ScaleOrClear {
-  double factor;
+  static constexpr int kBytes = 2 * sizeof(double);
+
+  const double* factor;
   double* values;
 
-  SIM_INLINE void operator()(std::int64_t cell) const { values[cell] = factor != 0 ? factor * values[cell] : 0; }
+  SIM_INLINE void operator()(std::int64_t cell) const { values[cell] = *factor != 0 ? *factor * values[cell] : 0; }
 };
 
 /// A coarse correction, and then 2 m sweeps for tiles of m cells a side. It borrows the operator.
@@ -120,9 +131,8 @@ class TileCycle : public Cycle<double> {
 
   // Where coefficients jump, R A P can be indefinite. The best multiple of its correction never does harm.
   void weigh(const double* residual, double* error) {
-    const auto [curvature, slope] = backend_.sum_rows(a_.cells, Product<Operator>{a_, error, residual, spare_.get()});
-    const double factor = slope / curvature;
-    backend_.for_each(count_of(a_.cells), ScaleOrClear{std::isfinite(factor) ? factor : 0, error});
+    backend_.sum_rows(a_.cells, Product<Operator>{a_, error, residual, spare_.get()}, SetBestMultiple{multiple_.get()});
+    backend_.for_each(count_of(a_.cells), ScaleOrClear{multiple_.get(), error});
   }
 
   BufferOf<Backend, double> allocate(std::int64_t count) { return backend_.template allocate<double>(count); }
@@ -137,6 +147,7 @@ class TileCycle : public Cycle<double> {
   BufferOf<Backend, double> coarse_f_ = allocate(count_of(tiles_));
   BufferOf<Backend, double> coarse_u_ = allocate(count_of(tiles_));
   BufferOf<Backend, double> spare_ = allocate(count_of(a_.cells));
+  BufferOf<Backend, double> multiple_ = allocate(1);
   std::vector<double> host_stencils_;
 };
 

@@ -1,0 +1,58 @@
+#pragma once
+
+// What runs have kept of their steps, and where two of them part.
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/client.h"
+#include "kernels/field/difference.h"
+
+namespace sim::client {
+
+struct KeptStep {
+  struct Array {
+    std::string name;  ///< safe in a file's name
+    bool is_stage;     ///< and else a field
+    std::function<std::unique_ptr<ArraySource>()> open;
+  };
+
+  double time = 0;
+  std::vector<Array> arrays{};  ///< stages in their order, and then fields
+};
+
+/// By step.
+using History = std::map<std::int64_t, KeptStep>;
+
+/// Of a finished job. It borrows the server.
+History history_of(const Client& server, const v1::Job& job);
+/// Of the snapshots and stages in a result folder.
+History history_in(const fs::path& folder);
+
+/// The arrays that two histories both have, at the same step and time, in the order in which they were computed.
+struct Divergence {
+  struct Row {
+    std::int64_t step;
+    std::string name;
+    bool is_stage;
+    Difference difference;
+  };
+
+  struct Parting {
+    std::size_t row;
+    Excess excess;
+  };
+
+  std::vector<Row> rows;
+  std::optional<Parting> parting;  ///< the first row past the tolerance
+  std::string cut_short;           ///< why the rows end early, if they do
+};
+
+/// Reads each array once, in bounded memory, and the first that is past the tolerance twice.
+Divergence diverge(const History& answer, const History& reference, double tolerance);
+
+}  // namespace sim::client
