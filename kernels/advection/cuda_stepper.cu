@@ -8,31 +8,31 @@
 namespace sim::advection {
 namespace {
 
-template <class Real>
 struct Kernel {
   Block block;
-  void (*function)(Pass<Real>, Cover);
+  const void* function;
   int shared_bytes;
 };
 
 template <class Real, int Columns, int Warps>
-Kernel<Real> strips() {
+Kernel strips() {
   using Shared = typename StripBlock<Real, Columns, Warps>::Shared;
-  return {{false, Columns, Warps}, advance_strips<Real, Columns, Warps>, sizeof(Shared)};
+  return {{false, Columns, Warps}, reinterpret_cast<const void*>(advance_strips<Real, Columns, Warps>), sizeof(Shared)};
 }
 
 template <class Real, int Columns, int Warps>
-Kernel<Real> resident() {
+Kernel resident() {
   using Shared = typename ResidentBlock<Real, Columns, Warps>::Shared;
-  return {{true, Columns, Warps}, advance_resident<Real, Columns, Warps>, sizeof(Shared)};
+  return {
+      {true, Columns, Warps}, reinterpret_cast<const void*>(advance_resident<Real, Columns, Warps>), sizeof(Shared)};
 }
 
 // Each fills a multiprocessor's registers with weights, but for the strips of six warps, which fit the 64 KiB of shared
 // memory that the oldest cards have.
 template <class Real>
-std::vector<Kernel<Real>> kernels() {
+std::vector<Kernel> kernels() {
   if constexpr (std::is_same_v<Real, float>) {
-    return {strips<Real, 4, 8>(), strips<Real, 4, 6>(), resident<Real, 2, 12>(), resident<Real, 4, 8>()};
+    return {strips<Real, 4, 8>(), strips<Real, 4, 6>(), resident<Real, 2, 12>(), resident<Real, 2, 8>()};
   } else {
     return {strips<Real, 2, 8>(), strips<Real, 2, 6>(), resident<Real, 2, 8>()};
   }
@@ -68,17 +68,23 @@ Tiling choose_tiling(const Region& moving) {
 template <class Real>
 Stepper<CudaBackend, Real>::Stepper(CudaBackend& backend, const Region& moving)
     : backend_(backend), tiling_(choose_tiling<Real>(moving)) {
-  for (Kernel<Real> kernel : kernels<Real>()) {
+  for (Kernel kernel : kernels<Real>()) {
     kernel.block.at_once = tiling_.block.at_once;
     if (kernel.block != tiling_.block) continue;
-    function_ = reinterpret_cast<const void*>(kernel.function);
+    function_ = kernel.function;
     shared_bytes_ = kernel.shared_bytes;
   }
+  if (!tiling_.block.resident) return;
+  const std::int64_t words = std::int64_t{2} * moving.nx * moving.ny * (sizeof(Real) / sizeof(unsigned));
+  mailboxes_ = backend.allocate<std::uint64_t>(words);
+  backend.for_each(words, Fill<std::uint64_t>{0, mailboxes_.get()});
 }
 
 template <class Real>
 void Stepper<CudaBackend, Real>::run(Pass<Real> pass) {
-  std::array<void*, 2> arguments = {&pass, &tiling_.cover};
+  Mail mail{mailboxes_.get(), rounds_ + 1};
+  rounds_ += (pass.steps - 1) / tiling_.steps;
+  std::array<void*, 3> arguments = {&pass, &tiling_.cover, &mail};
   const dim3 blocks = tiling_.cover.count;
   const dim3 threads = kLanes * tiling_.block.warps;
   tiling_.block.resident

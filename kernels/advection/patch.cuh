@@ -27,6 +27,12 @@ __device__ __forceinline__ int lane_index() { return threadIdx.x % kLanes; }
 /// By a shuffle, from which the compiler learns that the warp stays together.
 __device__ __forceinline__ int warp_index() { return __shfl_sync(~0U, threadIdx.x / kLanes, 0); }
 
+/// A barrier for the block. Warps come to it from different places in the code, which __syncthreads does not allow.
+template <int Warps>
+__device__ __forceinline__ void meet(int zero = 0) {
+  asm volatile("barrier.sync %0, %1;" ::"r"(1 + zero), "n"(Warps * kLanes) : "memory");
+}
+
 /// Where a thread's columns of a tile lie in the grid.
 template <class Real, int Columns>
 class Place {
@@ -46,7 +52,7 @@ class Place {
   /// of the type to copy: whole rows where they are aligned.
   template <class Copy>
   __device__ __forceinline__ void gather(int y, const Copy& copy) const {
-    y = wrap(y, moving_.ny);
+    if (y < 0 || y >= moving_.ny) y = wrap(y, moving_.ny);
     const auto by_rows = [&](const auto& copy_row) {
       unrolled<kBandRows>([&](int r) {
         copy_row(r, std::int64_t{y} * moving_.nx);
@@ -73,6 +79,9 @@ class Place {
       to += moving_.nx;
     });
   }
+
+  /// Of its first column, not wrapped.
+  [[nodiscard]] __device__ int x() const { return x_; }
 
   int y_begin;  ///< of the rows that the tile owns
   int y_end;
@@ -107,6 +116,13 @@ class Patch {
   }
   __device__ __forceinline__ void weigh_y(const Rows& v, Real step_over_dy) {
     weigh(v, step_over_dy, y_, flow_.up, flow_.down);
+  }
+
+  /// A zero that the compiler can only find by doing most of the work on the weights along x.
+  [[nodiscard]] __device__ __forceinline__ int zero_after_weighing_x() const {
+    int mixed = 0;
+    unrolled<kBandRows * Columns>([&](int cell) { mixed ^= sign_word(x_[cell / Columns][cell % Columns].at[3]); });
+    return mixed & static_cast<int>(threadIdx.y);
   }
 
   /// Of the whole warp, so that it does not diverge.

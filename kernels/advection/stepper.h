@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "kernels/advection/problem.h"
@@ -13,7 +14,7 @@ namespace sim::advection {
 template <class Real>
 struct Pass {
   Region moving;
-  Real* ink;  ///< its moving part may be overwritten
+  const Real* ink;
   const Real* u;
   const Real* v;
   Real* next;
@@ -61,6 +62,8 @@ class Stepper<CudaBackend, Real> {
   Tiling tiling_;
   const void* function_ = nullptr;
   int shared_bytes_ = 0;
+  std::shared_ptr<std::uint64_t[]> mailboxes_;  // see resident_kernel.cuh
+  unsigned rounds_ = 0;
 };
 
 }  // namespace sim::advection

@@ -48,8 +48,7 @@ class StripBlock {
   }
 
  private:
-  // Warps meet at it from different places in the code, which __syncthreads does not allow.
-  __device__ static void end_turn() { asm volatile("barrier.sync 1, %0;" ::"n"(Warps * kLanes) : "memory"); }
+  __device__ static void end_turn() { meet<Warps>(); }
 
   __device__ static void rest(int turns) {
 #pragma unroll 1
@@ -69,19 +68,19 @@ class StripBlock {
     unrolled<kBandRows>([&](int r) { rows[r] = staged[r][lane_index()]; });
   }
 
-  // Its work is spread over two turns, so that neither is longer than a step.
+  // Its work is spread over three turns, so that none is much longer than a step.
   __device__ __forceinline__ void load(Cells& patch, bool more, int y) {
     typename Cells::Rows speed;
     __pipeline_wait_prior(0);
     take(shared_.u[warp_], speed);
     patch.weigh_x(speed, pass_.step_over_dx);
-    end_turn();
+    meet<Warps>(patch.zero_after_weighing_x());  // or the compiler would put that work off to the next turn
     take(shared_.v[warp_], speed);
     take(shared_.ink[warp_], patch.ink);
     patch.show(shared_.shown[warp_][0]);
     patch.weigh_y(speed, pass_.step_over_dy);
-    if (more) stage(y + Warps * kBandRows);
     end_turn();
+    if (more) stage(y + Warps * kBandRows);
   }
 
   template <class Footprint>

@@ -7,9 +7,11 @@ namespace {
 
 // Nanoseconds on an H100, fitted to what `simctl tune` measures.
 constexpr double kLaunch = 3000;
-constexpr double kExchange = 2200;
+constexpr double kExchange = 900;
 constexpr double kBandStep = 17;  // for each column of a thread, in float32
 constexpr double kBarrier = 50;
+constexpr double kIdleWarp = 1;
+constexpr int kSchedulers = 4;  // of a multiprocessor
 
 constexpr std::array kWaves = {1, 2, 3, 4, 6, 8, 12, 16, 24, 32};
 constexpr int kWavesTried = 3;
@@ -27,12 +29,18 @@ class Planner {
         band_step_(kBandStep * block.columns * (precision == Precision::kFloat64 ? 2 : 1)) {}
 
   void add_resident(std::vector<Estimate>& all) const {
-    const int rows = kBandRows * block_.warps;
-    for (int steps = 1; 2 * kReach * steps < rows; ++steps) {
-      const Cover cover = cover_of(steps, rows - 2 * kReach * steps);
-      if (cover.count > static_cast<unsigned>(block_.at_once)) return;
-      const double mean_bands = block_.warps - steps / 2.0;
-      all.push_back({kExchange / steps + kBarrier + mean_bands * band_step_, tiling_of(steps, cover, "resident", "")});
+    for (int steps = 1; 2 * kReach * steps < kBandRows * block_.warps; ++steps) {
+      const int cuts = block_.at_once / static_cast<int>(cover_of(steps, 1).across);
+      if (cuts == 0) return;
+      const Cover cover = cover_of(steps, divide_up(region_.height(), cuts));
+      if (cover.height + 2 * cover.y_margin > kBandRows * block_.warps) return;
+      double round = kExchange + kIdleWarp * block_.warps * steps;
+      for (int left = 0; left < steps; ++left) {
+        const int bands = divide_up(cover.y_margin + cover.height + kReach * left, kBandRows) -
+                          (cover.y_margin - kReach * left) / kBandRows;
+        round += kBarrier + divide_up(bands, kSchedulers) * kSchedulers * band_step_;
+      }
+      all.push_back({round / steps, tiling_of(steps, cover, "resident", "")});
     }
   }
 
@@ -62,7 +70,8 @@ class Planner {
     return {width, height, x_margin, kReach * steps, across, static_cast<unsigned>(count)};
   }
 
-  [[nodiscard]] Tiling tiling_of(int steps, const Cover& cover, const std::string& kind, const std::string& more) const {
+  [[nodiscard]] Tiling tiling_of(int steps, const Cover& cover, const std::string& kind,
+                                 const std::string& more) const {
     return {block_, steps, cover,
             kind + " warps=" + std::to_string(block_.warps) + " points=" + std::to_string(kBandRows * block_.columns) +
                 " steps=" + std::to_string(steps) + more};

@@ -41,7 +41,7 @@ struct Tiling {
 
   [[nodiscard]] int steps_per_pass() const { return block.resident ? kRoundsPerPass * steps : steps; }
 
-  static constexpr int kRoundsPerPass = 63;
+  static constexpr int kRoundsPerPass = 256;
 };
 
 /// Those that are worth trying, with the least estimated time first. More steps between exchanges save memory traffic,

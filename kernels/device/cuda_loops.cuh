@@ -14,6 +14,7 @@
 namespace sim::detail {
 
 constexpr int kBlockThreads = 256;
+constexpr int kMostRowsAThread = 8;
 
 __device__ inline std::int64_t first_index() { return std::int64_t{blockIdx.x} * kBlockThreads + threadIdx.x; }
 __device__ inline std::int64_t index_stride() { return std::int64_t{gridDim.x} * kBlockThreads; }
@@ -86,7 +87,8 @@ __global__ __launch_bounds__(kBlockThreads) void reduce_kernel(std::int64_t coun
   meeting.bring(part);
 }
 
-// A box cut into tiles of one plane. A thread goes down a few rows of its tile, so it finds their neighbours cached.
+// A box cut into tiles of one plane. A thread goes down a few rows of its tile, and then on to the next plane, so it
+// finds their neighbours cached.
 struct RowTiles {
   std::array<int, 3> sides;
   int width;  // a power of two
@@ -103,15 +105,26 @@ __global__ __launch_bounds__(kBlockThreads) void sum_rows_kernel(RowTiles tiles,
                                                                  Meeting<Sums, Then> meeting) {
   const int nx = tiles.sides[0];
   const unsigned across = tiles.across();
-  const unsigned down = tiles.down();
+  const unsigned planes = tiles.sides[2];
+  const unsigned run = divide_up(tiles.count(), gridDim.x);
   Sums part;
-  for (unsigned tile = blockIdx.x; tile < tiles.count(); tile += gridDim.x) {
-    const int x = tile % across * tiles.width + threadIdx.x % tiles.width;
-    const int top = tile / across % down * tiles.height() + threadIdx.x / tiles.width * tiles.rows_a_thread;
-    const int z = tile / across / down;
+  for (unsigned tile = blockIdx.x * run; tile < min((blockIdx.x + 1) * run, tiles.count()); ++tile) {
+    const int z = tile % planes;
+    const int x = tile / planes % across * tiles.width + threadIdx.x % tiles.width;
+    const int top = tile / planes / across * tiles.height() + threadIdx.x / tiles.width * tiles.rows_a_thread;
     const int bottom = x < nx ? min(top + tiles.rows_a_thread, tiles.sides[1]) : top;
     const int left = x == 0 ? nx - 1 : x - 1;
     const int right = x == nx - 1 ? 0 : x + 1;
+    if constexpr (requires { rows.read(x, left, right, top, z); }) {
+      if (bottom - top == kMostRowsAThread) {
+        decltype(rows.read(x, left, right, top, z)) cells[kMostRowsAThread];
+#pragma unroll
+        for (int row = 0; row < kMostRowsAThread; ++row) cells[row] = rows.read(x, left, right, top + row, z);
+#pragma unroll
+        for (int row = 0; row < kMostRowsAThread; ++row) part.merge(rows.write(cells[row], x, top + row, z));
+        continue;
+      }
+    }
     for (int y = top; y < bottom; ++y) part.merge(rows(y, z)(x, left, right));
   }
   meeting.bring(part);

@@ -25,14 +25,31 @@ struct Residual {
   double scale;
   Real* out;
 
+  struct Cell {
+    double own;
+    double residual;
+  };
+
   SIM_INLINE auto operator()(int y, int z) const {
-    return [row = a.row(y, z), b = b, x = x, scale = scale, out = out](int i, int left, int right) {
-      const std::int64_t cell = row.starts.own + i;
-      const double own = x[cell];
-      const double residual = b[cell] - multiply(row, x, i, left, right);
-      out[cell] = static_cast<Real>(scale * residual);
-      return Sums{residual * residual, own};
+    return [row = a.row(y, z), self = *this](int i, int left, int right) {
+      return self.write_at(row.starts.own + i, self.read_in(row, i, left, right));
     };
+  }
+
+  [[nodiscard]] SIM_INLINE Cell read(int i, int left, int right, int y, int z) const {
+    return read_in(a.row(y, z), i, left, right);
+  }
+  [[nodiscard]] SIM_INLINE Sums write(const Cell& cell, int i, int y, int z) const {
+    return write_at(index_in(a.cells, i, y, z), cell);
+  }
+
+  [[nodiscard]] SIM_INLINE Cell read_in(const typename Operator::Row& row, int i, int left, int right) const {
+    return {x[row.starts.own + i], b[row.starts.own + i] - multiply(row, x, i, left, right)};
+  }
+
+  [[nodiscard]] SIM_INLINE Sums write_at(std::int64_t index, const Cell& cell) const {
+    out[index] = static_cast<Real>(scale * cell.residual);
+    return {cell.residual * cell.residual, cell.own};
   }
 };
 

@@ -1,7 +1,7 @@
 // For NVRTC, after line_transform.cuh: one Pass of passes.h. line_source.cc adds the Formula.
 
 constexpr Index kModesInRow = kCells[0] / 2 + 1;
-constexpr int kGroup = kPoints < 8 ? kPoints : 8;  // so many points' loads are in flight together
+constexpr int kGroup = 8;  // so many points' loads are in flight together
 
 /// Where a point lies: a cell in each of two rows, or a mode's two parts.
 struct Site {
@@ -40,14 +40,14 @@ struct Route {
 
 template <class Formula, class SiteOf>
 __device__ inline void apply(const Formula& formula, Points& points, const SiteOf& site_of) {
+  const auto function = formula.function();
 #pragma unroll
   for (int start = 0; start < kPoints; start += kGroup) {
     typename Formula::Inputs inputs[kGroup];
 #pragma unroll
     for (int i = 0; i < kGroup; ++i) inputs[i] = formula.load(site_of(start + i));
 #pragma unroll
-    for (int i = 0; i < kGroup; ++i)
-      points[start + i] = formula.apply(points[start + i], inputs[i], site_of(start + i));
+    for (int i = 0; i < kGroup; ++i) points[start + i] = function(points[start + i], inputs[i], site_of(start + i));
   }
 }
 
@@ -129,10 +129,6 @@ __device__ inline void run_columns(const Route& route, const Formula& formula) {
   Points points;
 #pragma unroll
   for (int point = 0; point < kPoints; ++point) points[point] = exists ? site_of(point).load(route.from) : Pair{};
-  if (kPrefetch && route.formula && exists) {
-#pragma unroll
-    for (int point = 0; point < kPoints; ++point) formula.prefetch(site_of(point));
-  }
   if (route.first) transform<1>(points, thread, exchange, route.roots, false);
   if (route.formula && exists) apply(formula, points, site_of);
   if (route.second) transform<-1>(points, thread, exchange, route.roots, true);

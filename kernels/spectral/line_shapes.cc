@@ -16,7 +16,6 @@ namespace {
 constexpr int kShortestLine = 16;
 constexpr int kRegisterBytes = 256 << 10;  // of a multiprocessor
 constexpr int kMostPointBytes = 256;       // a thread; with their work space, they fill 128 registers
-constexpr int kLeastPointBytes = 128;
 constexpr int kFewestThreads = 64;
 constexpr int kMostThreads = 1024;
 // Columns are read so many bytes wide. Fewer waste most of each sector, and more gain nothing.
@@ -45,23 +44,24 @@ bool fits(const LineShape& shape, int shared_bytes) {
 double distance_from_best(const LineShape& shape) {
   const auto doublings = [](double value, double best) { return std::abs(std::log2(value / best)); };
   const double few_blocks = std::max(0.0, std::log2(128.0 / static_cast<double>(shape.blocks())));
-  const double width =
-      shape.axis == 0 ? doublings(shape.threads(), 128) : doublings(shape.lines * pair_bytes(shape), 64);
-  return doublings(shape.points, 16) + width + 1.5 * few_blocks + (shape.prefetch ? 0.1 : 0);
+  if (shape.axis == 0) return doublings(shape.points, 16) + doublings(shape.threads(), 128) + 1.5 * few_blocks;
+  // The last axis has the formula of the modes, which needs registers too.
+  const bool last = shape.axis == 2 || shape.cells[2] == 1;
+  const bool single = shape.precision == Precision::kFloat32;
+  return doublings(shape.points, single && !last ? 16 : 8) +
+         2 * doublings(shape.lines * pair_bytes(shape), single || last ? 128 : 64) + 3 * few_blocks;
 }
 
 }  // namespace
 
-std::string LineShape::name() const {
-  return fmt::format("{} points a thread, {} lines a block{}", points, lines, prefetch ? ", prefetch" : "");
-}
+std::string LineShape::name() const { return fmt::format("{} points a thread, {} lines a block", points, lines); }
 
 int LineShape::shared_bytes() const { return threads() * (points + 1) * pair_bytes(*this); }
 
 std::int64_t LineShape::blocks() const { return divide_up<std::int64_t>(all_lines(*this), lines); }
 
 int LineShape::blocks_at_once() const {
-  const int bytes_a_thread = 2 * std::max(points * pair_bytes(*this), kLeastPointBytes);
+  const int bytes_a_thread = 2 * std::max(points, 16) * pair_bytes(*this);
   return std::min(kRegisterBytes / (std::max(threads(), 32) * bytes_a_thread), 16);
 }
 
@@ -73,11 +73,8 @@ std::vector<LineShape> line_shapes(const Grid& grid, Precision precision, int ax
   std::vector<LineShape> shapes;
   for (const int points : {8, 16, 32}) {
     for (int lines = 1; lines <= kFewestThreads; lines *= 2) {
-      for (const bool prefetch : {false, true}) {
-        const LineShape shape{grid.cells, precision, axis, points, lines, prefetch};
-        if (prefetch && axis != grid.dimensions - 1) continue;
-        if (fits(shape, shared_bytes)) shapes.push_back(shape);
-      }
+      const LineShape shape{grid.cells, precision, axis, points, lines};
+      if (fits(shape, shared_bytes)) shapes.push_back(shape);
     }
   }
   std::ranges::stable_sort(shapes, {}, distance_from_best);

@@ -14,7 +14,6 @@ struct LineShape {
   int axis;
   int points;  ///< complex ones, a thread
   int lines;   ///< a block; along x, a line is two rows
-  bool prefetch = false;
 
   [[nodiscard]] std::string name() const;
   [[nodiscard]] int threads() const { return cells.at(axis) / points * lines; }

@@ -21,7 +21,7 @@ constexpr const char* kFrame = R"(using Real = {real};
 using Index = {index};
 constexpr int kCells[3] = {{{cells}}};
 constexpr int kAxis = {axis}, kLength = kCells[kAxis], kPoints = {points}, kLines = {lines};
-constexpr bool kRows = kAxis == 0, kPrefetch = {prefetch};
+constexpr bool kRows = kAxis == 0;
 {transform}{kernel}{formula}
 extern "C" __global__ void __launch_bounds__({threads}, {at_once}) {name}(
     const __grid_constant__ Route route, const __grid_constant__ Formula formula) {{
@@ -32,24 +32,24 @@ extern "C" __global__ void __launch_bounds__({threads}, {at_once}) {name}(
 constexpr const char* kNoFormula = R"(
 struct Formula {
   struct Inputs {};
-  __device__ void prefetch(Site) const {}
   __device__ Inputs load(Site) const { return {}; }
-  __device__ Pair apply(Pair carried, Inputs, Site) const { return carried; }
+  __device__ auto function() const { return [](Pair carried, Inputs, Site) { return carried; }; }
 };)";
 
 constexpr const char* kFormula = R"({functions}
 struct Formula {{
   {parameters};
   struct Inputs {{ {inputs}}};
-  __device__ void prefetch(Site site) const {{ {prefetches}}}
   __device__ Inputs load(Site site) const {{ return {{{loads}}}; }}
-  __device__ {inlining} Pair apply(Pair carried, Inputs inputs, Site site) const {{
+  __device__ auto function() const {{
+{uniform}  return [=, this](Pair carried, Inputs inputs, Site site) __attribute__(({inlining})) {{
 {before}#pragma unroll
   for (int lane = 0; lane < 2; ++lane) {{
   const int x = site.x, y = site.row(lane), z = site.z;
   const Index cell = site.cell(lane);
 {body}  }}
-{after}  }}
+{after}  }};
+  }}
 }};)";
 
 bool is_long(const pointwise::Kernel& kernel) {
@@ -64,8 +64,7 @@ bool is_long(const pointwise::Kernel& kernel) {
 std::string formula_text(const pointwise::CudaTerms& terms, std::uint32_t carried, bool inlined) {
   std::string inputs;
   std::string loads;
-  std::string prefetches;
-  std::string before = terms.uniform;
+  std::string before;
   for (std::size_t place = 0; place < terms.arrays_read; ++place) {
     const bool in_registers = terms.arrays[place] == carried;
     before +=
@@ -73,7 +72,6 @@ std::string formula_text(const pointwise::CudaTerms& terms, std::uint32_t carrie
     if (in_registers) continue;
     inputs += fmt::format("Pair in{}; ", place);
     loads += fmt::format("site.load(array{}), ", place);
-    prefetches += fmt::format("asm volatile(\"prefetch.global.L2 [%0];\" :: \"l\"(array{} + site.index)); ", place);
   }
   std::string body = terms.by_cell;
   std::string after;
@@ -90,9 +88,9 @@ std::string formula_text(const pointwise::CudaTerms& terms, std::uint32_t carrie
   using fmt::arg;
   return fmt::format(kFormula, arg("functions", terms.functions),
                      arg("parameters", fmt::to_string(fmt::join(terms.parameters(), "; "))), arg("inputs", inputs),
-                     arg("prefetches", prefetches), arg("loads", loads),
-                     arg("inlining", inlined ? "__forceinline__" : "__noinline__"), arg("before", before),
-                     arg("body", body), arg("after", after + result));
+                     arg("loads", loads), arg("inlining", inlined ? "always_inline" : "noinline"),
+                     arg("uniform", terms.uniform), arg("before", before), arg("body", body),
+                     arg("after", after + result));
 }
 
 std::string frame(const LineShape& shape, const std::string& formula) {
@@ -100,10 +98,10 @@ std::string frame(const LineShape& shape, const std::string& formula) {
   return fmt::format(kFrame, arg("real", shape.precision == Precision::kFloat32 ? "float" : "double"),
                      arg("index", count_of(shape.cells) < INT32_MAX ? "int" : "long long"),
                      arg("cells", fmt::to_string(fmt::join(shape.cells, ", "))), arg("axis", shape.axis),
-                     arg("prefetch", shape.prefetch), arg("points", shape.points), arg("lines", shape.lines),
-                     arg("transform", line_transform_text()), arg("kernel", line_kernel_text()),
-                     arg("formula", formula), arg("threads", shape.threads()), arg("at_once", shape.blocks_at_once()),
-                     arg("name", LineSource::kName), arg("kind", shape.axis == 0 ? "rows" : "columns"));
+                     arg("points", shape.points), arg("lines", shape.lines), arg("transform", line_transform_text()),
+                     arg("kernel", line_kernel_text()), arg("formula", formula), arg("threads", shape.threads()),
+                     arg("at_once", shape.blocks_at_once()), arg("name", LineSource::kName),
+                     arg("kind", shape.axis == 0 ? "rows" : "columns"));
 }
 
 }  // namespace

@@ -60,9 +60,9 @@ std::vector<double> time_sample_kernel(const Request& request) {
   const Install<StageLog> stages(&Instruments::stages, &inputs);
   JobCase job = request.load();
   AdvectionCase problem{.nx = request.cells.at(0), .ny = request.cells.at(1), .steps = request.steps};
-  problem.ink = std::move(inputs.by_name.at("input.ink"));
-  problem.u = std::move(inputs.by_name.at("input.u"));
-  problem.v = std::move(inputs.by_name.at("input.v"));
+  problem.ink = std::move(inputs.by_name.at("input.advection.ink"));
+  problem.u = std::move(inputs.by_name.at("input.advection.u"));
+  problem.v = std::move(inputs.by_name.at("input.advection.v"));
   const SampleRuns sample = run_sample_kernel(problem, kRepeats);
   if (!(relative_error(job.run().field("ink"), sample.ink) < 1e-3))
     fail(Reason::kInternal, "the sample gives another answer");

@@ -24,7 +24,7 @@ constexpr const char* kAdvection = R"txt(
   advection { ink { formula: "uniform()" } u { formula: "sin(y/9)/2" } v { constant: 0.3 } })txt";
 constexpr const char* kFlow = R"txt(
   grid { cells: [24, 16] length: [1, 1] periodic: [true, true] } time { step: 0.005 steps: 40 }
-  incompressible_flow { viscosity: 0.01 u { formula: "sin(2*pi*y)" } v { formula: "cos(2*pi*x)" } })txt";
+  incompressible_flow { viscosity: 0.01 initial { u { formula: "sin(2*pi*y)" } v { formula: "cos(2*pi*x)" } } })txt";
 
 // A device that takes a second from each mark to the next, however far ahead the host is.
 class SlowTimeline : public Timeline {

@@ -185,7 +185,7 @@ TEST_P(PhaseFieldRun, ASweepCompilesOnce) {
   const double first = spinodal({}).run().last("free_energy");
   for (const char* change :
        {"parameters.rho=1", "phase_field.field.c.kappa.constant=1", "phase_field.field.c.mobility.constant=1",
-        "time.step=0.05", "grid.cells=[16,16]", "seed=4"}) {
+        "time.step=0.05", "grid.cells=[18,16]", "seed=4"}) {
     auto run = spinodal({change});
     EXPECT_NE(run.run().last("free_energy"), first) << change;
     EXPECT_EQ(run.metric("kernels_compiled"), 0) << change;

@@ -5,6 +5,7 @@
 #include "kernels/device/cpu_backend.h"
 #include "kernels/elliptic/tiles/cycle.h"
 #include "tests/support/devices.h"
+#include "tests/support/each_variant.h"
 #include "tests/support/failures.h"
 #include "tests/support/poisson_case.h"
 
@@ -90,6 +91,20 @@ TEST(PoissonPasses, OneCycleOnTheGpuIsThatOfTheCpu) {
     const auto on = [&](DeviceKind device) { return JobCase({device}, text, box.changes).run().field("phi"); };
     EXPECT_LT(relative_error(on(DeviceKind::kGpu), on(DeviceKind::kCpu)), 1e-3)
         << text << fmt::format("{}", box.changes);
+  }
+}
+
+TEST(PoissonPasses, GiveTheSameBitsInEveryVariantOnTheGpu) {
+  need_gpu();
+  if (IsSkipped() || HasFailure()) return;
+  for (const std::vector<int>& cells : std::vector<std::vector<int>>{{4096, 6000}, {4095, 4097}, {360, 360, 360}}) {
+    std::vector<double> by_default;
+    for_each_variant([&](const std::string& name) {
+      const std::vector<double> phi =
+          JobCase({DeviceKind::kGpu}, poisson_box(cells, "ppvf"), {"poisson.max_iterations=2"}).run().field("phi");
+      if (name.empty()) by_default = phi;
+      EXPECT_TRUE(phi == by_default) << fmt::format("{} {}", cells, name);
+    });
   }
 }
 

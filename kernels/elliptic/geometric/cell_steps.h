@@ -64,6 +64,51 @@ struct Interpolate {
   }
 };
 
+/// These two do the same on a regular level, and faster. Both go over the coarse cells.
+template <int kAxes>
+struct RestrictPairs {
+  static constexpr int kBytes = ((1 << kAxes) + 1) * sizeof(float);
+
+  Level level;
+  const float* fine;
+  float* coarse;
+
+  SIM_INLINE void operator()(int x, int row, int plane) const {
+    float sum = 0;
+    for (int line = 0; line < 2 * (kAxes - 1); ++line) {
+      const float* pair = fine + index_in(level.cells, 2 * x, 2 * row + line / 2, 2 * plane + line % 2);
+      sum += pair[0] + pair[1];
+    }
+    coarse[index_in(level.coarse_cells(), x, row, plane)] = sum / (1 << kAxes);
+  }
+};
+
+template <int kAxes>
+struct InterpolatePairs {
+  static constexpr int kBytes = RestrictPairs<kAxes>::kBytes;
+
+  struct alignas(2 * sizeof(float)) Pair {
+    float even, odd;
+  };
+
+  Level level;
+  const float* coarse;
+  float* fine;
+
+  SIM_INLINE void operator()(int x, int row, int plane) const {
+    std::array<Pair, std::size_t{2} * (kAxes - 1)> pairs;
+    for (int line = 0; line < std::ssize(pairs); ++line) {
+      const auto at = [&](int i) {
+        return interpolate_to<kAxes>(level, coarse, i, 2 * row + line / 2, 2 * plane + line % 2);
+      };
+      pairs[line] = {at(2 * x), at(2 * x + 1)};
+    }
+    for (int line = 0; line < std::ssize(pairs); ++line)
+      *reinterpret_cast<Pair*>(fine + index_in(level.cells, 2 * x, 2 * row + line / 2, 2 * plane + line % 2)) =
+          pairs[line];
+  }
+};
+
 /// For one team: a V-cycle from zero, over levels that go from at most kSmallCells down to one cell.
 template <int kAxes>
 struct SmallCycle {

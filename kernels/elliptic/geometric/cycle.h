@@ -89,9 +89,11 @@ class VCycle : public Cycle<float> {
     {
       std::optional<Timer> timer;
       if (index == 0) timer.emplace("first guess");
-      backend_.for_each(level.coarse_cells(), Restrict{level, f, coarse_f.get()});
+      level.regular() ? backend_.for_each(level.coarse_cells(), RestrictPairs<kAxes>{level, f, coarse_f.get()})
+                      : backend_.for_each(level.coarse_cells(), Restrict{level, f, coarse_f.get()});
       full_cycle(index + 1, coarse_f.get(), coarse_u.get());
-      backend_.for_each(level.cells, Interpolate<kAxes>{level, coarse_u.get(), u});
+      level.regular() ? backend_.for_each(level.coarse_cells(), InterpolatePairs<kAxes>{level, coarse_u.get(), u})
+                      : backend_.for_each(level.cells, Interpolate<kAxes>{level, coarse_u.get(), u});
     }
     v_cycle(index, f, u, u, correction);
   }

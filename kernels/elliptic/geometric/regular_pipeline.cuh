@@ -12,7 +12,7 @@ namespace sim::elliptic::geometric {
 template <int kAxes, Way kWay, bool kFull>
 class RegularPipeline {
  public:
-  static constexpr int kBlocksAtOnce = kAxes == 3 ? 1 : 6;
+  static constexpr int kBlocksAtOnce = kAxes == 3 ? 1 : kWay == Way::kUp ? 4 : 5;
 
   __device__ RegularPipeline(const Pass& pass, const Tiling& tiling, int tile, Edges* edges)
       : pass_(pass), level_(pass.level), patch_(pass, tiling, tile, edges) {
@@ -47,7 +47,7 @@ class RegularPipeline {
   static constexpr bool kUp = kWay == Way::kUp;
   static constexpr bool kReadsU = kUp || kFull;
   // So many planes' loads are in flight: enough to fill the memory's pipes.
-  static constexpr int kAhead = kUp ? (kAxes == 3 ? 1 : 2) : 3;
+  static constexpr int kAhead = kAxes == 2 ? (kUp ? 2 : 5) : (kUp ? 1 : 3);
   // Planes keep their registers, and the loop is unrolled until the names come round.
   static constexpr int kRing = (kLag + 2 + kAhead + 1) / 2 * 2;
 
@@ -79,6 +79,8 @@ class RegularPipeline {
     return {coupling, coupling, 0.5F, plane, 0.75F, 0.25F, plane / 2, plane / 2 + 2 * parity - 1};
   }
 
+  [[nodiscard]] __device__ bool owns(int plane) const { return owned_ && plane >= patch_.first && plane < patch_.end; }
+
   [[nodiscard]] __device__ std::int64_t start_of(int plane) const {
     return std::int64_t{plane} * (level_.cells[0] * level_.cells[1]) + offset_;
   }
@@ -103,16 +105,10 @@ class RegularPipeline {
     const auto u = [this](int lag) -> const Plane& { return u_[slot(kSlot - lag)]; };
     take_fetched<kNearEnd, kSlot>(plane);
     fetch<kNearEnd, kSlot + kAhead>(plane + kAhead);
-    const int done = plane - kHalfSweeps;
-    const bool stores = owned_ && done >= patch_.first && done < patch_.end;
-    double2 before[kRows] = {};
-    if (kUp && kFull && stores && !pass_.correction.onto_zero) {
-#pragma unroll
-      for (int j = 0; j < kRows; ++j) before[j] = *corrected(done, j);
-    }
+    if constexpr (kUp && kFull) fetch_corrected<kSlot + kAhead>(plane + kAhead - kHalfSweeps);
 #pragma unroll
     for (int lag = 1; lag <= kHalfSweeps; ++lag) relax<kNearEnd, kSlot>(u, lag, plane - lag);
-    if (stores) store(done, u(kHalfSweeps), before);
+    if (owns(plane - kHalfSweeps)) store(plane - kHalfSweeps, u(kHalfSweeps), before_[kSlot]);
     if constexpr (!kUp) restrict_residual<kNearEnd, kSlot>(u, plane - kLag);
     patch_.template show_edges<kSlot % 2>(u);
   }
@@ -150,6 +146,17 @@ class RegularPipeline {
     }
   }
 
+  // interpolate(), with its roundings spelt out: they must be the same near an end and away from it.
+  [[nodiscard]] __device__ float correction_at(int j, int i, const Link& plane, const Coarse& coarse) const {
+    const auto blend = [](const Link& link, float parent, float other) {
+      return fmaf(link.parent_weight, parent, __fmul_rn(link.other_weight, other));
+    };
+    const float along_x = blend(along_x_[i], coarse.parent, coarse.other_x[i]);
+    if constexpr (kAxes == 2) return blend(plane, along_x, blend(along_x_[i], coarse.other_plane, coarse.other_row[i]));
+    return fmaf(-2, coarse.parent, along_x + blend(plane, coarse.parent, coarse.other_plane)) +
+           blend(along_rows_[j], coarse.parent, coarse.other_row[j]);
+  }
+
   template <bool kNearEnd, int kSlot>
   __device__ void take_fetched(int plane) {
     const Link link = link_of<kNearEnd>(plane, kSlot % 2);
@@ -157,10 +164,7 @@ class RegularPipeline {
     Own::for_cells([&](int j, int i) {
       float& own = u_[kSlot][j][i];
       if constexpr (kUp) {
-        const Coarse& coarse = coarse_[kSlot];
-        own += interpolate<kAxes>(
-            along_x_[i], along_rows_[j], link,
-            {coarse.parent, coarse.other_x[i], coarse.other_row[kAxes == 3 ? j : i], coarse.other_plane});
+        own += correction_at(j, i, link, coarse_[kSlot]);
       }
       own = real ? own : 0;
     });
@@ -176,7 +180,7 @@ class RegularPipeline {
       float& own = u_[slot(kSlot - lag)][j][i];
       float sum = f_[slot(kSlot - lag)][j][i];
       if (!kReadsU && lag == 1) {
-        own = gain * sum;
+        own = __fmul_rn(gain, sum);
         continue;
       }
       const Star around = patch_.template star<kSlot % 2>(u, lag, j, i);
@@ -189,6 +193,13 @@ class RegularPipeline {
 
   [[nodiscard]] __device__ double2* corrected(int plane, int j) const {
     return reinterpret_cast<double2*>(pass_.correction.x + start_of(plane) + j * level_.cells[0]);
+  }
+
+  template <int kSlot>
+  __device__ void fetch_corrected(int plane) {
+    const bool needed = owns(plane) && !pass_.correction.onto_zero;
+#pragma unroll
+    for (int j = 0; j < kRows; ++j) before_[slot(kSlot)][j] = needed ? *corrected(plane, j) : double2{};
   }
 
   __device__ void store(int plane, const Plane& u, const double2 (&before)[kRows]) const {
@@ -218,7 +229,7 @@ class RegularPipeline {
       if (kAxes == 3) residual = fmaf(level_.couplings[1], bend(around.row_before, around.row_after), residual);
       sum_ += fmaf(level_.couplings[2], bend(around.plane_before, around.plane_after), residual);
     });
-    if (kSecond && owned_ && plane >= patch_.first && plane < patch_.end)
+    if (kSecond && owns(plane))
       pass_.coarse[index_in(level_.coarse_cells(), patch_.x / 2, patch_.y / 2, plane / 2)] = sum_ / (1 << kAxes);
   }
 
@@ -236,6 +247,7 @@ class RegularPipeline {
   Plane u_[kRing] = {};
   Plane f_[kRing] = {};
   Coarse coarse_[kRing];
+  double2 before_[kRing][kRows] = {};  // of the Correction
   float sum_ = 0;
 };
 
