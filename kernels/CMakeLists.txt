@@ -89,6 +89,7 @@ set(spectral ${CMAKE_CURRENT_SOURCE_DIR}/spectral)
 set_source_files_properties(spectral/line_source.cc PROPERTIES COMPILE_DEFINITIONS SIM_SPECTRAL_FOLDER="${spectral}"
                             OBJECT_DEPENDS "${spectral}/line_transform.cuh;${spectral}/line_kernel.cuh")
 set_source_files_properties(fft/cpu_passes.cc spectral/machine.cc PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(field/array.cc PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 # Unfused, so that a formula has the same value at every SIMD level.
 set_source_files_properties(formula/evaluate.cc pointwise/cpu_kernel.cc PROPERTIES
                             COMPILE_OPTIONS "-O3;-fno-trapping-math;-funroll-loops;-fno-math-errno;-ffp-contract=off")

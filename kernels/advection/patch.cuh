@@ -33,6 +33,20 @@ __device__ __forceinline__ void meet(int zero = 0) {
   asm volatile("barrier.sync %0, %1;" ::"r"(1 + zero), "n"(Warps * kLanes) : "memory");
 }
 
+// As predicated instructions, which the compiler would not always choose.
+__device__ __forceinline__ void store_if(bool wanted, float* to, const float (&values)[4]) {
+  asm volatile("{.reg .pred p; setp.ne.b32 p, %0, 0; @p st.global.v4.f32 [%1], {%2, %3, %4, %5};}" ::"r"(int{wanted}),
+               "l"(to), "f"(values[0]), "f"(values[1]), "f"(values[2]), "f"(values[3]));
+}
+__device__ __forceinline__ void store_if(bool wanted, float* to, const float (&values)[2]) {
+  asm volatile("{.reg .pred p; setp.ne.b32 p, %0, 0; @p st.global.v2.f32 [%1], {%2, %3};}" ::"r"(int{wanted}), "l"(to),
+               "f"(values[0]), "f"(values[1]));
+}
+__device__ __forceinline__ void store_if(bool wanted, double* to, const double (&values)[2]) {
+  asm volatile("{.reg .pred p; setp.ne.b32 p, %0, 0; @p st.global.v2.f64 [%1], {%2, %3};}" ::"r"(int{wanted}), "l"(to),
+               "d"(values[0]), "d"(values[1]));
+}
+
 /// Where a thread's columns of a tile lie in the grid.
 template <class Real, int Columns>
 class Place {
@@ -42,7 +56,9 @@ class Place {
   __device__ Place(const Region& moving, const Cover& cover) : moving_(moving) {
     const int own = Columns * lane_index();
     x_ = static_cast<int>(blockIdx.x % cover.across) * cover.width - cover.x_margin + own;
-    if (own < cover.x_margin || own >= cover.x_margin + cover.width) owns_ = false;
+    const bool inner = own >= cover.x_margin && own < cover.x_margin + cover.width;
+    unrolled<Columns>(
+        [&](int c) { owned_ |= inner && x_ + c >= moving.x_begin && x_ + c < moving.x_end ? 1U << c : 0; });
     wrapped_x_ = wrap(x_, moving.nx);
     y_begin = moving.y_begin + static_cast<int>(blockIdx.x / cover.across) * cover.height;
     y_end = min(y_begin + cover.height, moving.y_end);
@@ -69,14 +85,28 @@ class Place {
 
   /// Writes what is valid of the patch from row `y`.
   __device__ __forceinline__ void store(const Row (&ink)[kBandRows], int y, Real* field) const {
-    if (!owns_) return;
-    const bool whole = aligned() && x_ >= moving_.x_begin && x_ + Columns <= moving_.x_end;
-    Real* to = field + (std::int64_t{y} * moving_.nx + x_);
-    unrolled<kBandRows>([&](int r) {
-      Row row;
-      unrolled<Columns>([&](int c) { row.at[c] = settle_zero(ink[r].at[c]); });
-      if (y + r >= y_begin && y + r < y_end) whole ? void(*reinterpret_cast<Row*>(to) = row) : store_part(row, to);
-      to += moving_.nx;
+    Real* const first = field + (std::int64_t{y} * moving_.nx + x_);
+    const auto by_rows = [&](const auto& store_row) {
+      unrolled<kBandRows>([&](int r) {
+        Row row;
+        unrolled<Columns>([&](int c) { row.at[c] = settle_zero(ink[r].at[c]); });
+        store_row(row, first + std::int64_t{r} * moving_.nx, y + r >= y_begin && y + r < y_end);
+      });
+    };
+    if (aligned()) {
+      // Without branches, as the whole block waits for a warp that stores. A frame cuts a row only in half.
+      return by_rows([&](const Row& row, Real* to, bool valid) {
+        store_if(valid && owned_ == kAll, to, row.at);
+        if constexpr (Columns > kReach) {
+          store_if(valid && owned_ == kAll >> kReach, to, {row.at[0], row.at[1]});
+          store_if(valid && owned_ == kAll - (kAll >> kReach), to + kReach, {row.at[2], row.at[3]});
+        }
+      });
+    }
+    by_rows([&](const Row& row, Real* to, bool valid) {
+      unrolled<Columns>([&](int c) {
+        if (valid && (owned_ >> c & 1) != 0) to[c] = row.at[c];
+      });
     });
   }
 
@@ -87,18 +117,14 @@ class Place {
   int y_end;
 
  private:
-  [[nodiscard]] __device__ bool aligned() const { return moving_.nx % Columns == 0; }
+  static constexpr unsigned kAll = (1U << Columns) - 1;
 
-  __device__ __forceinline__ void store_part(const Row& row, Real* to) const {
-    unrolled<Columns>([&](int c) {
-      if (x_ + c >= moving_.x_begin && x_ + c < moving_.x_end) to[c] = row.at[c];
-    });
-  }
+  [[nodiscard]] __device__ bool aligned() const { return moving_.nx % Columns == 0; }
 
   const Region& moving_;
   int x_;
   int wrapped_x_;
-  bool owns_ = true;
+  unsigned owned_ = 0;  // a bit a column
 };
 
 template <class Real, int Columns>
@@ -121,7 +147,7 @@ class Patch {
   /// A zero that the compiler can only find by doing most of the work on the weights along x.
   [[nodiscard]] __device__ __forceinline__ int zero_after_weighing_x() const {
     int mixed = 0;
-    unrolled<kBandRows * Columns>([&](int cell) { mixed ^= sign_word(x_[cell / Columns][cell % Columns].at[3]); });
+    unrolled<Columns>([&](int c) { mixed ^= high_word(x_[0][c].at[3]) ^ high_word(x_[1][c].at[3]); });
     return mixed & static_cast<int>(threadIdx.y);
   }
 
@@ -158,22 +184,23 @@ class Patch {
   using PatchWeights = Weights<Real>[kBandRows][Columns];
   using Line = Real[Columns + 2 * kReach];
 
-  __device__ static int sign_word(float value) { return __float_as_int(value); }
-  __device__ static int sign_word(double value) { return __double2hiint(value); }
+  __device__ static int high_word(float value) { return __float_as_int(value); }
+  __device__ static int high_word(double value) { return __double2hiint(value); }
 
   __device__ __forceinline__ static void weigh(const Rows& speed, Real step_over_spacing, PatchWeights& weights,
                                                bool& forward, bool& backward) {
-    int any = 0;
-    int all = -1;
+    int first = 0;
+    int last = 0;
     unrolled<kBandRows>([&](int r) {
       unrolled<Columns>([&](int c) {
         weights[r][c] = cubic_weights(speed[r].at[c] * step_over_spacing);
-        any |= sign_word(speed[r].at[c]);
-        all &= sign_word(speed[r].at[c]);
+        first |= high_word(weights[r][c].at[0]);
+        last |= high_word(weights[r][c].at[4]);
       });
     });
-    forward = __any_sync(~0U, all >= 0);
-    backward = __any_sync(~0U, any < 0);
+    // By the weights, so that still cells, as in a frame, go along with either way.
+    forward = __any_sync(~0U, (first & INT_MAX) != 0);
+    backward = __any_sync(~0U, (last & INT_MAX) != 0);
   }
 
   __device__ __forceinline__ static void read_shown(const Row (&row)[kLanes], Line& line) {

@@ -130,8 +130,7 @@ class CpuBackend {
 
   /// For stencils: queues `then` on the Sums of `rows(y, z)(x, left, right)` over a box, where `left` and
   /// `right` are x - 1 and x + 1, wrapped around. A term may write, but nothing that another reads.
-  /// The order does not depend on the number of threads. `rows` may also offer each term in two halves,
-  /// `write(read(x, left, right, y, z), x, y, z)`, so that a GPU has the loads of several in flight.
+  /// The order does not depend on the number of threads.
   template <class Rows, class Then>
   void sum_rows(const std::array<int, 3>& sides, const Rows& rows, const Then& then) {
     const Timer timer(rows, count_of(sides));

@@ -118,7 +118,7 @@ class CudaBackend {
     const Timer timer(rows, count_of(sides));
     const int width = std::min<int>(std::bit_ceil<unsigned>(sides[0]), detail::kBlockThreads / 2);
     const bool fills_the_card = count_of(sides) > 1 << 21;
-    const detail::RowTiles tiles{sides, width, fills_the_card ? detail::kMostRowsAThread : 1};
+    const detail::RowTiles tiles{sides, width, fills_the_card ? 8 : 1};
     const int blocks = std::min<unsigned>(tiles.count(), kMostSums);
     detail::sum_rows_kernel<<<blocks, detail::kBlockThreads, 0, stream()>>>(tiles, rows, meeting<Sums>(then));
     count_launch();

@@ -14,7 +14,6 @@
 namespace sim::detail {
 
 constexpr int kBlockThreads = 256;
-constexpr int kMostRowsAThread = 8;
 
 __device__ inline std::int64_t first_index() { return std::int64_t{blockIdx.x} * kBlockThreads + threadIdx.x; }
 __device__ inline std::int64_t index_stride() { return std::int64_t{gridDim.x} * kBlockThreads; }
@@ -115,16 +114,6 @@ __global__ __launch_bounds__(kBlockThreads) void sum_rows_kernel(RowTiles tiles,
     const int bottom = x < nx ? min(top + tiles.rows_a_thread, tiles.sides[1]) : top;
     const int left = x == 0 ? nx - 1 : x - 1;
     const int right = x == nx - 1 ? 0 : x + 1;
-    if constexpr (requires { rows.read(x, left, right, top, z); }) {
-      if (bottom - top == kMostRowsAThread) {
-        decltype(rows.read(x, left, right, top, z)) cells[kMostRowsAThread];
-#pragma unroll
-        for (int row = 0; row < kMostRowsAThread; ++row) cells[row] = rows.read(x, left, right, top + row, z);
-#pragma unroll
-        for (int row = 0; row < kMostRowsAThread; ++row) part.merge(rows.write(cells[row], x, top + row, z));
-        continue;
-      }
-    }
     for (int y = top; y < bottom; ++y) part.merge(rows(y, z)(x, left, right));
   }
   meeting.bring(part);

@@ -9,51 +9,12 @@
 #include "kernels/device/device_array.h"
 #include "kernels/elliptic/linear_solver.h"
 #include "kernels/elliptic/null_space.h"
-#include "kernels/elliptic/operators.h"
+#include "kernels/elliptic/residual.h"
 #include "kernels/krylov/conjugate_gradients.h"
 
 namespace sim::elliptic {
 
-/// For sum_rows: stores scale (b - A x), and sums the squared residual, and x.
-template <class Operator, class Real>
-struct Residual {
-  static constexpr int kBytes = Operator::kBytes + 2 * sizeof(double) + sizeof(Real);
-
-  Operator a;
-  const double* b;
-  const double* x;
-  double scale;
-  Real* out;
-
-  struct Cell {
-    double own;
-    double residual;
-  };
-
-  SIM_INLINE auto operator()(int y, int z) const {
-    return [row = a.row(y, z), self = *this](int i, int left, int right) {
-      return self.write_at(row.starts.own + i, self.read_in(row, i, left, right));
-    };
-  }
-
-  [[nodiscard]] SIM_INLINE Cell read(int i, int left, int right, int y, int z) const {
-    return read_in(a.row(y, z), i, left, right);
-  }
-  [[nodiscard]] SIM_INLINE Sums write(const Cell& cell, int i, int y, int z) const {
-    return write_at(index_in(a.cells, i, y, z), cell);
-  }
-
-  [[nodiscard]] SIM_INLINE Cell read_in(const typename Operator::Row& row, int i, int left, int right) const {
-    return {x[row.starts.own + i], b[row.starts.own + i] - multiply(row, x, i, left, right)};
-  }
-
-  [[nodiscard]] SIM_INLINE Sums write_at(std::int64_t index, const Cell& cell) const {
-    out[index] = static_cast<Real>(scale * cell.residual);
-    return {cell.residual * cell.residual, cell.own};
-  }
-};
-
-/// The same for x = 0, which it sets.
+/// Residual for x = 0, which it sets.
 template <class Real>
 struct FirstResidual {
   static constexpr int kBytes = 2 * sizeof(double) + sizeof(Real);
@@ -176,9 +137,16 @@ class Iteration : public LinearSolver {
     return update_residual();
   }
 
+  Sums sum_up(const Residual<Operator, Real>& residual) {
+    if constexpr (std::is_same_v<Backend, CudaBackend> && Operator::kBytes == 0) {
+      if (const ResidualOfPatches<Operator, Real> by_patch{residual}; by_patch.fit())
+        return backend_.sum_rows(by_patch.patches(), by_patch);
+    }
+    return backend_.sum_rows(a_.view.cells, residual);
+  }
+
   double update_residual() {
-    const Sums sums =
-        backend_.sum_rows(a_.view.cells, Residual<Operator, Real>{a_.view, b_, x_, scale_, residual_.get()});
+    const Sums sums = sum_up({a_.view, b_, x_, scale_, residual_.get()});
     x_sum_ = sums.second;
     return std::sqrt(sums.first) / b_norm_;
   }

@@ -10,12 +10,25 @@
 
 namespace sim::elliptic {
 
+struct Around {
+  double west, east, south, north, below, above;
+};
+
 /// A row of the matrix. Along z it is zero in two dimensions.
 struct Stencil {
   double west, east, south, north, below, above;
   double ground;
 
   [[nodiscard]] SIM_INLINE double diagonal() const { return west + east + south + north + below + above + ground; }
+
+  /// It takes differences first, so that a large smooth u costs no digits.
+  template <int kAxes>
+  [[nodiscard]] SIM_INLINE double times(double own, const Around& u) const {
+    const double in_plane = ground * own + west * (own - u.west) + east * (own - u.east) + south * (own - u.south) +
+                            north * (own - u.north);
+    if constexpr (kAxes == 2) return in_plane;
+    return in_plane + below * (own - u.below) + above * (own - u.above);
+  }
 };
 
 /// Where a row of cells starts in memory, and the rows around it.
@@ -29,16 +42,14 @@ struct RowStarts {
   }
 };
 
-/// (A u) in one cell of an operator's row. It takes differences first, so that a large smooth u costs no digits.
+/// (A u) in one cell of an operator's row.
 template <class Row>
 SIM_INLINE double multiply(const Row& row, const double* u, int x, int left, int right) {
-  const Stencil a = row.stencil(x, right);
+  constexpr bool kBox = Row::kDimensions == 3;
   const RowStarts& at = row.starts;
-  const double own = u[at.own + x];
-  const double in_plane = a.ground * own + a.west * (own - u[at.own + left]) + a.east * (own - u[at.own + right]) +
-                          a.south * (own - u[at.south + x]) + a.north * (own - u[at.north + x]);
-  if constexpr (Row::kDimensions == 2) return in_plane;
-  return in_plane + a.below * (own - u[at.below + x]) + a.above * (own - u[at.above + x]);
+  return row.stencil(x, right).template times<Row::kDimensions>(
+      u[at.own + x], {u[at.own + left], u[at.own + right], u[at.south + x], u[at.north + x], kBox ? u[at.below + x] : 0,
+                      kBox ? u[at.above + x] : 0});
 }
 
 /// With constant coefficients, the couplings along an axis depend only on the index along it.

@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cmath>
+#include <limits>
 
 #include "kernels/core/fail.h"
 
@@ -84,8 +85,11 @@ template void read_values(ArraySource&, std::int64_t, std::span<double>);
 
 template <class Real>
 void expect_finite(std::span<const Real> values, std::int64_t first, const Shape& shape) {
+  int not_finite = 0;  // a search would not be vectorised
+  for (const Real value : values)
+    not_finite |= static_cast<int>(!(std::abs(value) <= std::numeric_limits<Real>::max()));
+  if (not_finite == 0) return;
   const auto bad = std::ranges::find_if_not(values, [](Real value) { return std::isfinite(value); });
-  if (bad == values.end()) return;
   refuse("{} at index {}; every value must be finite", std::isnan(*bad) ? "NaN" : "infinity",
          format_shape(unravel(first + (bad - values.begin()), shape)));
 }

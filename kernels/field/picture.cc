@@ -69,12 +69,13 @@ double share_of(const Summary& range, double value) {
   return uniform ? 0.5 : (value - range.min) / (range.max - range.min);
 }
 
+template <class Real>
 std::vector<double> average(ArraySource& field, const Bins& columns, const Bins& rows) {
   std::vector<double> means(columns.count * rows.count);
   std::vector<std::pair<std::int64_t, double>> ends_and_weights(columns.count);
   for (std::int64_t column = 0; column < columns.count; ++column)
     ends_and_weights[column] = {columns.start(column + 1), 1 / columns.size(column)};
-  for_each_run<double>(field, [&](std::int64_t cell, std::span<const double> values) {
+  for_each_run<Real>(field, [&](std::int64_t cell, std::span<const Real> values) {
     while (!values.empty()) {
       const std::int64_t row = rows.of(cell / columns.cells);
       const double row_weight = 1 / rows.size(row);
@@ -82,7 +83,7 @@ std::vector<double> average(ArraySource& field, const Bins& columns, const Bins&
       for (std::int64_t column = columns.of(x); column < columns.count && !values.empty(); ++column) {
         const auto [end, weight] = ends_and_weights[column];
         const auto run = values.first(std::min(end - x, std::ssize(values)));
-        means[row * columns.count + column] += std::reduce(run.begin(), run.end()) * (row_weight * weight);
+        means[row * columns.count + column] += std::accumulate(run.begin(), run.end(), 0.0) * (row_weight * weight);
         values = values.subspan(run.size());
         x += std::ssize(run);
         cell += std::ssize(run);
@@ -97,7 +98,8 @@ Picture draw_plane(ArraySource& field, double cell_aspect) {
   Picture picture = blank_picture(shape[1], shape[0], cell_aspect);
   const Bins columns{shape[1], std::min<std::int64_t>(shape[1], picture.width)};
   const Bins rows{shape[0], std::min<std::int64_t>(shape[0], picture.height)};
-  const std::vector<double> means = average(field, columns, rows);
+  const std::vector<double> means =
+      with_real(field.info().precision, [&]<class Real>(Real) { return average<Real>(field, columns, rows); });
 
   Summary range;
   for (const double mean : means) range.merge(Summary::of(mean, 0));

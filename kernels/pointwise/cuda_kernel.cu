@@ -1,5 +1,6 @@
+#include "kernels/device/cuda_backend.cuh"
 #include "kernels/device/cuda_compiler.h"
-#include "kernels/pointwise/cuda_parameters.cuh"
+#include "kernels/device/tabulate.h"
 #include "kernels/pointwise/cuda_source.h"
 
 namespace sim::pointwise {
@@ -11,10 +12,12 @@ class Launch {
   Launch(CudaBackend& backend, const CudaSource& source, const Bindings<Real>& bindings)
       : code_(load_kernel(source.text, CudaSource::kName)),
         sizes_{count_of(bindings.extent), bindings.extent[0], bindings.extent[1], bindings.extent[2]},
-        parameters_(backend, source.terms, bindings),
+        arguments_(to_device(backend, source.terms.arguments)),
+        parameters_(source.terms.parameter_values(bindings)),
         blocks_(divide_up<std::int64_t>(sizes_[0], CudaSource::kBlockThreads * source.cells_per_thread)) {
     for (std::int64_t& size : sizes_) addresses_.push_back(&size);
-    for (std::uint64_t& value : parameters_.values) addresses_.push_back(&value);
+    parameters_.insert(parameters_.begin(), std::bit_cast<std::uint64_t>(arguments_.get()));
+    for (std::uint64_t& value : parameters_) addresses_.push_back(&value);
   }
 
   void queue() {
@@ -26,7 +29,8 @@ class Launch {
  private:
   std::shared_ptr<CUkern_st> code_;
   std::array<std::int64_t, 4> sizes_;
-  CudaParameters parameters_;
+  CudaBackend::Buffer<double> arguments_;
+  std::vector<std::uint64_t> parameters_;
   unsigned blocks_;
   std::vector<void*> addresses_;
 };

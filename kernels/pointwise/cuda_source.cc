@@ -14,7 +14,8 @@ using Index = {index};
 struct alignas({lanes} * sizeof(Real)) Pack {{ Real at[{lanes}]; }};
 {functions}
 extern "C" __global__ void __launch_bounds__({threads}) {name}(
-    long long count, long long nx, long long ny, long long nz, {parameters}) {{
+    long long count, long long nx, long long ny, long long nz, const double* arguments,
+    {parameters}) {{
   const Index pack = Index(blockIdx.x) * {threads} + threadIdx.x;
   Index cell = pack * {lanes};
   if (cell >= count) return;
@@ -32,7 +33,10 @@ extern "C" __global__ void __launch_bounds__({threads}) {name}(
 CudaSource::CudaSource(const Kernel& kernel, Precision precision, std::int64_t cells) : terms(kernel, precision) {
   if (kernel.terms.size() <= kMostTermsToPack) cells_per_thread = kPackBytes / static_cast<int>(value_bytes(precision));
   std::string before = terms.uniform;
-  std::string body = terms.by_cell;
+  std::string body;
+  for (std::size_t place = 0; place < terms.tables.size(); ++place)
+    body += fmt::format("  Pack tabled{0};\n  tabled{0}.at[lane] = table{0}[{1}];\n", place, terms.table_axes[place]);
+  body += terms.by_cell;
   std::string after;
   for (std::size_t place = 0; place < terms.arrays_read; ++place)
     before += fmt::format("  const Pack in{0} = reinterpret_cast<const Pack*>(array{0})[pack];\n", place);

@@ -7,7 +7,8 @@
 
 namespace sim::pointwise {
 
-/// A kernel as CUDA. Its parameters are int64 count, nx, ny and nz, and then those of the terms.
+/// A kernel as CUDA. Its parameters are int64 count, nx, ny and nz, the address of the arguments, and then those of the
+/// terms.
 struct CudaSource {
   static constexpr const char* kName = "pointwise";
   static constexpr int kBlockThreads = 256;

@@ -42,10 +42,13 @@ std::string value_of(const Term& term, CudaTerms& source) {
       return fmt::format("__longlong_as_double({:#x}ull)", std::bit_cast<std::uint64_t>(term.value));
     case Term::Kind::kArgument:
       source.arguments.push_back(term.value);
-      return fmt::format("__ldg(arguments + {})", source.arguments.size() - 1);
-    case Term::Kind::kDial: return fmt::format("__ldg(dial{})", place_of(term.id, source.dials));
-    case Term::Kind::kTable:
-      return fmt::format("__ldg(table{} + {})", place_of(term.id, source.tables), "xyz"[term.axis]);
+      return fmt::format("arguments[{}]", source.arguments.size() - 1);
+    case Term::Kind::kDial: return fmt::format("*dial{}", place_of(term.id, source.dials));
+    case Term::Kind::kTable: {
+      const std::size_t place = place_of(term.id, source.tables);
+      if (place == source.table_axes.size()) source.table_axes += "xyz"[term.axis];
+      return fmt::format("tabled{}.at[lane]", place);
+    }
     case Term::Kind::kArray: return fmt::format("in{}.at[lane]", place_of(term.id, source.arrays));
     case Term::Kind::kUniform:
     case Term::Kind::kNormal:
@@ -83,7 +86,7 @@ CudaTerms::CudaTerms(const Kernel& kernel, Precision precision) : functions(func
 }
 
 std::vector<std::string> CudaTerms::parameters() const {
-  std::vector<std::string> all = {"long long first_cell", "unsigned long long seed", "const double* arguments"};
+  std::vector<std::string> all = {"long long first_cell", "unsigned long long seed"};
   for (std::size_t place = 0; place < arrays.size(); ++place) all.push_back(fmt::format("Real* array{}", place));
   for (std::size_t place = 0; place < tables.size(); ++place) all.push_back(fmt::format("const Real* table{}", place));
   for (std::size_t place = 0; place < dials.size(); ++place) all.push_back(fmt::format("const double* dial{}", place));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -11,12 +12,23 @@ namespace sim::pointwise {
 /// A kernel's terms as CUDA statements, which set t0, t1 and so on. They hold only the table of operations' own code,
 /// numbers and indices: nothing that a user typed, and no argument's value.
 ///
-/// They use `Real`, the parameters, and for the cell: `x`, `y`, `z`, `cell`, and array n's value as `in<n>.at[lane]`.
+/// They use `Real`, `arguments[]`, the parameters, the `cell`, and its values of array and table n as `in<n>.at[lane]`
+/// and `tabled<n>.at[lane]`.
 struct CudaTerms {
   CudaTerms(const Kernel& kernel, Precision precision);
 
-  /// The declarations, of 8 bytes each: first_cell, seed, the address of the arguments, and each array, table and dial.
+  /// The declarations, of 8 bytes each: first_cell, seed, and each array, table and dial.
   [[nodiscard]] std::vector<std::string> parameters() const;
+
+  template <class Real>
+  [[nodiscard]] std::vector<std::uint64_t> parameter_values(const Bindings<Real>& bindings) const {
+    std::vector<std::uint64_t> values = {static_cast<std::uint64_t>(bindings.first_cell), bindings.seed};
+    const auto add = [&](const void* address) { values.push_back(std::bit_cast<std::uint64_t>(address)); };
+    for (const std::uint32_t id : arrays) add(bindings.arrays[id]);
+    for (const std::uint32_t id : tables) add(bindings.tables[id]);
+    for (const std::uint32_t id : dials) add(bindings.dials + id);
+    return values;
+  }
 
   struct Store {
     std::size_t place;  ///< among the arrays
@@ -32,6 +44,7 @@ struct CudaTerms {
   std::vector<std::uint32_t> arrays;  ///< those that are read come first
   std::size_t arrays_read = 0;
   std::vector<std::uint32_t> tables;
+  std::string table_axes;  ///< a letter for each
   std::vector<std::uint32_t> dials;
 };
 

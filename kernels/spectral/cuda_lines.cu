@@ -1,9 +1,9 @@
 #include <cmath>
-#include <map>
 #include <numbers>
 
+#include "kernels/device/cuda_backend.cuh"
 #include "kernels/device/cuda_compiler.h"
-#include "kernels/pointwise/cuda_parameters.cuh"
+#include "kernels/device/tabulate.h"
 #include "kernels/spectral/line_source.h"
 #include "kernels/spectral/lines.h"
 
@@ -84,12 +84,16 @@ class CudaLines final : public Lines {
 
   struct Code {
     std::shared_ptr<CUkern_st> kernel;
-    std::optional<pointwise::CudaParameters> parameters;
+    std::vector<std::uint64_t> formula;
   };
 
   std::shared_ptr<Code> load(int axis, const LineSource& source) {
     auto code = std::make_shared<Code>(Code{load_kernel(source.text, LineSource::kName, Contraction::kNone), {}});
-    if (source.terms) code->parameters.emplace(backend_, *source.terms, bindings_);
+    if (source.terms) {
+      code->formula = source.terms->parameter_values(bindings_);
+      for (const double value : source.terms->arguments) code->formula.push_back(std::bit_cast<std::uint64_t>(value));
+    }
+    code->formula.push_back(0);
     check_cuda(cudaFuncSetAttribute(static_cast<const void*>(code->kernel.get()),
                                     cudaFuncAttributeMaxDynamicSharedMemorySize, shapes_[axis].shared_bytes()),
                "load a transform");
@@ -98,8 +102,7 @@ class CudaLines final : public Lines {
   }
 
   void queue(Code& code, const LineShape& shape, Route route) {
-    std::uint64_t nothing = 0;
-    std::array<void*, 2> addresses = {&route, code.parameters ? code.parameters->values.data() : &nothing};
+    std::array<void*, 2> addresses = {&route, code.formula.data()};
     cudaLaunchKernel(static_cast<const void*>(code.kernel.get()), static_cast<unsigned>(shape.blocks()),
                      shape.threads(), addresses.data(), shape.shared_bytes(), backend_.stream());
     backend_.count_launch();

@@ -1,7 +1,7 @@
 // For NVRTC, after line_transform.cuh: one Pass of passes.h. line_source.cc adds the Formula.
 
 constexpr Index kModesInRow = kCells[0] / 2 + 1;
-constexpr int kGroup = 8;  // so many points' loads are in flight together
+constexpr int kGroup = kPoints == 16 ? 4 : 8;  // so many points' loads are in flight together
 
 /// Where a point lies: a cell in each of two rows, or a mode's two parts.
 struct Site {
@@ -10,8 +10,11 @@ struct Site {
   int y;
   int z;
 
-  __device__ int row(int lane) const { return kRows ? y + lane : y; }
   __device__ Index cell(int lane) const { return index + lane * (kRows ? kLength : 1); }
+
+  __device__ Pair along_x(const Real* table) const { return {__ldg(table + x), __ldg(table + x)}; }
+  __device__ Pair along_y(const Real* table) const { return {__ldg(table + y), __ldg(table + y + kRows)}; }
+  __device__ Pair along_z(const Real* table) const { return {__ldg(table + z), __ldg(table + z)}; }
 
   __device__ Pair load(const Real* array) const {
     if constexpr (kRows) return {array[index], array[index + kLength]};

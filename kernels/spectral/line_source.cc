@@ -39,13 +39,13 @@ struct Formula {
 constexpr const char* kFormula = R"({functions}
 struct Formula {{
   {parameters};
+  double arguments[{arguments} + 1];
   struct Inputs {{ {inputs}}};
   __device__ Inputs load(Site site) const {{ return {{{loads}}}; }}
   __device__ auto function() const {{
 {uniform}  return [=, this](Pair carried, Inputs inputs, Site site) __attribute__(({inlining})) {{
 {before}#pragma unroll
   for (int lane = 0; lane < 2; ++lane) {{
-  const int x = site.x, y = site.row(lane), z = site.z;
   const Index cell = site.cell(lane);
 {body}  }}
 {after}  }};
@@ -73,6 +73,11 @@ std::string formula_text(const pointwise::CudaTerms& terms, std::uint32_t carrie
     inputs += fmt::format("Pair in{}; ", place);
     loads += fmt::format("site.load(array{}), ", place);
   }
+  for (std::size_t place = 0; place < terms.tables.size(); ++place) {
+    before += fmt::format("  const Pair tabled{0} = inputs.tabled{0};\n", place);
+    inputs += fmt::format("Pair tabled{}; ", place);
+    loads += fmt::format("site.along_{}(table{}), ", terms.table_axes[place], place);
+  }
   std::string body = terms.by_cell;
   std::string after;
   std::string result;
@@ -87,10 +92,10 @@ std::string formula_text(const pointwise::CudaTerms& terms, std::uint32_t carrie
   }
   using fmt::arg;
   return fmt::format(kFormula, arg("functions", terms.functions),
-                     arg("parameters", fmt::to_string(fmt::join(terms.parameters(), "; "))), arg("inputs", inputs),
-                     arg("loads", loads), arg("inlining", inlined ? "always_inline" : "noinline"),
-                     arg("uniform", terms.uniform), arg("before", before), arg("body", body),
-                     arg("after", after + result));
+                     arg("parameters", fmt::to_string(fmt::join(terms.parameters(), "; "))),
+                     arg("arguments", terms.arguments.size()), arg("inputs", inputs), arg("loads", loads),
+                     arg("inlining", inlined ? "always_inline" : "noinline"), arg("uniform", terms.uniform),
+                     arg("before", before), arg("body", body), arg("after", after + result));
 }
 
 std::string frame(const LineShape& shape, const std::string& formula) {

@@ -9,7 +9,8 @@
 namespace sim::spectral {
 
 /// Transforms along one axis as CUDA, around a formula or alone. It must be compiled with Contraction::kNone.
-/// Its parameters are the Route of line_kernel.cuh, and a struct of the terms' parameters.
+/// Its parameters are the Route of line_kernel.cuh, and a struct of the terms' parameters, their arguments and 8 more
+/// bytes.
 struct LineSource {
   static constexpr const char* kName = "lines";
 

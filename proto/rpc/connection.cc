@@ -29,6 +29,11 @@ void Connection::persist(const std::function<void(const Channel&)>& action) {
   }
 }
 
+Channel Connection::another_channel() {
+  const std::scoped_lock lock(mutex_);
+  return dial_();
+}
+
 void Connection::note_answer() {
   const std::scoped_lock lock(mutex_);
   answered_ = true;

@@ -32,6 +32,9 @@ class Connection {
   /// Calls `action` until it does not throw kUnreachable, or patience ends. So it must be safe to repeat.
   void persist(const std::function<void(const Channel&)>& action);
 
+  /// For use within persist(). One thread reads all calls of a channel, so large transfers each want their own.
+  [[nodiscard]] Channel another_channel();
+
   /// Ends an outage. persist() does so when its action returns; a long action should whenever it gets on.
   void note_answer();
 

@@ -15,6 +15,8 @@ namespace {
 
 using Stub = v1::ArrayService::Stub;
 
+constexpr std::int64_t kBytesWorthAConnection = 64 << 20;
+
 grpc::ClientContext* naming(const std::string& worker_id, grpc::ClientContext& context) {
   if (!worker_id.empty()) context.AddMetadata(kWorkerKey, worker_id);
   return &context;
@@ -143,7 +145,8 @@ RemoteArrays RemoteArrays::of(std::string owner) const {
 void RemoteArrays::upload(ArraySource& source, const std::string& digest) const {
   std::int64_t furthest = -1;
   const auto send_from = [&](const Channel& channel, std::int64_t first) {
-    Upload call(channel, {digest, source.info()}, worker_id_);
+    const bool large = source.info().bytes() - first >= kBytesWorthAConnection;
+    Upload call(large ? connection_.another_channel() : channel, {digest, source.info()}, worker_id_);
     call.send(source, first, [&](std::int64_t offset, std::span<const std::byte> /*bytes*/) {
       if (offset <= furthest) return;
       furthest = offset;

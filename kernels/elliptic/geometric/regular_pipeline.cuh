@@ -48,6 +48,7 @@ class RegularPipeline {
   static constexpr bool kReadsU = kUp || kFull;
   // So many planes' loads are in flight: enough to fill the memory's pipes.
   static constexpr int kAhead = kAxes == 2 ? (kUp ? 2 : 5) : (kUp ? 1 : 3);
+  static constexpr int kPrefetched = 6;  // planes ahead, into L2; in three dimensions that only slows the pass
   // Planes keep their registers, and the loop is unrolled until the names come round.
   static constexpr int kRing = (kLag + 2 + kAhead + 1) / 2 * 2;
 
@@ -105,12 +106,26 @@ class RegularPipeline {
     const auto u = [this](int lag) -> const Plane& { return u_[slot(kSlot - lag)]; };
     take_fetched<kNearEnd, kSlot>(plane);
     fetch<kNearEnd, kSlot + kAhead>(plane + kAhead);
+    if constexpr (kUp && kAxes == 2) prefetch<kSlot % 2>(plane + kPrefetched);
     if constexpr (kUp && kFull) fetch_corrected<kSlot + kAhead>(plane + kAhead - kHalfSweeps);
 #pragma unroll
     for (int lag = 1; lag <= kHalfSweeps; ++lag) relax<kNearEnd, kSlot>(u, lag, plane - lag);
     if (owns(plane - kHalfSweeps)) store(plane - kHalfSweeps, u(kHalfSweeps), before_[kSlot]);
     if constexpr (!kUp) restrict_residual<kNearEnd, kSlot>(u, plane - kLag);
     patch_.template show_edges<kSlot % 2>(u);
+  }
+
+  template <int kParity>
+  __device__ void prefetch(int plane) const {
+    const auto touch = [](const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); };
+    if (!owns(plane)) return;
+#pragma unroll
+    for (int j = 0; j < kRows; ++j) {
+      touch(pass_.f + start_of(plane) + j * level_.cells[0]);
+      touch(pass_.u_in + start_of(plane) + j * level_.cells[0]);
+      if (kFull && !pass_.correction.onto_zero) touch(corrected(plane, j));
+    }
+    if (kParity == 0) touch(pass_.coarse + index_in(level_.coarse_cells(), patch_.x / 2, patch_.y / 2, plane / 2));
   }
 
   __device__ void load(const float* from, Plane& to) const {
