@@ -10,7 +10,7 @@ import pytest
 from harness import ENDLESS, Simctl, read_until, write_problem
 
 COMMANDS = ["submit", "watch", "wait", "show", "cancel", "get", "list", "status", "validate", "convert", "doctor"]
-COMMANDS += ["reference", "reference add", "reference list", "reference remove", "compare"]
+COMMANDS += ["reference", "reference add", "reference list", "reference remove", "compare", "tune"]
 
 
 @pytest.mark.parametrize("command", COMMANDS)
