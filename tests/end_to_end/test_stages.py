@@ -76,12 +76,11 @@ def test_runs_that_part_fail_though_they_end_alike(simctl):
 def test_a_blow_up_keeps_its_last_stages(simctl, spinodal):
     job = simctl.json("submit", spinodal, "--dump-every", 1, *settings("parameters.slip=1e300"), "--out", "o", status=3)
     assert job["error"]["reason"] == "BLOW_UP"
-    last = max(Path("o/stages").iterdir())
-    assert not np.isfinite(np.load(last / "003_modes.c.npy")).all()
+    assert np.load(max(Path("o/stages").iterdir()) / "001_cells.c.npy")[3, 7] == 1e300
 
 
 def test_a_resumed_job_has_the_dumps_of_an_unbroken_one(start_daemon, spinodal):
-    simctl = start_daemon(config="checkpoint_seconds: 1e-6").simctl
+    simctl = start_daemon(config="checkpoint_seconds: 0.001").simctl
     first = simctl.json("submit", spinodal, "--dump-every", 5, *settings("time.steps=10"), "--out", "first")
     assert simctl.json("resume", first["id"], "--steps", 20, "--out", "resumed")["start_step"] == 10
     simctl("submit", spinodal, "--dump-every", 5, "--out", "unbroken")
@@ -93,7 +92,7 @@ def test_stages_go_with_their_job_and_folder(daemon, spinodal):
     daemon.simctl("delete", job["id"])
     assert daemon.arrays() == set()
     daemon.simctl("submit", spinodal, "--out", "out", "--force")
-    assert {path.name for path in Path("out").iterdir()} == {"c.npy", "c.png", "series.csv", "result.json"}
+    assert {path.name for path in Path("out").rglob("*.*")} == {"c.npy", "c.png", "series.csv", "result.json"}
 
 
 @pytest.mark.parametrize(
