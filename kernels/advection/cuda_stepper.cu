@@ -74,9 +74,6 @@ Stepper<CudaBackend, Real>::Stepper(CudaBackend& backend, const Region& moving)
     function_ = kernel.function;
     shared_bytes_ = kernel.shared_bytes;
   }
-  cudaFuncAttributes compiled{};
-  check_cuda(cudaFuncGetAttributes(&compiled, function_), "load the advection kernel");
-  starts_early_ = compiled.ptxVersion >= 90;  // only then does it wait for the pass before it
   if (!tiling_.block.resident) return;
   const std::int64_t words = std::int64_t{2} * moving.nx * moving.ny * (sizeof(Real) / sizeof(unsigned));
   mailboxes_ = backend.allocate<std::uint64_t>(words);
@@ -88,20 +85,11 @@ void Stepper<CudaBackend, Real>::run(Pass<Real> pass) {
   Mail mail{mailboxes_.get(), rounds_ + 1};
   rounds_ += (pass.steps - 1) / tiling_.steps;
   std::array<void*, 3> arguments = {&pass, &tiling_.cover, &mail};
-  cudaLaunchAttribute attribute{};
-  attribute.id = cudaLaunchAttributeCooperative;
-  attribute.val.cooperative = 1;
-  if (!tiling_.block.resident) {
-    attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    attribute.val.programmaticStreamSerializationAllowed = starts_early_;
-  }
-  const cudaLaunchConfig_t launch{.gridDim = tiling_.cover.count,
-                                  .blockDim = kLanes * tiling_.block.warps,
-                                  .dynamicSmemBytes = static_cast<std::size_t>(shared_bytes_),
-                                  .stream = backend_.stream(),
-                                  .attrs = &attribute,
-                                  .numAttrs = 1};
-  cudaLaunchKernelExC(&launch, function_, arguments.data());
+  const dim3 blocks = tiling_.cover.count;
+  const dim3 threads = kLanes * tiling_.block.warps;
+  tiling_.block.resident
+      ? cudaLaunchCooperativeKernel(function_, blocks, threads, arguments.data(), shared_bytes_, backend_.stream())
+      : cudaLaunchKernel(function_, blocks, threads, arguments.data(), shared_bytes_, backend_.stream());
   backend_.count_launch();
 }
 

@@ -53,16 +53,15 @@ class Place {
  public:
   using Row = Pack<Real, Columns>;
 
-  __device__ Place(const Region& moving, const Cover& cover, int strip) : moving_(moving) { move_to(cover, strip); }
-
-  __device__ __forceinline__ void move_to(const Cover& cover, int strip) {
+  __device__ Place(const Region& moving, const Cover& cover) : moving_(moving) {
     const int own = Columns * lane_index();
-    x_ = strip * cover.width - cover.x_margin + own;
+    x_ = static_cast<int>(blockIdx.x % cover.across) * cover.width - cover.x_margin + own;
     const bool inner = own >= cover.x_margin && own < cover.x_margin + cover.width;
-    owned_ = 0;
     unrolled<Columns>(
-        [&](int c) { owned_ |= inner && x_ + c >= moving_.x_begin && x_ + c < moving_.x_end ? 1U << c : 0; });
-    wrapped_x_ = wrap(x_, moving_.nx);
+        [&](int c) { owned_ |= inner && x_ + c >= moving.x_begin && x_ + c < moving.x_end ? 1U << c : 0; });
+    wrapped_x_ = wrap(x_, moving.nx);
+    y_begin = moving.y_begin + static_cast<int>(blockIdx.x / cover.across) * cover.height;
+    y_end = min(y_begin + cover.height, moving.y_end);
   }
 
   /// Calls `copy(row, column, cell, values)` to cover the patch from row `y`, both axes taken as periodic. `values` is
@@ -84,8 +83,8 @@ class Place {
     });
   }
 
-  /// Writes what the patch from row `y` owns of the rows from `y_begin` to `y_end`.
-  __device__ __forceinline__ void store(const Row (&ink)[kBandRows], int y, int y_begin, int y_end, Real* field) const {
+  /// Writes what is valid of the patch from row `y`.
+  __device__ __forceinline__ void store(const Row (&ink)[kBandRows], int y, Real* field) const {
     Real* const first = field + (std::int64_t{y} * moving_.nx + x_);
     const auto by_rows = [&](const auto& store_row) {
       unrolled<kBandRows>([&](int r) {
@@ -114,6 +113,9 @@ class Place {
   /// Of its first column, not wrapped.
   [[nodiscard]] __device__ int x() const { return x_; }
 
+  int y_begin;  ///< of the rows that the tile owns
+  int y_end;
+
  private:
   static constexpr unsigned kAll = (1U << Columns) - 1;
 
@@ -122,7 +124,7 @@ class Place {
   const Region& moving_;
   int x_;
   int wrapped_x_;
-  unsigned owned_;  // a bit a column
+  unsigned owned_ = 0;  // a bit a column
 };
 
 template <class Real, int Columns>

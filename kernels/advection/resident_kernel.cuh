@@ -30,18 +30,16 @@ class ResidentBlock {
       : pass_(pass),
         mail_(mail),
         shared_(shared),
-        place_(pass.moving, cover, blockIdx.x % cover.across),
-        y_begin_(pass.moving.y_begin + blockIdx.x / cover.across * cover.height),
-        y_end_(min(y_begin_ + cover.height, pass.moving.y_end)),
+        place_(pass.moving, cover),
         steps_a_round_(cover.y_margin / kReach),
-        y_(y_begin_ - cover.y_margin + warp_ * kBandRows) {
+        y_(place_.y_begin - cover.y_margin + warp_ * kBandRows) {
     const Region& moving = pass.moving;
     const int left = static_cast<int>(blockIdx.x % cover.across) * cover.width;
     const auto outside = [](int index, int begin, int end) { return max(max(begin - index, index + 1 - end), 0); };
     for_cells([&](int r, int c, unsigned bit) {
       const int x = place_.x() + c;
       const int distance = max(outside(x, max(left, moving.x_begin), min(left + cover.width, moving.x_end)),
-                               outside(y_ + r, y_begin_, y_end_));
+                               outside(y_ + r, place_.y_begin, place_.y_end));
       rows_[r] = wrap(y_ + r, moving.ny) * moving.nx;
       columns_[c] = wrap(x, moving.nx);
       if (distance == 0) owned_ |= bit;
@@ -66,7 +64,7 @@ class ResidentBlock {
         collect(round);
       }
     });
-    place_.store(patch_.ink, y_, y_begin_, y_end_, pass_.next);
+    place_.store(patch_.ink, y_, pass_.next);
   }
 
  private:
@@ -129,7 +127,7 @@ class ResidentBlock {
   template <class Footprint>
   __device__ __forceinline__ void take_steps(int steps, Footprint footprint) {
     patch_.show(shared_.shown[parity_][warp_]);
-    const int rows_from_tile = max(y_begin_ - (y_ + kBandRows - 1), y_ - (y_end_ - 1));
+    const int rows_from_tile = max(place_.y_begin - (y_ + kBandRows - 1), y_ - (place_.y_end - 1));
 #pragma unroll 1
     for (int step = steps - 1; step >= 0; --step, parity_ ^= 1) {
       meet<Warps>();
@@ -144,8 +142,6 @@ class ResidentBlock {
   const Mail& mail_;
   Shared& shared_;
   const Place<Real, Columns> place_;
-  const int y_begin_;  // of the rows that the tile owns
-  const int y_end_;
   const int steps_a_round_;
   const int warp_ = warp_index();
   const int y_;

@@ -62,7 +62,6 @@ class Stepper<CudaBackend, Real> {
   Tiling tiling_;
   const void* function_ = nullptr;
   int shared_bytes_ = 0;
-  bool starts_early_ = false;
   std::shared_ptr<std::uint64_t[]> mailboxes_;  // see resident_kernel.cuh
   unsigned rounds_ = 0;
 };

@@ -44,16 +44,14 @@ class Planner {
     }
   }
 
-  // The tape of strips is cut so that it fills the card in whole waves.
+  // Strips are cut so that they fill the card in whole waves.
   void add_strips(std::vector<Estimate>& all) const {
     const int steps = block_.warps - 2;
     const double turn = kBarrier + block_.warps * band_step_;
     std::vector<Estimate> found;
     for (const int waves : kWaves) {
-      Cover cover = cover_of(steps, region_.height());
-      const std::int64_t rows = std::int64_t{cover.across} * cover.strip_rows(region_) - 2 * cover.y_margin;
-      cover.height = kBandRows * static_cast<int>(divide_up<std::int64_t>(rows, kBandRows * waves * block_.at_once));
-      cover.count = divide_up<std::int64_t>(rows, cover.height);
+      const int cuts = std::max<int>(1, waves * block_.at_once / static_cast<int>(cover_of(steps, 1).across));
+      const Cover cover = cover_of(steps, kBandRows * divide_up(region_.height(), kBandRows * cuts));
       if (!found.empty() && found.back().tiling.cover.height == cover.height) continue;
       const int turns = divide_up(cover.height + 2 * cover.y_margin, kBandRows) + block_.warps;
       const double time = kLaunch + turn * turns * divide_up<unsigned>(cover.count, block_.at_once);

@@ -23,8 +23,7 @@ struct Block {
   bool operator==(const Block&) const = default;
 };
 
-/// Tiles own `width` by `height` cells, from column 0 and the first moving row. Those of strip_kernel.cuh go on from
-/// the top of one strip into the next.
+/// Tiles own `width` by `height` cells, from column 0 and the first moving row.
 struct Cover {
   int width;
   int height;
@@ -32,11 +31,6 @@ struct Cover {
   int y_margin;
   unsigned across;
   unsigned count;
-
-  /// With its margins.
-  [[nodiscard]] SIM_HOST_DEVICE int strip_rows(const Region& moving) const {
-    return (moving.height() + kBandRows - 1) / kBandRows * kBandRows + 2 * y_margin;
-  }
 };
 
 struct Tiling {

@@ -31,7 +31,7 @@ struct Residual {
 template <class Operator, class Real>
 struct ResidualOfPatches {
   static constexpr int kAxes = Operator::Row::kDimensions;
-  static constexpr int kRows = kAxes == 2 ? 4 : 2;
+  static constexpr int kRows = kAxes == 2 ? 4 : 1;
   static constexpr int kBytes = 2 * kRows * Residual<Operator, Real>::kBytes;
 
   template <class T>

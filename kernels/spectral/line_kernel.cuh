@@ -1,6 +1,7 @@
 // For NVRTC, after line_transform.cuh: one Pass of passes.h. line_source.cc adds the Formula.
 
 constexpr Index kModesInRow = kCells[0] / 2 + 1;
+constexpr int kCacheLineBytes = 128;
 constexpr int kGroup = kPoints == 16 ? 4 : 8;  // so many points' loads are in flight together
 
 /// Where a point lies: a cell in each of two rows, or a mode's two parts.
@@ -20,6 +21,8 @@ struct Site {
     if constexpr (kRows) return {array[index], array[index + kLength]};
     return *reinterpret_cast<const Pair*>(array + index);
   }
+
+  __device__ void prefetch(const Real* array) const { asm volatile("prefetch.global.L2 [%0];" ::"l"(array + index)); }
 
   __device__ void store(Real* array, Pair pair) const {
     if constexpr (kRows) {
@@ -132,6 +135,11 @@ __device__ inline void run_columns(const Route& route, const Formula& formula) {
   Points points;
 #pragma unroll
   for (int point = 0; point < kPoints; ++point) points[point] = exists ? site_of(point).load(route.from) : Pair{};
+  // The formula's arrays arrive during the transform. Lines that share a line of the cache take turns to ask for it.
+  constexpr int kSharing = kCacheLineBytes / sizeof(Pair);
+  if (route.first && route.formula && exists) {
+    for (int point = line % kSharing; point < kPoints; point += kSharing) formula.prefetch(site_of(point));
+  }
   if (route.first) transform<1>(points, thread, exchange, route.roots, false);
   if (route.formula && exists) apply(formula, points, site_of);
   if (route.second) transform<-1>(points, thread, exchange, route.roots, true);

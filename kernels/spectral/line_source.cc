@@ -33,6 +33,7 @@ constexpr const char* kNoFormula = R"(
 struct Formula {
   struct Inputs {};
   __device__ Inputs load(Site) const { return {}; }
+  __device__ void prefetch(Site) const {}
   __device__ auto function() const { return [](Pair carried, Inputs, Site) { return carried; }; }
 };)";
 
@@ -42,6 +43,7 @@ struct Formula {{
   double arguments[{arguments} + 1];
   struct Inputs {{ {inputs}}};
   __device__ Inputs load(Site site) const {{ return {{{loads}}}; }}
+  __device__ void prefetch(Site site) const {{ {prefetches}}}
   __device__ auto function() const {{
 {uniform}  return [=, this](Pair carried, Inputs inputs, Site site) __attribute__(({inlining})) {{
 {before}#pragma unroll
@@ -64,6 +66,7 @@ bool is_long(const pointwise::Kernel& kernel) {
 std::string formula_text(const pointwise::CudaTerms& terms, std::uint32_t carried, bool inlined) {
   std::string inputs;
   std::string loads;
+  std::string prefetches;
   std::string before;
   for (std::size_t place = 0; place < terms.arrays_read; ++place) {
     const bool in_registers = terms.arrays[place] == carried;
@@ -72,6 +75,7 @@ std::string formula_text(const pointwise::CudaTerms& terms, std::uint32_t carrie
     if (in_registers) continue;
     inputs += fmt::format("Pair in{}; ", place);
     loads += fmt::format("site.load(array{}), ", place);
+    prefetches += fmt::format("site.prefetch(array{}); ", place);
   }
   for (std::size_t place = 0; place < terms.tables.size(); ++place) {
     before += fmt::format("  const Pair tabled{0} = inputs.tabled{0};\n", place);
@@ -94,8 +98,9 @@ std::string formula_text(const pointwise::CudaTerms& terms, std::uint32_t carrie
   return fmt::format(kFormula, arg("functions", terms.functions),
                      arg("parameters", fmt::to_string(fmt::join(terms.parameters(), "; "))),
                      arg("arguments", terms.arguments.size()), arg("inputs", inputs), arg("loads", loads),
-                     arg("inlining", inlined ? "always_inline" : "noinline"), arg("uniform", terms.uniform),
-                     arg("before", before), arg("body", body), arg("after", after + result));
+                     arg("prefetches", prefetches), arg("inlining", inlined ? "always_inline" : "noinline"),
+                     arg("uniform", terms.uniform), arg("before", before), arg("body", body),
+                     arg("after", after + result));
 }
 
 std::string frame(const LineShape& shape, const std::string& formula) {

@@ -288,8 +288,7 @@ TEST(Tiling, CoversTheGridAndKeepsOnlySmallOnesOnTheChip) {
     EXPECT_EQ(tilings.at(0).block.resident, side <= 256) << side;
     for (const auto& [block, steps, cover, name] : tilings) {
       EXPECT_GE(std::int64_t{cover.width} * cover.across, region.x_end) << name;
-      const std::int64_t joins = block.resident ? 0 : (cover.across - 1) * 2 * cover.y_margin;
-      EXPECT_GE(std::int64_t{cover.height} * cover.count, std::int64_t{cover.across} * region.height() + joins) << name;
+      EXPECT_GE(std::int64_t{cover.height} * (cover.count / cover.across), region.height()) << name;
       EXPECT_GE(std::min(cover.x_margin, cover.y_margin), advection::kReach * steps) << name;
       EXPECT_TRUE(!block.resident || cover.count <= 132) << name;
     }
