@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <tuple>
 
 #include "kernels/core/portable.h"
 #include "kernels/core/text.h"
@@ -31,16 +32,26 @@ struct Line {
   std::vector<const Row*> rows{};
 };
 
-// That of the parting comes first, so that it has a colour.
+// Colours are few, so the parting comes first, then the fields, and the inputs last.
 std::vector<Line> lines_of(const Divergence& divergence) {
   std::vector<Line> lines;
-  if (divergence.parting) lines.push_back({divergence.rows[divergence.parting->row].name});
   for (const Row& row : divergence.rows) {
     auto line = std::ranges::find(lines, row.name, &Line::name);
     if (line == lines.end()) line = lines.insert(line, {row.name});
     line->rows.push_back(&row);
   }
+  const std::string parting = divergence.parting ? divergence.rows[divergence.parting->row].name : "";
+  std::ranges::stable_sort(lines, {}, [&](const Line& line) {
+    return std::tuple(line.name != parting, line.rows.front()->is_stage, line.rows.size() == 1);
+  });
   return lines;
+}
+
+// An input's path differs from the others at its end.
+std::string label_of(const std::string& name) {
+  constexpr std::size_t kMostBytes = 24;
+  const std::size_t dot = name.size() > kMostBytes ? name.find('.', name.size() - kMostBytes) : std::string::npos;
+  return dot == std::string::npos ? shorten(name, kMostBytes) : ".." + name.substr(dot);
 }
 
 // Names hold no markup: see KeptStep.
@@ -155,8 +166,7 @@ class Plot {
       const double y = kTop + 22 * static_cast<double>(index);
       svg +=
           rule(kLegendLeft, y, kLegendLeft + 20, y, fmt::format(R"(stroke="{}" stroke-width="3")", colour_of(index))) +
-          text_at(kLegendLeft + 28, y + 4, "start",
-                  index < kColours.size() ? shorten(lines_[index].name, 24) : "others");
+          text_at(kLegendLeft + 28, y + 4, "start", index < kColours.size() ? label_of(lines_[index].name) : "others");
     }
     return svg;
   }

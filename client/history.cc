@@ -2,8 +2,8 @@
 
 #include <charconv>
 #include <cmath>
-#include <fstream>
 
+#include "client/formats/csv.h"
 #include "client/result_files.h"
 #include "kernels/core/fail.h"
 #include "kernels/field/npy.h"
@@ -12,23 +12,47 @@
 namespace sim::client {
 namespace {
 
-bool at_one_time(const KeptStep& a, const KeptStep& b) { return std::abs(a.time - b.time) <= 1e-9 * std::abs(b.time); }
+constexpr std::int64_t kMostIndexBytes = 64 << 20;
+
+// To the digits that a spreadsheet keeps.
+bool at_one_time(const KeptStep& a, const KeptStep& b) {
+  return !a.time || !b.time || std::abs(*a.time - *b.time) <= 1e-7 * std::abs(*b.time);
+}
+
+template <class Number>
+bool parse(const std::string& text, Number& number) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc{} && end == text.data() + text.size();
+}
 
 KeptStep::Array in_file(std::string name, bool is_stage, const fs::path& file) {
   return {std::move(name), is_stage, [file] { return open_npy(file); }};
 }
 
-// The lines of the index, which has a snapshot only once it is whole.
-History steps_in(const fs::path& folder) {
-  History history;
-  std::ifstream index(folder / kSnapshotFolder / kSnapshotIndexFile);
-  for (std::string line; std::getline(index, line);) {
+void add_times(const std::string& index, History& history) {
+  const std::size_t delimiter = index.find_first_of(";\t");
+  for (CsvRow& row : parse_csv(index, delimiter == std::string::npos ? ',' : index[delimiter])) {
     std::int64_t step = 0;
-    const char* const end = line.data() + line.size();
-    const auto [comma, error] = std::from_chars(line.data(), end, step);
-    if (error == std::errc{} && comma != end) std::from_chars(comma + 1, end, history[step].time);
+    if (!parse(row.cells[0], step) || !history.contains(step)) continue;
+    std::ranges::replace(row.cells.back(), ',', '.');
+    if (row.cells.size() != 2 || !parse(row.cells[1], history[step].time.emplace()))
+      refuse("line {} is not a step and its time", row.line);
   }
-  return history;
+}
+
+// An array that is refused does not keep the later ones from being compared.
+void add_row(std::int64_t step, const KeptStep::Array& own, const KeptStep::Array& other, double tolerance,
+             Divergence& divergence) try {
+  const Difference difference = measure_difference(*own.open(), *other.open());
+  if (!divergence.parting && !difference.passes(tolerance)) {
+    divergence.parting = {divergence.rows.size(),
+                          find_excess(*own.open(), *other.open(), tolerance * difference.scale)};
+  }
+  divergence.rows.push_back({step, own.name, own.is_stage, difference});
+} catch (const Error& error) {
+  if (error.reason() != Reason::kInvalidInput) throw;
+  if (divergence.refused++ == 0)
+    divergence.first_refusal = fmt::format("step {}, {}: {}", step, own.name, error.what());
 }
 
 }  // namespace
@@ -54,41 +78,47 @@ History history_of(const Client& server, const v1::Job& job) {
 }
 
 History history_in(const fs::path& folder) {
-  History history = steps_in(folder);
-  if (history.empty()) return history;
-  for (auto& [step, kept] : history) {
-    for (const auto& [name, file] : stage_files_in(folder, step)) kept.arrays.push_back(in_file(name, true, file));
+  History history;
+  if (fs::is_directory(folder / kStageFolder)) {
+    for (const auto& [step, own_folder] : numbered_folders(folder / kStageFolder)) {
+      for (const auto& [name, file] : stage_files_in(folder, step))
+        history[step].arrays.push_back(in_file(name, true, file));
+    }
   }
+  if (!fs::is_directory(folder / kSnapshotFolder)) return history;
   for (const auto& [stem, file] : npy_files_in(folder / kSnapshotFolder)) {
-    const std::optional<SnapshotName> name = parse_snapshot_name(stem);
-    if (name && history.contains(name->step)) history[name->step].arrays.push_back(in_file(name->field, false, file));
+    if (const std::optional<SnapshotName> name = parse_snapshot_name(stem))
+      history[name->step].arrays.push_back(in_file(name->field, false, file));
+  }
+  if (const fs::path index = folder / kSnapshotFolder / kSnapshotIndexFile; fs::exists(index)) {
+    const std::string text = read_file(index, kMostIndexBytes);
+    within(index.string(), [&] { add_times(text, history); });
   }
   return history;
 }
 
+bool Divergence::fails(double tolerance) const {
+  return std::ranges::any_of(rows, [&](const Row& row) {
+    return row.is_stage ? row.difference.flaw != Difference::Flaw::kNone : !row.difference.passes(tolerance);
+  });
+}
+
 Divergence diverge(const History& answer, const History& reference, double tolerance) {
   Divergence divergence;
+  divergence.lone_steps = std::ssize(answer) + std::ssize(reference);
   for (const auto& [step, ours] : answer) {
     const auto theirs = reference.find(step);
-    if (theirs == reference.end() || !at_one_time(ours, theirs->second)) continue;
+    if (theirs == reference.end()) continue;
+    divergence.lone_steps -= 2;
+    if (!at_one_time(ours, theirs->second)) {
+      ++divergence.steps_at_other_times;
+      continue;
+    }
     for (const KeptStep::Array& own : ours.arrays) {
       const auto other = std::ranges::find_if(theirs->second.arrays, [&](const KeptStep::Array& array) {
         return array.name == own.name && array.is_stage == own.is_stage;
       });
-      if (other == theirs->second.arrays.end()) continue;
-      const std::string place = fmt::format("step {}, {}", step, own.name);
-      try {
-        const Difference difference = within(place, [&] { return measure_difference(*own.open(), *other->open()); });
-        if (!divergence.parting && !difference.passes(tolerance))
-          divergence.parting = {divergence.rows.size(),
-                                find_excess(*own.open(), *other->open(), tolerance * difference.scale)};
-        divergence.rows.push_back({step, own.name, own.is_stage, difference});
-      } catch (const Error& error) {
-        // A reference that blows up is still of use before that.
-        if (error.reason() != Reason::kInvalidInput || divergence.rows.empty()) throw;
-        divergence.cut_short = error.what();
-        return divergence;
-      }
+      if (other != theirs->second.arrays.end()) add_row(step, own, *other, tolerance, divergence);
     }
   }
   return divergence;

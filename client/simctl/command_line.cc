@@ -133,6 +133,7 @@ class CommandLine : CommandBuilder {
     app.add_option("--dump-every", options_.dump_every, "Keep the intermediate arrays of every Nth step, for compare")
         ->type_name("N")
         ->check(CLI::Range(1, std::numeric_limits<int>::max()));
+    app.add_option("--dump-from", options_.dump_from, "The step of the first dump (default: 0)")->type_name("STEP");
   }
 
   void add_selection(CLI::App& app) {

@@ -30,6 +30,11 @@ std::string short_name(const std::string& operand) {
   return client::as_file_name(shorten(fs::weakly_canonical(fs::current_path() / operand).filename().string(), 100));
 }
 
+Exit exit_for(v1::Job::Verdict verdict) {
+  if (verdict == v1::Job::UNCHECKED) return Exit::kBadInput;
+  return verdict == v1::Job::PASSED ? Exit::kDone : Exit::kMismatch;
+}
+
 // Job by job, or each job against an operand that is not a group.
 Exit compare_groups(Session& session, Members answers, Members references) {
   const Options& options = session.options();
@@ -43,16 +48,18 @@ Exit compare_groups(Session& session, Members answers, Members references) {
   if (!options.plot.empty()) refuse("--plot: compare two of the groups' jobs to get their plot");
   complete(answers, options.first, references);
   complete(references, options.second, answers);
-  nlohmann::json result = {{"verdict", "PASSED"}};
+  nlohmann::json result;
+  v1::Job::Verdict verdict = v1::Job::PASSED;
   Rows rows;
   for (const auto& [index, answer] : answers) {
     const Comparison comparison(session, answer, references.at(index));
-    if (!comparison.passes()) result["verdict"] = "MISMATCH";
+    if (verdict != v1::Job::MISMATCH && comparison.verdict() != v1::Job::PASSED) verdict = comparison.verdict();
     result["jobs"].emplace_back(comparison.json())["group_index"] = index;
     rows.push_back({spec::format_index(index, answers.rbegin()->first), comparison.summary()});
   }
+  result["verdict"] = v1::Job::Verdict_Name(verdict);
   session.console().result(result.dump(1), format_table(rows));
-  return result["verdict"] == "PASSED" ? Exit::kDone : Exit::kMismatch;
+  return exit_for(verdict);
 }
 
 }  // namespace
@@ -60,6 +67,8 @@ Exit compare_groups(Session& session, Members answers, Members references) {
 Exit compare(Session& session) {
   const Options& options = session.options();
   expect_tolerance(options);
+  if (!options.plot.empty() && lower_case(fs::path(options.plot).extension().string()) != ".svg")
+    refuse("--plot: the plot is SVG, so its name must end in .svg");
   const Members answers = members_in(session, options.first);
   const Members references = members_in(session, options.second);
   if (!answers.empty() || !references.empty()) return compare_groups(session, answers, references);
@@ -74,9 +83,9 @@ Exit compare(Session& session) {
   }
   if (!options.plot.empty() && !comparison.json().contains("plot"))
     session.console().note(
-        "Note: there is no plot, as the two have no snapshot of the same step; submit with --dump-every");
+        "Note: there is no plot, as the two have not kept several of the same steps; submit with --dump-every");
   session.console().result(comparison.json().dump(1), comparison.text());
-  return comparison.passes() ? Exit::kDone : Exit::kMismatch;
+  return exit_for(comparison.verdict());
 }
 
 }  // namespace sim::simctl

@@ -1,5 +1,7 @@
 #include "client/simctl/comparison.h"
 
+#include <fmt/ranges.h>
+
 #include "client/divergence_plot.h"
 #include "client/simctl/operands.h"
 #include "client/simctl/reports.h"
@@ -98,20 +100,26 @@ Comparison::Comparison(Session& session, const std::string& answer, const std::s
   const client::History theirs = ours.empty() ? client::History() : history_of(session, reference);
   divergence_ =
       within(fmt::format("{} against {}", answer, reference), [&] { return diverge(ours, theirs, tolerance_); });
-  if (!divergence_.parting || (has_final_fields(session, answer) && has_final_fields(session, reference)))
-    final_ = judge_final(session, answer, reference, tolerance_);
+  if (ours.empty() || theirs.empty()) divergence_ = {};
+  for (const std::string& operand : {reference, answer}) {
+    if (!divergence_.rows.empty() && !has_final_fields(session, operand)) unfinished_ = operand;
+  }
+  if (unfinished_.empty()) final_ = judge_final(session, answer, reference, tolerance_);
 }
 
-bool Comparison::passes() const { return !divergence_.parting && final_ && final_->verdict == v1::Job::PASSED; }
+v1::Job::Verdict Comparison::verdict() const {
+  if (divergence_.fails(tolerance_) || (final_ && final_->verdict != v1::Job::PASSED)) return v1::Job::MISMATCH;
+  return final_ && divergence_.refused == 0 ? v1::Job::PASSED : v1::Job::UNCHECKED;
+}
 
 void Comparison::plot(const fs::path& file) {
-  if (divergence_.rows.empty()) return;
+  if (divergence_.rows.empty() || divergence_.rows.front().step == divergence_.rows.back().step) return;
   write_file(file, client::plot_divergence(divergence_, tolerance_));
   plot_ = file;
 }
 
 nlohmann::json Comparison::json() const {
-  nlohmann::json result = {{"verdict", passes() ? "PASSED" : "MISMATCH"}};
+  nlohmann::json result = {{"verdict", v1::Job::Verdict_Name(verdict())}};
   if (final_) result["check"] = nlohmann::json::parse(spec::to_json(final_->check));
   for (const Row& row : divergence_.rows) result["arrays"].push_back(json_of(row));
   if (const auto& parting = divergence_.parting) {
@@ -121,33 +129,52 @@ nlohmann::json Comparison::json() const {
     entry["answer_value"] = parting->excess.answer;
     entry["reference_value"] = parting->excess.reference;
   }
-  if (!divergence_.cut_short.empty()) result["cut_short"] = as_utf8(divergence_.cut_short);
+  if (const std::string text = omissions(); !text.empty()) result["not_compared"] = as_utf8(text);
   if (!plot_.empty()) result["plot"] = as_utf8(plot_.string());
   return result;
 }
 
+std::string Comparison::omissions() const {
+  std::vector<std::string> all;
+  if (!unfinished_.empty()) all.push_back(fmt::format("the final fields, as {} has none", unfinished_));
+  if (divergence_.lone_steps > 0)
+    all.push_back(count_of(divergence_.lone_steps, "step") + " that only one run has kept");
+  if (divergence_.steps_at_other_times > 0)
+    all.push_back(count_of(divergence_.steps_at_other_times, "step") + " whose times differ");
+  if (divergence_.refused > 0)
+    all.push_back(fmt::format("{}, from {}", count_of(divergence_.refused, "array"), divergence_.first_refusal));
+  return fmt::to_string(fmt::join(all, "; "));
+}
+
 std::string Comparison::summary() const {
-  if (!divergence_.parting) return final_ ? final_->check.message() : "";
+  if (verdict() == v1::Job::UNCHECKED) return "UNCHECKED (not compared: " + omissions() + ")";
+  if (verdict() == v1::Job::PASSED || !divergence_.parting) return final_ ? final_->check.message() : "";
   const Row& row = divergence_.rows[divergence_.parting->row];
   return fmt::format("The runs part by step {}, in {}", row.step, title_of(row));
 }
 
 std::string Comparison::text() const {
   std::string text = final_ ? describe_check(final_->check) : "";
-  if (divergence_.rows.empty()) return text;
+  const std::string left_out = omissions().empty() ? "" : "Not compared: " + printable(omissions()) + "\n";
+  if (divergence_.rows.empty()) return text + left_out;
   if (const auto& parting = divergence_.parting) {
+    const Row& row = divergence_.rows[parting->row];
+    const std::string headline =
+        verdict() == v1::Job::MISMATCH
+            ? summary()
+            : fmt::format("The fields agree, though {} is past the tolerance by step {}", title_of(row), row.step);
     const Excess& excess = parting->excess;
     text += fmt::format("{}\n  first cell past the tolerance of {:g}: {} is {:.8g}, expected {:.8g}; {} past it\n",
-                        printable(summary()), tolerance_, format_shape(excess.first_cell), excess.answer,
+                        printable(headline), tolerance_, format_shape(excess.first_cell), excess.answer,
                         excess.reference, count_of(excess.cells, "cell"));
   } else {
-    text +=
-        fmt::format("The runs agree in all {} that both have kept\n", count_of(std::ssize(divergence_.rows), "array"));
+    text += fmt::format("The runs agree up to step {}, in {}\n", divergence_.rows.back().step,
+                        count_of(std::ssize(divergence_.rows), "array"));
   }
   text += table_by_step(divergence_);
   if (const auto& parting = divergence_.parting) text += table_of_parting(divergence_, parting->row);
-  if (!divergence_.cut_short.empty()) text += "  not compared from " + printable(divergence_.cut_short) + "\n";
-  return plot_.empty() ? text : text + "  plot: " + printable(plot_.string()) + "\n";
+  if (!plot_.empty()) text += "  plot: " + printable(plot_.string()) + "\n";
+  return text + left_out;
 }
 
 }  // namespace sim::simctl

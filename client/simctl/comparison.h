@@ -17,8 +17,9 @@ class Comparison {
  public:
   Comparison(Session& session, const std::string& answer, const std::string& reference);
 
-  [[nodiscard]] bool passes() const;
-  /// Writes the picture, if any steps were compared.
+  /// UNCHECKED if all that could be compared agrees, but something could not.
+  [[nodiscard]] v1::Job::Verdict verdict() const;
+  /// Writes the picture, if several steps were compared.
   void plot(const fs::path& file);
 
   [[nodiscard]] nlohmann::json json() const;
@@ -27,9 +28,12 @@ class Comparison {
   [[nodiscard]] std::string summary() const;
 
  private:
+  [[nodiscard]] std::string omissions() const;
+
   double tolerance_;
   client::Divergence divergence_;
   std::optional<spec::Judgement> final_;  // none if a run has failed before its end
+  std::string unfinished_;                // and then its name
   fs::path plot_;
 };
 

@@ -76,7 +76,7 @@ Exit follow_job(Session& session, const v1::Job& job, const FollowPlan& plan, St
     folder.emplace(options.out.empty() ? client::default_result_folder(job, selection.slice()) : fs::path(options.out),
                    job, options.force, selection, session.server().arrays().of(job.owner()));
   }
-  session.set_parting_advice(parting_advice(session, job, folder ? folder->path() : ""));
+  session.set_parting_advice(parting_advice(session, job, folder ? folder->path() : "") + plan.sequel.advice);
   ProgressView view(session.console(), plan.show_progress);
   const std::optional<v1::Job> ended = session.server().watch(job.id(), [&](const v1::WatchJobResponse& event) {
     if (folder && event.has_snapshot()) folder->add_snapshot(event.snapshot());
@@ -102,7 +102,7 @@ Exit follow_job(Session& session, const v1::Job& job, const FollowPlan& plan, St
   }
   if (options.timings) stages.print(session.console());
   const FollowPlan::Addition addition =
-      plan.sequel && folder ? plan.sequel(latest, folder->path()) : FollowPlan::Addition();
+      plan.sequel.run && folder ? plan.sequel.run(latest, folder->path()) : FollowPlan::Addition();
   session.console().result(json_with(latest, addition), describe_job(latest, more) + addition.text);
   if (latest.has_error()) {
     session.console().note(

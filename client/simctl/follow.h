@@ -36,8 +36,11 @@ struct FollowPlan {
     std::string text;
     Exit exit = Exit::kDone;
   };
-  /// Runs once the job has ended and its results are in the folder.
-  using Sequel = std::function<Addition(const v1::Job& job, const fs::path& folder)>;
+  struct Sequel {
+    /// Once the job has ended and its results are in the folder.
+    std::function<Addition(const v1::Job& job, const fs::path& folder)> run;
+    std::string advice;  ///< to add to the job's, for a user who leaves before that
+  };
 
   bool show_progress = true;
   bool fetch = false;    ///< into --out, or the default folder

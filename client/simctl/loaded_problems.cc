@@ -75,6 +75,7 @@ v1::Problem with_overrides(v1::Problem problem, const Options& options) {
   if (options.no_check) problem.mutable_check()->set_skip(true);
   if (options.profile) problem.set_profile(true);
   if (options.dump_every) problem.mutable_output()->set_dump_every(*options.dump_every);
+  if (options.dump_from) problem.mutable_output()->set_dump_from(*options.dump_from);
   return problem;
 }
 

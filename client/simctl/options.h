@@ -21,6 +21,7 @@ struct Options {
   bool profile = false;
   bool verify = false;
   std::optional<int> dump_every;
+  std::optional<int> dump_from;
   std::string end;
   std::string total_steps;
 

@@ -10,7 +10,7 @@
 namespace sim::simctl {
 namespace {
 
-constexpr double kLeastShareShown = 0.002;
+constexpr double kLeastShareShown = 0.01;
 constexpr int kMostDepth = 20;
 
 std::string precise(double seconds) {
@@ -34,8 +34,10 @@ std::string describe_profile(const v1::Job& job) {
   };
   Rows rows = {row_of("timer", "calls", "time", "a call", "share", "bytes", "GB/s", peak > 0 ? "of peak" : "")};
   int hidden = 0;
+  bool in_steps = false;
   for (const v1::Profile::Timer& timer : job.profile().timers()) {
-    if (timer.depth() > 0 && timer.seconds() < kLeastShareShown * total && timer.bytes() == 0) {
+    if (timer.depth() == 0) in_steps = timer.name() == "compute";
+    if (timer.depth() > 0 && timer.seconds() < kLeastShareShown * total && !(in_steps && timer.bytes() > 0)) {
       ++hidden;
       continue;
     }
@@ -50,7 +52,7 @@ std::string describe_profile(const v1::Job& job) {
   }
   std::string text = (peak > 0 ? fmt::format("Profile, against a peak of {:.0f} GB/s\n", peak / 1e9) : "Profile\n") +
                      format_table(rows, "  ");
-  if (hidden > 0) text += fmt::format("  and {} under 0.2%, which --json lists\n", count_of(hidden, "timer"));
+  if (hidden > 0) text += fmt::format("  and {} under 1%, which --json lists\n", count_of(hidden, "timer"));
   Rows kernels;
   for (const v1::KernelChoice& choice : job.kernels())
     kernels.push_back({title_of(choice), choice.variant(), lower_case(v1::KernelChoice::Source_Name(choice.source()))});

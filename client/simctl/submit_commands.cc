@@ -119,7 +119,7 @@ Exit follow_or_detach(Session& session, const v1::Job& job, const std::string& m
   session.console().note(fmt::format("Submitted {}{} to {}{}", spec::title_of(job),
                                      job.has_group() ? " of " + count_of(job.group().size(), "job") : "",
                                      session.server_name(), more));
-  const FollowPlan::Sequel sequel = session.options().verify ? start_verification(session, job) : nullptr;
+  const FollowPlan::Sequel sequel = session.options().verify ? start_verification(session, job) : FollowPlan::Sequel();
   if (!session.options().detach)
     return follow(session, job, {.fetch = true, .origin = origin, .sequel = sequel}, stages);
   if (!job.device_note().empty()) session.console().note("Note: " + job.device_note());

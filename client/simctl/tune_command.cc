@@ -28,8 +28,9 @@ constexpr const char* kPhaseField = R"txt(
     field {{ name: "c" conserved: true mobility {{ constant: 5 }} kappa {{ constant: 2 }} initial {{ formula: "0.45 + 0.1*uniform()" }} }}
   }})txt";
 constexpr const char* kPoisson = R"txt(
-  name: "multigrid" grid {{ cells: [{0}, {0}] spacing: [1, 1] periodic: [true, true] }}
-  poisson {{ source {{ formula: "uniform() - 0.5" }} method: MULTIGRID tolerance: 1e-10 }})txt";
+  name: "multigrid" grid {{ cells: [{0}, {0}] spacing: [1, 1] }}
+  poisson {{ source {{ formula: "uniform() - 0.5" }} boundary {{ on: "x_low" value {{ constant: 0 }} }}
+            method: MULTIGRID tolerance: 1e-10 }})txt";
 
 std::vector<v1::Problem> common_problems(const Options& options) {
   std::vector<v1::Problem> problems;

@@ -30,7 +30,7 @@ v1::Problem twin_of(v1::Problem problem) {
 
 FollowPlan::Addition verify(Session& session, const v1::Job& job, const std::string& twin_id, const fs::path& folder) {
   const client::Client& server = session.server();
-  if (job.snapshot_count() == 0 || job.state() == v1::Job::CANCELLED) {
+  if ((job.snapshot_count() == 0 && job.fields().empty()) || job.state() == v1::Job::CANCELLED) {
     if (!spec::is_finished(server.get(twin_id))) std::ignore = server.cancel(twin_id);
     return {};
   }
@@ -44,9 +44,10 @@ FollowPlan::Addition verify(Session& session, const v1::Job& job, const std::str
     if (fs::is_directory(folder)) comparison.plot(folder / client::kVerificationFile);
     nlohmann::json json = comparison.json();
     json["reference_job"] = twin_id;
+    const Exit failure = comparison.verdict() == v1::Job::MISMATCH ? Exit::kMismatch : Exit::kJobFailed;
     return {"verification", json.dump(),
             fmt::format("Against the CPU in float64, job {}:\n{}", twin_id, comparison.text()),
-            comparison.passes() ? Exit::kDone : Exit::kMismatch};
+            comparison.verdict() == v1::Job::PASSED ? Exit::kDone : failure};
   } catch (const Error& error) {
     if (exit_for(error.reason()) != Exit::kBadInput) throw;
     const std::string why =
@@ -61,6 +62,8 @@ FollowPlan::Addition verify(Session& session, const v1::Job& job, const std::str
 
 void prepare_to_verify(v1::Problem& problem) {
   if (problem.device() != v1::Problem::CPU) problem.set_device(v1::Problem::GPU);
+  if (problem.device() == v1::Problem::CPU && spec::interpret(problem).precision == Precision::kFloat64)
+    refuse("--verify: on the CPU in float64, it would be compared with itself; use a GPU, or --set precision=FLOAT32");
   if (problem.output().dump_every() > 0) return;
   // Iterations and adaptive steps take their own way on each device, so only their start and their end can be compared.
   const std::int64_t steps = spec::interpret(problem).known_steps();
@@ -78,9 +81,10 @@ FollowPlan::Sequel start_verification(Session& session, const v1::Job& job) {
     fail(error.reason(), "--verify: the job for the CPU in float64 was refused: {}", error.what());
   }
   session.console().note(fmt::format("Submitted job {}, the same on the CPU in float64", twin_id));
-  return [&session, twin_id](const v1::Job& ended, const fs::path& folder) {
-    return verify(session, ended, twin_id, folder);
-  };
+  return {[&session, twin_id](const v1::Job& ended, const fs::path& folder) {
+            return verify(session, ended, twin_id, folder);
+          },
+          fmt::format("; so does job {}, its twin on the CPU", twin_id)};
 }
 
 }  // namespace sim::simctl

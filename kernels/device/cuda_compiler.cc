@@ -13,6 +13,7 @@
 #include "kernels/device/cuda_check.h"
 #include "kernels/device/cuda_library.h"
 #include "kernels/device/devices.h"
+#include "kernels/device/instruments.h"
 
 namespace sim {
 namespace {
@@ -66,7 +67,8 @@ std::string compile_cuda(const std::string& source, int architecture, Contractio
   };
 
   const std::string target = fmt::format("--gpu-architecture=sm_{}", architecture);
-  const std::array options = {target.c_str(), "--std=c++20", contraction == Contraction::kAllowed ? "--fmad=true" : "--fmad=false"};
+  const std::array options = {target.c_str(), "--std=c++20",
+                              contraction == Contraction::kAllowed ? "--fmad=true" : "--fmad=false"};
   const nvrtcResult status = kNvrtc.compile(program, options.size(), options.data());
   check(status, shorten(fetch(kNvrtc.log_size, kNvrtc.log), 1000));
   ++compilations;
@@ -83,6 +85,7 @@ std::shared_ptr<CUkern_st> load_kernel(const std::string& source, const char* na
   if (const auto kept = std::ranges::find(latest_first, key, &Entry::first); kept != latest_first.end()) {
     latest_first.splice(latest_first.begin(), latest_first, kept);
   } else {
+    const Timer timer("compile");
     latest_first.emplace_front(key, load(compile_cuda(source, key.first, contraction), name));
     if (latest_first.size() > kKernelsKept) latest_first.pop_back();
   }

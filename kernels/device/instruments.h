@@ -86,14 +86,16 @@ class Timer {
     if (timers_ != nullptr) timers_->begin(name, bytes);
   }
 
-  /// For a kernel over so many positions. Its body may give the bytes of one as `kBytes`.
+  /// For a kernel over so many positions. Its body may give the bytes of one as `kBytes`, or of all as `bytes()`.
   template <class Body>
-  Timer(const Body& /*body*/, std::int64_t count)
+  Timer(const Body& body, std::int64_t count)
     requires std::is_class_v<Body>
   {
     if (timers_ == nullptr) return;
     if constexpr (requires { Body::kBytes; }) {
       timers_->begin(typeid(Body), static_cast<double>(count) * Body::kBytes);
+    } else if constexpr (requires { body.bytes(); }) {
+      timers_->begin(typeid(Body), static_cast<double>(body.bytes()));
     } else {
       timers_->begin(typeid(Body), 0);
     }

@@ -9,7 +9,7 @@ namespace sim::flow {
 /// conservative one a guess's slight divergence would travel at twice the speed, and halve the stable step.
 /// What it writes on the sides is for ImposeSides to replace.
 template <class Real>
-struct Stage {
+struct AdvanceMomentum {
   static constexpr int kBytes = 10 * sizeof(Real);
 
   Layout layout;

@@ -160,8 +160,8 @@ class Stepper {
   }
 
   void stage(const Pair<Real>& guess, Instant of_guess, double length, Real pressure_share, const Pair<Real>& out) {
-    Stage<Real> body{layout_, {},        {}, static_cast<Real>(length), pressure_share, velocity_, guess,
-                     force_,  gradient_, out};
+    AdvanceMomentum<Real> body{layout_, {},        {}, static_cast<Real>(length), pressure_share, velocity_, guess,
+                               force_,  gradient_, out};
     for (int axis = 0; axis < 2; ++axis) {
       const double spacing = grid().spacing.at(axis);
       body.advection.at(axis) = static_cast<Real>(1 / (4 * spacing));

@@ -17,7 +17,8 @@ constexpr std::int64_t kMaxSeriesRows = 2'000'000;
 struct OutputPlan {
   std::int64_t series_every = 0;
   std::int64_t snapshot_every = 0;
-  std::int64_t dump_every = 0;                  ///< snapshots with the stages of their step
+  std::int64_t dump_every = 0;  ///< snapshots with the stages of their step
+  std::int64_t dump_from = 0;
   std::vector<double> snapshot_times{};         ///< ascending
   std::vector<double> series_times{};           ///< ascending
   std::int64_t sure_snapshots = 0;              ///< as many as can be counted before the run
@@ -26,6 +27,9 @@ struct OutputPlan {
   std::set<std::string> fields{};               ///< empty for all
   std::optional<Precision> precision{};         ///< the solver's, if none
 
+  [[nodiscard]] bool dumps(std::int64_t step) const {
+    return dump_every > 0 && step >= dump_from && (step - dump_from) % dump_every == 0;
+  }
   [[nodiscard]] bool stores(const std::string& field) const { return fields.empty() || fields.contains(field); }
 };
 

@@ -54,7 +54,7 @@ double distance_from_best(const LineShape& shape) {
 
 }  // namespace
 
-std::string LineShape::name() const { return fmt::format("{} points a thread, {} lines a block", points, lines); }
+std::string LineShape::name() const { return fmt::format("points={} lines={}", points, lines); }
 
 int LineShape::shared_bytes() const { return threads() * (points + 1) * pair_bytes(*this); }
 

@@ -73,6 +73,23 @@ std::vector<double> read_request(const Request& request, const Schedule& time) {
   return times;
 }
 
+// As many as can be counted before the run.
+std::int64_t count_dumps(const OutputPlan& plan, const Schedule& time) {
+  if (plan.dump_every < 0) refuse("output.dump_every: {} is negative", plan.dump_every);
+  if (plan.dump_from < 0) refuse("output.dump_from: {} is negative", plan.dump_from);
+  if (plan.dump_from > 0 && plan.dump_every == 0) refuse("output.dump_from: needs dump_every");
+  if (plan.dump_every == 0) return 0;
+  const auto* fixed = std::get_if<FixedSteps>(&time);
+  if (fixed == nullptr) return 1;
+  const std::int64_t steps = fixed->count - plan.dump_from;
+  if (steps < 0) refuse("output.dump_from: {} is past the last step, {}", plan.dump_from, fixed->count);
+  if (steps / plan.dump_every > kMaxSnapshots) {
+    refuse("output.dump_every: {} gives {} dumps, more than the limit of {}; use at least {}, or a later dump_from",
+           plan.dump_every, steps / plan.dump_every, kMaxSnapshots, divide_up(steps, kMaxSnapshots));
+  }
+  return 1 + steps / plan.dump_every;
+}
+
 }  // namespace
 
 OutputPlan read_output(const v1::Output& output, const Schedule& time) {
@@ -80,6 +97,7 @@ OutputPlan read_output(const v1::Output& output, const Schedule& time) {
       .series_every = output.series_every(),
       .snapshot_every = output.snapshot_every(),
       .dump_every = output.dump_every(),
+      .dump_from = output.dump_from(),
       .snapshot_times =
           read_request({"snapshot", "snapshots", kMaxSnapshots, output.snapshot_every(), output.snapshot_times(),
                         output.has_snapshot_log() ? &output.snapshot_log() : nullptr},
@@ -90,9 +108,7 @@ OutputPlan read_output(const v1::Output& output, const Schedule& time) {
   plan.sure_snapshots = std::ssize(plan.snapshot_times);
   if (const auto* fixed = std::get_if<FixedSteps>(&time); plan.snapshot_every > 0)
     plan.sure_snapshots = 1 + (fixed != nullptr ? fixed->count / plan.snapshot_every : 0);
-  read_request({"dump", "dumps", kMaxSnapshots, output.dump_every(), {}, nullptr}, time);
-  if (const auto* fixed = std::get_if<FixedSteps>(&time); plan.dump_every > 0)
-    plan.sure_snapshots = std::max(plan.sure_snapshots, 1 + (fixed != nullptr ? fixed->count / plan.dump_every : 0));
+  plan.sure_snapshots = std::max(plan.sure_snapshots, count_dumps(plan, time));
   plan.sure_rows = std::ssize(plan.series_times);
   if (const auto* fixed = std::get_if<FixedSteps>(&time); fixed != nullptr && plan.series_every > 0)
     plan.sure_rows = fixed->count / plan.series_every;

@@ -33,6 +33,7 @@ v1::Problem up_to(double end, v1::Problem problem) {
   v1::Output& output = *problem.mutable_output();
   output.clear_keep_checkpoint();
   output.clear_dump_every();
+  output.clear_dump_from();
   for (auto* times : {output.mutable_snapshot_times(), output.mutable_series_times()}) {
     std::ranges::sort(*times);
     times->erase(std::ranges::upper_bound(*times, end), times->end());

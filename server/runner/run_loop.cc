@@ -29,11 +29,16 @@ void keep(Archive& archive, Solver& solver, LoopState& state) {
 // When one kind of output is due.
 class Cadence {
  public:
-  Cadence(std::int64_t period, const std::vector<double>& times, std::int64_t most, std::size_t& times_passed)
-      : period_(period), times_(times), last_step_(period * most), times_passed_(times_passed) {}
+  Cadence(std::int64_t period, const std::vector<double>& times, std::int64_t most, std::size_t& times_passed,
+          std::int64_t first_step = 0)
+      : period_(period),
+        times_(times),
+        first_step_(first_step),
+        last_step_(first_step + period * most),
+        times_passed_(times_passed) {}
 
   void tighten(Bound& bound, std::int64_t step) const {
-    if (step < last_step_ + period_) bound.step = std::min(bound.step, (step / period_ + 1) * period_);
+    if (step < last_step_ + period_) bound.step = std::min(bound.step, following(step));
     if (times_passed_ < times_.size()) bound.time = std::min(bound.time, times_[times_passed_]);
   }
 
@@ -42,20 +47,25 @@ class Cadence {
     const std::size_t before = times_passed_;
     while (times_passed_ < times_.size() && solver.reached(times_[times_passed_])) ++times_passed_;
     const std::int64_t step = solver.now().step;
-    return times_passed_ > before || (period_ > 0 && step % period_ == 0 && step <= last_step_);
+    return times_passed_ > before || (period_ > 0 && following(step - 1) == step && step <= last_step_);
   }
 
   /// The next step of its period, or kNever.
   [[nodiscard]] std::int64_t next_after(std::int64_t step) const {
-    return step < last_step_ ? (step / period_ + 1) * period_ : kNever;
+    return step < last_step_ ? following(step) : kNever;
   }
 
   /// Adaptive steps cannot be counted beforehand, so their output may pass its limit.
   [[nodiscard]] bool first_dropped_at(std::int64_t step) const { return period_ > 0 && step == last_step_ + period_; }
 
  private:
+  [[nodiscard]] std::int64_t following(std::int64_t step) const {
+    return step < first_step_ ? first_step_ : step + period_ - (step - first_step_) % period_;
+  }
+
   std::int64_t period_;
   const std::vector<double>& times_;
+  std::int64_t first_step_;
   std::int64_t last_step_;
   std::size_t& times_passed_;
 };
@@ -68,7 +78,7 @@ class RunLoop {
         state_(state),
         rows_(plan.series_every, plan.series_times, kMaxSeriesRows, state_.series_times_passed),
         snapshots_(plan.snapshot_every, plan.snapshot_times, plan.most_snapshots, state_.snapshot_times_passed),
-        dumps_(plan.dump_every, no_times_, plan.most_snapshots, state_.snapshot_times_passed) {}
+        dumps_(plan.dump_every, no_times_, plan.most_snapshots, state_.snapshot_times_passed, plan.dump_from) {}
 
   RunProgress run() {
     report(solver_.finished());

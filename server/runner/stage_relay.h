@@ -19,7 +19,7 @@ class StageRelay final : public StageLog {
   void add(const std::string& name, ArraySource& values) override {
     if (++count_ > kMostStages) return;
     const Stopwatch watch;
-    const Timer timer("stage");
+    const Timer timer("dump");
     const int times = ++times_seen_[name];
     sink_.stage(times == 1 ? name : name + "." + std::to_string(times), values);
     seconds_ += watch.seconds();

@@ -95,6 +95,7 @@ class Attempt : public RunSink {
   }
 
   void stage(const std::string& name, ArraySource& values) override {
+    if (!take_room_for_stage(values.info().bytes())) return;
     v1::Stage& stage = *stages_.Add();
     stage.set_name(name);
     // A report lets go of all that the worker has uploaded, so none may come between this and its own.
@@ -121,6 +122,18 @@ class Attempt : public RunSink {
  private:
   [[nodiscard]] bool on_gpu() const { return device_.kind == DeviceKind::kGpu; }
 
+  // Stages cannot be counted beforehand, so they get what the snapshots leave of the server's limit.
+  [[nodiscard]] bool take_room_for_stage(std::int64_t bytes) {
+    const std::int64_t snapshots = std::max<std::int64_t>(plan_.sure_snapshots, next_snapshot_ + 1);
+    stage_bytes_ += bytes;
+    if (stage_bytes_ + snapshots * snapshot_bytes_ <= lease_.snapshot_bytes()) return true;
+    const std::string text =
+        fmt::format("output.dump_every has reached the server's limit of {} for a job, and keeps no more stages",
+                    format_size(lease_.snapshot_bytes()));
+    if (std::ranges::count(outcome_.warnings(), text) == 0) warning(text);
+    return false;
+  }
+
   void wait_for_snapshots() {
     if (snapshots_) snapshots_->drain();
   }
@@ -136,10 +149,11 @@ class Attempt : public RunSink {
   void solve(spec::Spec spec) {
     spec.limit_snapshots(lease_.snapshot_bytes());
     plan_ = spec.output;
+    snapshot_bytes_ = spec.stored_bytes();
     spec::expect_room(spec.memory_bytes(), on_gpu() ? room_on_gpu(spec.memory_bytes()) : free_host_bytes(),
                       "the memory that is free on " + device_.name);
     Loader loader(daemon_, device_, lease_, spec);
-    std::unique_ptr<Solver> solver = load(loader, plan_.dump_every > 0 && !lease_.has_checkpoint());
+    std::unique_ptr<Solver> solver = load(loader, plan_.dumps(0) && !lease_.has_checkpoint());
     if (loader.wants_tuning()) {
       solver.reset();
       tune(loader);
@@ -150,7 +164,7 @@ class Attempt : public RunSink {
         lease_.has_checkpoint() ? go_on_from(lease_.checkpoint(), *solver) : LoopState();
     if (!state) {
       solver.reset();  // there may not be memory for two
-      solver = load(loader, plan_.dump_every > 0);
+      solver = load(loader, plan_.dumps(0));
     }
     outcome_.mutable_timings()->set_load_seconds(since_loaded_.lap() - outcome_.timings().tune_seconds());
     checkpoints_.restart();
@@ -178,7 +192,8 @@ class Attempt : public RunSink {
     outcome_.set_start_step(checkpoint.step());
     snapshots_stored_ = next_snapshot_ = checkpoint.snapshot_count();
     earlier_seconds_ = checkpoint.run_seconds();
-    if (plan_.dump_every > 0 && checkpoint.step() % plan_.dump_every == 0) stages_ = checkpoint.stages();
+    if (plan_.dumps(checkpoint.step())) stages_ = checkpoint.stages();
+    stage_bytes_ = checkpoint.stage_bytes();
     for (const std::string& text : checkpoint.warnings()) warning(text);
     if (const std::string text = warning_about(checkpoint, device_); !text.empty()) warning(text);
     return state;
@@ -201,6 +216,7 @@ class Attempt : public RunSink {
       checkpoint.set_snapshot_count(next_snapshot_);
       *checkpoint.mutable_warnings() = outcome_.warnings();
       *checkpoint.mutable_stages() = stages_;
+      checkpoint.set_stage_bytes(stage_bytes_);
       checkpoint.set_run_seconds(run_seconds());
       daemon_.send(report);
     } catch (const Error& error) {
@@ -262,6 +278,8 @@ class Attempt : public RunSink {
   bool suspended_ = false;
   std::optional<Profiler> profiler_;
   google::protobuf::RepeatedPtrField<v1::Stage> stages_;  // of the next snapshot
+  std::int64_t stage_bytes_ = 0;                          // of all that were offered
+  std::int64_t snapshot_bytes_ = 0;                       // of one
   int next_snapshot_ = 0;
   std::atomic<int> snapshots_stored_ = 0;
   std::optional<SnapshotQueue> snapshots_;  // last, as its thread uses the rest

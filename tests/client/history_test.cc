@@ -103,12 +103,14 @@ TEST(Divergence, NamesTheFirstCellAndNotTheWorst) {
   EXPECT_EQ(std::tuple(excess.cells, excess.first_cell, excess.answer), std::tuple(2, Shape{2}, 1));
 }
 
-TEST(Divergence, EndsWhereTheReferenceBlowsUpAndSkipsOtherTimes) {
+TEST(Divergence, CountsWhatItCannotCompare) {
   const client::History answer = history_of({{1}, {2}, {3}});
-  const client::Divergence divergence = diverge(answer, history_of({{1}, {2}, {INFINITY}}), 0);
+  const client::Divergence divergence = diverge(answer, history_of({{1}, {INFINITY}, {4}, {5}}), 0);
   EXPECT_EQ(divergence.rows.size(), 2);
-  EXPECT_THAT(divergence.cut_short, mentions("step 2, f", "the reference"));
-  EXPECT_EQ(diverge(answer, history_of({{1}, {9}, {9}}, 0.5), 0).rows.size(), 1);
+  EXPECT_TRUE(divergence.fails(0));
+  EXPECT_EQ(std::pair(divergence.refused, divergence.lone_steps), std::pair(1L, 1L));
+  EXPECT_THAT(divergence.first_refusal, mentions("step 1, f", "the reference"));
+  EXPECT_EQ(diverge(answer, history_of({{1}, {9}, {9}}, 0.5), 0).steps_at_other_times, 2);
 }
 
 }  // namespace

@@ -41,11 +41,11 @@ def test_a_planted_error_is_traced_to_its_step_stage_and_cell(daemon_on_device, 
     simctl = daemon_on_device.simctl
     dumps = [spinodal, "--dump-every", 1]
     sound = simctl.json("submit", *dumps, "--device", "cpu", "--out", "sound")["id"]
-    faulty = simctl.json("submit", *dumps, *settings("parameters.slip=0.01"), "--out", "faulty")["id"]
+    faulty = simctl.json("submit", *dumps, *settings("parameters.slip=0.5"), "--out", "faulty")["id"]
     for operands in ("faulty", "sound"), (faulty, sound), (faulty, "sound"):
         parting = simctl.json("compare", *operands, "--plot", "plot.svg", status=1)["parting"]
         assert [parting[key] for key in ("step", "name", "first_cell", "cells")] == [10, "cells.c", [3, 7], 1]
-        assert parting["answer_value"] - parting["reference_value"] == pytest.approx(0.01)
+        assert parting["answer_value"] - parting["reference_value"] == pytest.approx(0.5)
     text = Simctl()("compare", "faulty", "sound", status=1).stdout
     assert "The runs part by step 10, in stage cells.c" in text
     assert "plot: compare-faulty-sound.svg" in text
@@ -65,12 +65,63 @@ def test_the_norms_are_those_of_numpy(simctl):
     assert simctl.json("compare", "a", "b", "--tolerance", 1e-5, status=1)["parting"]["name"] == "input.advection.u"
 
 
-def test_runs_that_part_fail_though_they_end_alike(simctl):
-    simctl("submit", write_problem(), "--dump-every", 5, "--out", "a")
-    shutil.copytree("a", "b")
+def test_runs_that_part_fail_though_they_end_alike(simctl, twins):
     np.save("a/snapshots/ink_000000005.npy", np.full((16, 24), np.nan))
     text = simctl("compare", "a", "b", status=1).stdout
     assert re.search(r"CHECK OK.*part by step 5, in field ink.*NaN", text, re.DOTALL)
+
+
+@pytest.fixture
+def twins(simctl):
+    simctl("submit", write_problem(), "--dump-every", 5, "--out", "a")
+    shutil.copytree("a", "b")
+
+
+def test_a_stage_alone_is_reported_and_does_not_fail_the_runs(simctl, twins):
+    file = next(Path("a/stages/000000000").iterdir())
+    np.save(file, np.load(file) + 1)
+    assert "The fields agree, though stage input.advection" in simctl("compare", "a", "b").stdout
+
+
+def test_what_cannot_be_compared_is_named_and_never_passes(simctl, twins):
+    Path("a/snapshots/ink_000000005.npy").write_bytes(b"cut")
+    result = simctl.json("compare", "a", "b", status=2)
+    assert (result["verdict"], result["arrays"][-1]["step"]) == ("UNCHECKED", 10)
+    assert "step 5, ink" in result["not_compared"]
+    for name in "ink.npy", "snapshots/ink_000000005.npy":
+        Path("a", name).unlink()
+    text = simctl("compare", "a", "b", status=2).stdout
+    assert re.search(r"agree up to step 10.*as a has none; 1 step that only one run", text, re.DOTALL)
+    assert ".svg" in simctl.refusal("compare", "a", "b", "--plot", "b/ink.npy")
+
+
+def test_an_index_that_was_saved_again_or_lost_changes_nothing(simctl, twins):
+    clean = simctl.json("compare", "a", "b")
+    index = Path("a/snapshots/index.csv")
+    text = index.read_text()
+    quoted = re.sub(r"[^,\n]+", r'"\g<0>"', text)
+    for variant in "\ufeff" + text.replace("\n", "\r\n"), quoted, text.replace(",", ";").replace(".", ","), "":
+        index.write_text(variant)
+        assert simctl.json("compare", "a", "b") == clean
+    index.write_text(text.replace(".", ","))
+    assert "index.csv: line 3" in simctl.refusal("compare", "a", "b")
+    index.unlink()
+    assert simctl.json("compare", "a", "b") == clean
+
+
+def test_dumps_may_start_late(simctl, spinodal):
+    simctl("submit", spinodal, "--dump-every", 2, "--dump-from", 15, "--out", "out")
+    assert sorted(int(path.name) for path in Path("out/stages").iterdir()) == [15, 17, 19]
+    long = ["validate", spinodal, *settings("time.steps=200010", "output.dump_every=1")]
+    assert "dump_from" in simctl.refusal(*long)
+    simctl(*long, *settings("output.dump_from=200000"))
+
+
+def test_stages_stop_at_the_limit_of_snapshots(start_daemon, spinodal):
+    simctl = start_daemon(config=f"limits {{ snapshot_gibibytes: {2**-12} }}").simctl
+    (warning,) = simctl.json("submit", spinodal, "--dump-every", 1, "--out", "out")["warnings"]
+    assert "keeps no more stages" in warning
+    assert 2**18 - 5000 < sum(np.load(file).nbytes for file in Path("out").glob("s*/**/*.npy")) <= 2**18
 
 
 def test_a_blow_up_keeps_its_last_stages(simctl, spinodal):
@@ -108,12 +159,13 @@ def test_stages_go_with_their_job_and_folder(daemon, spinodal):
 def test_every_kind_verifies(daemon_on_device, device, example, changes):
     simctl = daemon_on_device.simctl
     options = ["--no-check", "--device", device.lower(), "--verify", "--out", "out", *settings(*changes)]
+    options += settings("precision=FLOAT32") if device == "CPU" else []
     verification = simctl.json("submit", EXAMPLES / f"{example}.txtpb", *options)["verification"]
     assert verification["verdict"] == "PASSED"
     assert any(row["is_stage"] for row in verification["arrays"])
     twin = simctl.json("show", verification["reference_job"])
     assert (twin["device"]["kind"], twin["problem"]["precision"]) == ("CPU", "FLOAT64")
-    assert Path("out/verify.svg").exists()
+    assert Path("out/verify.svg").exists() == (len({row["step"] for row in verification["arrays"]}) > 1)
 
 
 def test_verify_finds_rounding_past_a_tight_tolerance(daemon_on_device, device):
@@ -124,4 +176,6 @@ def test_verify_finds_rounding_past_a_tight_tolerance(daemon_on_device, device):
 
 def test_verify_needs_a_gpu_unless_told_otherwise(simctl):
     assert "GPU" in simctl.refusal("submit", write_problem(), "--verify")
+    options = ["--verify", "--device", "cpu", *settings("precision=FLOAT64")]
+    assert "with itself" in simctl.refusal("submit", write_problem(), *options)
     assert simctl.json("list")["jobs"] == []

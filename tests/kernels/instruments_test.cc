@@ -120,6 +120,7 @@ TEST_P(Instrumented, AnIterationWaitsOnlyForItsResidual) {
   for (const Changes& changes : {Changes{}, {kInclusion}, {kInclusion, "poisson.method=INTERPOLATED_STENCIL"}}) {
     std::map<std::string, double> calls = calls_in({poisson_box({96, 64}, "v"), changes, ""}, 2);
     EXPECT_EQ(std::tuple(calls["wait"], calls["allocate"], calls["download"]), std::tuple(2, 0, 0)) << changes.size();
+    EXPECT_EQ(calls["fill"], 0) << changes.size();
   }
 }
 

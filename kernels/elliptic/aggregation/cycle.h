@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "kernels/device/fill_and_copy.h"
+#include "kernels/device/instruments.h"
 #include "kernels/device/replay.h"
 #include "kernels/elliptic/aggregation/hierarchy.h"
 #include "kernels/elliptic/aggregation/schedule.h"
@@ -29,6 +29,7 @@ class AggregateCycle : public Cycle<double> {
                         keep(backend.template allocate<double>(graph.size() + 1)),
                         keep(backend.template allocate<double>(graph.size() + 1))});
       colour_starts_.push_back(colouring.first);
+      level_bytes_.push_back(kNodeBytes * graph.size() + kEdgeBytes * static_cast<double>(graph.neighbours.size()));
     }
     first_level_ = levels.front();
     hierarchy_ = {keep(to_device(backend, levels)), keep(to_device(backend, invert(hierarchy.back().graph)))};
@@ -47,6 +48,8 @@ class AggregateCycle : public Cycle<double> {
 
  private:
   static constexpr int kSmallStep = 2048;  // nodes
+  static constexpr double kNodeBytes = 5 * sizeof(double) + sizeof(int);
+  static constexpr double kEdgeBytes = sizeof(double) + sizeof(int);
 
   template <class Buffer>
   auto* keep(Buffer buffer) {
@@ -59,11 +62,12 @@ class AggregateCycle : public Cycle<double> {
     shape_ = shape;
     steps_ = schedule(count_of(a_.cells), colour_starts_, shape);
     steps_on_device_ = keep(to_device(backend_, steps_));
+    coarse_bytes_ = 0;
+    for (const Step& step : steps_) coarse_bytes_ += bytes_of(step);
     replay_ = {};
   }
 
   void cycle(const double* f, double* u) {
-    backend_.for_each(count_of(a_.cells), Fill<double>{0, u});
     smooth(f, u, false);
     backend_.for_each(colour_starts_.front().back(), RestrictGrid<Operator>{a_, f, u, first_level_});
     solve_coarse_levels();
@@ -74,13 +78,21 @@ class AggregateCycle : public Cycle<double> {
   // NOLINTNEXTLINE(readability-non-const-parameter): the back end writes through it
   void smooth(const double* f, double* u, bool reversed) {
     const Extent pairs{divide_up(a_.cells[0], 2), a_.cells[1], a_.cells[2]};
-    for (int turn = 0; turn < kSweeps * colours_.count; ++turn) {
+    if (!reversed) backend_.for_each(pairs, RelaxFromZero<Operator>{a_, colours_, f, u});
+    for (int turn = reversed ? 0 : 1; turn < kSweeps * colours_.count; ++turn) {
       const int colour = reversed ? colours_.count - 1 - turn % colours_.count : turn % colours_.count;
       backend_.for_each(pairs, RelaxGrid<Operator>{a_, colours_, colour, f, u});
     }
   }
 
+  [[nodiscard]] double bytes_of(const Step& step) const {
+    if (step.kind == Step::Kind::kRestrict) return level_bytes_[step.level];
+    if (step.kind != Step::Kind::kRelax) return static_cast<double>(step.count) * CorrectGrid::kBytes;
+    return level_bytes_[step.level] * step.count / std::max(colour_starts_[step.level].back(), 1);
+  }
+
   void solve_coarse_levels() {
+    const Timer timer("coarse levels", coarse_bytes_);
     for (auto step = steps_.begin(); step != steps_.end();) {
       const auto large = std::find_if(step, steps_.end(), [](const Step& next) { return next.count > kSmallStep; });
       if (large == step) {
@@ -99,6 +111,8 @@ class AggregateCycle : public Cycle<double> {
   GridColours colours_;
   std::vector<std::shared_ptr<void>> memory_;
   std::vector<std::vector<int>> colour_starts_;  // by level
+  std::vector<double> level_bytes_;
+  double coarse_bytes_ = 0;  // that a cycle moves
   Nodes first_level_{};
   Hierarchy hierarchy_{};
   CycleShape shape_ = CycleShape::kV;

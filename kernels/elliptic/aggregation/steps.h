@@ -142,6 +142,8 @@ struct GridColours {
 /// Over the pairs of cells of the grid.
 template <class Operator>
 struct RelaxGrid {
+  static constexpr int kBytes = 2 * Operator::kBytes + 4 * sizeof(double);
+
   Operator a;
   GridColours colours;
   int colour;
@@ -154,6 +156,26 @@ struct RelaxGrid {
   }
 };
 
+/// The first RelaxGrid, from a `u` of zero that nobody need write.
+template <class Operator>
+struct RelaxFromZero {
+  static constexpr int kBytes = 2 * Operator::kBytes + 3 * sizeof(double);
+
+  Operator a;
+  GridColours colours;
+  const double* f;
+  double* u;
+
+  SIM_INLINE void operator()(int pair, int y, int z) const {
+    const int active = colours.find(0, pair, y, z);
+    const auto row = a.row(y, z);
+    for (int x = 2 * pair; x < 2 * pair + 2 && x < a.cells[0]; ++x) {
+      const double diagonal = x == active ? row.stencil(x, wrapped_after(x, a.cells[0])).diagonal() : 0;
+      u[row.starts.own + x] = diagonal > 0 ? f[row.starts.own + x] / diagonal : 0;
+    }
+  }
+};
+
 /// Over the nodes of the first coarse level.
 template <class Operator>
 struct RestrictGrid {
@@ -161,6 +183,10 @@ struct RestrictGrid {
   const double* f;
   const double* u;
   Nodes coarse;
+
+  [[nodiscard]] std::int64_t bytes() const {
+    return count_of(a.cells) * (Operator::kBytes + 2 * sizeof(double) + sizeof(int));
+  }
 
   SIM_INLINE void operator()(std::int64_t node) const {
     coarse.collect(static_cast<int>(node), [&](int cell) {
@@ -174,6 +200,8 @@ struct RestrictGrid {
 
 /// Over the cells.
 struct CorrectGrid {
+  static constexpr int kBytes = 2 * sizeof(double) + sizeof(int);
+
   double weight;
   Nodes coarse;
   double* u;

@@ -89,6 +89,8 @@ struct SumOverTile {
   const double* fine;
   double* coarse;
 
+  [[nodiscard]] std::int64_t bytes() const { return count_of(tiling.cells) * std::int64_t{sizeof(double)}; }
+
   SIM_INLINE void operator()(int tile_x, int tile_y, int /*z*/) const {
     double sum = 0;
     for (int y = tile_y * tiling.side; y < tiling.end_of(1, tile_y); ++y) {
@@ -101,6 +103,8 @@ struct SumOverTile {
 
 /// Over the cells.
 struct Interpolate {
+  static constexpr int kBytes = sizeof(double);
+
   Tiling tiling;
   const double* coarse;
   double* fine;

@@ -23,6 +23,8 @@ struct SmoothTile {
   const double* from;
   double* to;
 
+  [[nodiscard]] std::int64_t bytes() const { return count_of(a.cells) * (Operator::kBytes + 3 * sizeof(double)); }
+
   [[nodiscard]] TeamShape shape() const {
     return {std::min(2 * side * side, 512), static_cast<int>(sizeof(double)) * 4 * side * side};
   }
