@@ -48,7 +48,7 @@ class RegularPipeline {
   static constexpr bool kReadsU = kUp || kFull;
   // So many planes' loads are in flight: enough to fill the memory's pipes.
   static constexpr int kAhead = kAxes == 2 ? (kUp ? 2 : 5) : (kUp ? 1 : 3);
-  static constexpr int kPrefetched = 6;  // planes ahead, into L2; in three dimensions that only slows the pass
+  static constexpr int kPrefetched = 4;  // planes ahead, into L2; in three dimensions that only slows the pass
   // Planes keep their registers, and the loop is unrolled until the names come round.
   static constexpr int kRing = (kLag + 2 + kAhead + 1) / 2 * 2;
 
@@ -95,6 +95,8 @@ class RegularPipeline {
   template <bool kNearEnd, int kSlot = 0>
   __device__ bool turn(int plane) {
     if (plane + kSlot >= patch_.end + kLag) return false;
+    // A block's tiles lie side by side, and memory serves them faster in step. PTX counts a warp that has left as here.
+    if constexpr (kAxes == 2) asm volatile("barrier.sync 1;");
     step<kNearEnd, kSlot>(plane + kSlot);
     step<kNearEnd, kSlot + 1>(plane + kSlot + 1);
     if constexpr (kSlot + 2 < kRing) return turn<kNearEnd, kSlot + 2>(plane);
@@ -123,7 +125,6 @@ class RegularPipeline {
     for (int j = 0; j < kRows; ++j) {
       touch(pass_.f + start_of(plane) + j * level_.cells[0]);
       touch(pass_.u_in + start_of(plane) + j * level_.cells[0]);
-      if (kFull && !pass_.correction.onto_zero) touch(corrected(plane, j));
     }
     if (kParity == 0) touch(pass_.coarse + index_in(level_.coarse_cells(), patch_.x / 2, patch_.y / 2, plane / 2));
   }
