@@ -32,16 +32,18 @@ class StripBlock {
   __device__ void run() {
     const int first = place_.y_begin - margin_;
     const int end = place_.y_end + margin_;
-    int turns_left = divide_up(end - first, kBandRows) + Warps - 1;
+    // The block ends with the last band that it owns, which leaves those of the margin above with fewer steps.
+    int turns_left = divide_up(place_.y_end - first, kBandRows) + Warps - 1;
     int y = first + warp_ * kBandRows;
     stage(y);
     rest(warp_);
     for (turns_left -= warp_; y < end; y += Warps * kBandRows, turns_left -= Warps) {
       Cells patch;
       load(patch, y + Warps * kBandRows < end, y);
-      with_footprint(patch.flow(), [&](auto footprint) { take_steps(patch, footprint); });
+      const int steps = min(pass_.steps, turns_left - 2);
+      with_footprint(patch.flow(), [&](auto footprint) { take_steps(patch, footprint, steps); });
       place_.store(patch.ink, y, pass_.next);
-      rest(Warps - 2 - pass_.steps);
+      rest(min(Warps, turns_left) - 2 - steps);
     }
     __pipeline_wait_prior(0);
     rest(turns_left);
@@ -84,11 +86,11 @@ class StripBlock {
   }
 
   template <class Footprint>
-  __device__ __forceinline__ void take_steps(Cells& patch, Footprint footprint) {
+  __device__ __forceinline__ void take_steps(Cells& patch, Footprint footprint, int steps) {
     const auto& before = shared_.shown[(warp_ + Warps - 1) % Warps];
     const auto& after = shared_.shown[(warp_ + 1) % Warps];
 #pragma unroll 1
-    for (int step = 0; step < pass_.steps; ++step) {
+    for (int step = 0; step < steps; ++step) {
       const int parity = step & 1;
       patch.step(footprint, before[parity], after[parity], shared_.shown[warp_][parity ^ 1], end_turn);
     }

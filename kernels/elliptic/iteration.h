@@ -145,8 +145,10 @@ class Iteration : public LinearSolver {
     return backend_.sum_rows(a_.view.cells, residual);
   }
 
-  double update_residual() {
-    const Sums sums = sum_up({a_.view, b_, x_, scale_, residual_.get()});
+  double update_residual() { return residual_into(residual_.get()); }
+
+  double residual_into(Real* out) {
+    const Sums sums = sum_up({a_.view, b_, x_, scale_, out});
     x_sum_ = sums.second;
     return std::sqrt(sums.first) / b_norm_;
   }
@@ -158,7 +160,9 @@ class Iteration : public LinearSolver {
     });
     if (!convergence_.ended() || null_space_.empty()) return;
     null_space_.remove_from(x_, x_sum_);
-    convergence_.amend(measure(residual));
+    set_scale(residual);
+    convergence_.amend(residual_into(nullptr));
+    if (!convergence_.ended()) update_residual();
   }
 
   [[nodiscard]] auto product() const {

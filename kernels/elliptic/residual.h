@@ -1,6 +1,6 @@
 #pragma once
 
-// Bodies for sum_rows that store scale (b - A x), and sum the squared residual, and x.
+// Bodies for sum_rows that store scale (b - A x) unless `out` is null, and sum the squared residual, and x.
 
 #include "kernels/elliptic/operators.h"
 
@@ -21,7 +21,7 @@ struct Residual {
       const std::int64_t cell = row.starts.own + i;
       const double own = x[cell];
       const double residual = b[cell] - multiply(row, x, i, left, right);
-      out[cell] = static_cast<Real>(scale * residual);
+      if (out != nullptr) out[cell] = static_cast<Real>(scale * residual);
       return Sums{residual * residual, own};
     };
   }
@@ -79,6 +79,7 @@ struct ResidualOfPatches {
                                                own[j].at[c], own[j + 2].at[c], below[j].at[c], above[j].at[c]});
       sums.merge({residual * residual, line[c]});
     }
+    if (out == nullptr) return sums;
     SIM_UNROLL
     for (int j = 0; j < kRows; ++j) {
       *reinterpret_cast<Pair<Real>*>(out + index_in(a.cells, i, top + j, z)) = {

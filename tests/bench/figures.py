@@ -64,7 +64,8 @@ def table_of_targets(targets):
 
 def table_of_sizes(targets, sizes):
     def cost(run, steps):
-        return f"{1e12 * run['seconds'] / steps / math.prod(run['cells']):#.3g}".rstrip(".")
+        picoseconds = float(f"{1e12 * run['seconds'] / steps / math.prod(run['cells']):.3g}")
+        return f"{picoseconds:,.0f}" if picoseconds >= 100 else f"{picoseconds:#.3g}"
 
     def row(title, usual, others, steps):
         small, large = (f"{cost(run, steps(run))} ({shape_of(run['cells'])})" for run in others)
@@ -82,7 +83,8 @@ def write_tables(page, targets, sizes=None):
     tables = {"targets": table_of_targets(targets)} | ({"sizes": table_of_sizes(targets, sizes)} if sizes else {})
     text = page.read_text()
     for name, content in tables.items():
-        text, count = re.subn(f"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", f"{content}\n", text, flags=re.DOTALL)
+        place = re.compile(f"(<!-- {name} -->\n).*?(<!-- end -->)", re.DOTALL)
+        text, count = place.subn(f"\\g<1>\n{content}\n\n\\g<2>", text)
         assert count == 1, f"{page} has no place for the {name}"
     page.write_text(text)
     return "\n\n".join(tables.values())
@@ -107,8 +109,8 @@ def draw_roofline(path, targets, sizes=None):
     figure, axes = plt.subplots(figsize=(9.5, 5), layout="constrained")
     for bits, style in (32, "-"), (64, "--"):
         peak, bandwidth = card[f"float{bits}_flops"] / 1e12, card["bytes_per_second"] / 1e12
-        axes.loglog([0.3, peak / bandwidth, 3000], [0.3 * bandwidth, peak, peak], style, color="black", linewidth=1)
-        axes.annotate(f"float{bits}: {peak:.0f} TFLOP/s", (2800, 1.07 * peak), ha="right")
+        axes.loglog([0.3, peak / bandwidth, 8000], [0.3 * bandwidth, peak, peak], style, color="black", linewidth=1)
+        axes.annotate(f"float{bits}: {peak:.0f} TFLOP/s", (7500, 1.07 * peak), ha="right")
     axes.annotate(f"{card['bytes_per_second'] / 1e9:.0f} GB/s", (1.6, 2.2 * bandwidth), ha="right")
     for index, usual in enumerate(targets["kernels"]):
         colour, marker = f"C{index}", {"advection": "o", "spinodal": "s", "multigrid": "^"}[usual["kind"]]
@@ -118,7 +120,7 @@ def draw_roofline(path, targets, sizes=None):
                 flops_of(run) / run["bytes"], flops_of(run) / run["seconds"] / 1e12, marker, color=colour, **style
             )
     axes.plot([], [], "o", color="grey", fillstyle="none", markersize=5, label="a tenth and ten times the size")
-    axes.set(xlabel="operations a byte of memory traffic", ylabel="TFLOP/s", xlim=(0.3, 3000), title=card["name"])
+    axes.set(xlabel="operations a byte of memory traffic", ylabel="TFLOP/s", xlim=(0.3, 8000), title=card["name"])
     axes.grid(alpha=0.3)
     figure.legend(loc="outside right center", frameon=False)
     figure.savefig(path, dpi=100)

@@ -171,7 +171,8 @@ struct SmallCycle {
     }
   }
 
-  SIM_INLINE static void go_down(const Team& team, const Level& level, float* f, float* u, float* spare) {
+  // These take a copy of the level, which a GPU would otherwise fetch again after every barrier.
+  SIM_INLINE static void go_down(const Team& team, const Level level, float* f, float* u, float* spare) {
     smooth(team, level, f, u, spare);
     for_cells(team, level.cells, [&](int cell, int x, int row, int plane) {
       spare[cell] = residual_in<kAxes>(level, f, u, x, row, plane);
@@ -183,7 +184,7 @@ struct SmallCycle {
     });
   }
 
-  SIM_INLINE static void go_up(const Team& team, const Level& level, const float* f, float* u, float* spare) {
+  SIM_INLINE static void go_up(const Team& team, const Level level, const float* f, float* u, float* spare) {
     for_cells(team, level.cells, [&](int cell, int x, int row, int plane) {
       u[cell] += interpolate_to<kAxes>(level, u + count_of(level.cells), x, row, plane);
     });

@@ -215,7 +215,7 @@ class RegularPipeline {
   __device__ void fetch_corrected(int plane) {
     const bool needed = owns(plane) && !pass_.correction.onto_zero;
 #pragma unroll
-    for (int j = 0; j < kRows; ++j) before_[slot(kSlot)][j] = needed ? *corrected(plane, j) : double2{};
+    for (int j = 0; j < kRows; ++j) before_[slot(kSlot)][j] = needed ? __ldcs(corrected(plane, j)) : double2{};
   }
 
   __device__ void store(int plane, const Plane& u, const double2 (&before)[kRows]) const {
@@ -223,7 +223,8 @@ class RegularPipeline {
     for (int j = 0; j < kRows; ++j) {
       if constexpr (kUp && kFull) {
         const double factor = pass_.correction.factor;
-        *corrected(plane, j) = {fma(factor, double{u[j][0]}, before[j].x), fma(factor, double{u[j][1]}, before[j].y)};
+        __stcs(corrected(plane, j),
+               double2{fma(factor, double{u[j][0]}, before[j].x), fma(factor, double{u[j][1]}, before[j].y)});
       } else {
         *reinterpret_cast<float2*>(pass_.u_out + start_of(plane) + j * level_.cells[0]) = {u[j][0], u[j][1]};
       }

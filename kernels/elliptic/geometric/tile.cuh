@@ -2,7 +2,7 @@
 
 // A thread holds a patch of 2 x 1 or 2 x 2 cells, through all the planes of the pipeline, in registers. In one step all
 // half-sweeps fall on the same cells of the patch, and their neighbours rest. So x needs only shuffles, and rows one
-// barrier a step. In two dimensions a tile is a single warp, which needs no barrier at all.
+// barrier a step. In two dimensions a tile is a single warp, which needs no barrier.
 
 #include "kernels/elliptic/geometric/passes.h"
 
