@@ -31,11 +31,13 @@ KeptStep::Array in_file(std::string name, bool is_stage, const fs::path& file) {
 
 void add_times(const std::string& index, History& history) {
   const std::size_t delimiter = index.find_first_of(";\t");
+  std::size_t columns = 2;
   for (CsvRow& row : parse_csv(index, delimiter == std::string::npos ? ',' : index[delimiter])) {
     std::int64_t step = 0;
+    if (row.cells[0].ends_with("step")) columns = row.cells.size();
     if (!parse(row.cells[0], step) || !history.contains(step)) continue;
-    std::ranges::replace(row.cells.back(), ',', '.');
-    if (row.cells.size() != 2 || !parse(row.cells[1], history[step].time.emplace()))
+    for (std::string& cell : row.cells) std::ranges::replace(cell, ',', '.');
+    if (row.cells.size() < 2 || row.cells.size() > columns || !parse(row.cells[1], history[step].time.emplace()))
       refuse("line {} is not a step and its time", row.line);
   }
 }

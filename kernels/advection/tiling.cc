@@ -5,7 +5,7 @@
 namespace sim::advection {
 namespace {
 
-// Nanoseconds on an H100, fitted to what `simctl tune` measures.
+// Rough nanoseconds on an H100. Only the order that they give matters, and `simctl tune` shows the true one.
 constexpr double kLaunch = 3000;
 constexpr double kExchange = 900;
 constexpr double kBandStep = 17;  // for each column of a thread, in float32

@@ -36,6 +36,8 @@ inline int& shared_bytes_limit() {
   return limit;
 }
 
-inline int gpu_shared_bytes() { return std::min(gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin), shared_bytes_limit()); }
+inline int gpu_shared_bytes() {
+  return std::min(gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin), shared_bytes_limit());
+}
 
 }  // namespace sim

@@ -10,7 +10,8 @@
 
 namespace sim {
 
-/// Whether the compiler may fuse products into sums as it likes. If not, a source's bits follow from its arithmetic alone.
+/// Whether the compiler may fuse products into sums as it likes. If not, a source's bits follow from its arithmetic
+/// alone.
 enum class Contraction : std::uint8_t { kAllowed, kNone };
 
 /// Returns machine code for an architecture such as 90. Needs no GPU.
@@ -18,6 +19,7 @@ std::string compile_cuda(const std::string& source, int architecture, Contractio
 
 /// The `extern "C"` kernel called `name` in the source, for the current GPU. The process keeps the kernels that it used
 /// last, by their source.
-std::shared_ptr<CUkern_st> load_kernel(const std::string& source, const char* name, Contraction contraction = Contraction::kAllowed);
+std::shared_ptr<CUkern_st> load_kernel(const std::string& source, const char* name,
+                                       Contraction contraction = Contraction::kAllowed);
 
 }  // namespace sim

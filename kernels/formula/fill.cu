@@ -33,7 +33,8 @@ struct Interpret {
 
 template <class Real>
 void fill(CudaBackend& backend, const Program& program, const Grid& grid, Real* out) {
-  backend.for_each(grid.cell_count(), Interpret<Real>{backend.lend(std::span(program)), static_cast<int>(program.size()), grid, out});
+  backend.for_each(grid.cell_count(),
+                   Interpret<Real>{backend.lend(std::span(program)), static_cast<int>(program.size()), grid, out});
 }
 
 template void fill(CudaBackend&, const Program&, const Grid&, float*);

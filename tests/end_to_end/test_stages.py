@@ -100,7 +100,8 @@ def test_an_index_that_was_saved_again_or_lost_changes_nothing(simctl, twins):
     index = Path("a/snapshots/index.csv")
     text = index.read_text()
     quoted = re.sub(r"[^,\n]+", r'"\g<0>"', text)
-    for variant in "\ufeff" + text.replace("\n", "\r\n"), quoted, text.replace(",", ";").replace(".", ","), "":
+    european = text.replace(",", ";").replace(".", ",")
+    for variant in "\ufeff" + text.replace("\n", "\r\n"), quoted, european, text.replace("\n", ",note\n"), "":
         index.write_text(variant)
         assert simctl.json("compare", "a", "b") == clean
     index.write_text(text.replace(".", ","))
