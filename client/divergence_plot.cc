@@ -41,8 +41,8 @@ std::vector<Line> lines_of(const Divergence& divergence) {
     line->rows.push_back(&row);
   }
   const std::string parting = divergence.parting ? divergence.rows[divergence.parting->row].name : "";
-  std::ranges::stable_sort(lines, {}, [&](const Line& line) {
-    return std::tuple(line.name != parting, line.rows.front()->is_stage, line.rows.size() == 1);
+  std::ranges::sort(lines, {}, [&](const Line& line) {
+    return std::tuple(line.name != parting, line.rows.front()->is_stage, line.rows.size() == 1, line.rows.front());
   });
   return lines;
 }

@@ -37,7 +37,7 @@ std::string format_trace(const v1::Job& job, ArraySource& calls) {
   if (on_gpu) events += ",\n" + naming("thread_name", kGpu, job.device().name()).dump();
   for (std::span<const double> row = values; !row.empty(); row = row.subspan(kColumns)) {
     const Profile::Call call{row[0], row[1], row[2], row[3], row[4], row[5]};
-    if (!(call.timer >= 0 && call.timer < job.profile().timers_size()))
+    if (const bool known = call.timer >= 0 && call.timer < job.profile().timers_size(); !known)
       fail(Reason::kCorruptData, "a trace names no timer");
     const auto add = [&](int track, double start, double seconds) {
       nlohmann::json event = {{"ph", "X"},

@@ -37,7 +37,7 @@ std::string describe_profile(const v1::Job& job) {
   bool in_steps = false;
   for (const v1::Profile::Timer& timer : job.profile().timers()) {
     if (timer.depth() == 0) in_steps = timer.name() == "compute";
-    if (timer.depth() > 0 && timer.seconds() < kLeastShareShown * total && !(in_steps && timer.bytes() > 0)) {
+    if (timer.depth() > 0 && timer.seconds() < kLeastShareShown * total && (!in_steps || timer.bytes() == 0)) {
       ++hidden;
       continue;
     }

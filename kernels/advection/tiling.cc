@@ -1,6 +1,9 @@
 #include "kernels/advection/tiling.h"
 
 #include <algorithm>
+#include <iterator>
+#include <map>
+#include <utility>
 
 namespace sim::advection {
 namespace {
@@ -16,10 +19,8 @@ constexpr int kSchedulers = 4;  // of a multiprocessor
 constexpr std::array kWaves = {1, 2, 3, 4, 6, 8, 12, 16, 24, 32};
 constexpr int kWavesTried = 3;
 
-struct Estimate {
-  double nanoseconds;  // a step
-  Tiling tiling;
-};
+// By nanoseconds a step. Equals stay in the order of their blocks.
+using Estimates = std::multimap<double, Tiling>;
 
 class Planner {
  public:
@@ -28,7 +29,7 @@ class Planner {
         region_(region),
         band_step_(kBandStep * block.columns * (precision == Precision::kFloat64 ? 2 : 1)) {}
 
-  void add_resident(std::vector<Estimate>& all) const {
+  void add_resident(Estimates& all) const {
     for (int steps = 1; 2 * kReach * steps < kBandRows * block_.warps; ++steps) {
       const int cuts = block_.at_once / static_cast<int>(cover_of(steps, 1).across);
       if (cuts == 0) return;
@@ -40,25 +41,25 @@ class Planner {
                           (cover.y_margin - kReach * left) / kBandRows;
         round += kBarrier + divide_up(bands, kSchedulers) * kSchedulers * band_step_;
       }
-      all.push_back({round / steps, tiling_of(steps, cover, "resident", "")});
+      all.emplace(round / steps, tiling_of(steps, cover, "resident", ""));
     }
   }
 
   // Strips are cut so that they fill the card in whole waves.
-  void add_strips(std::vector<Estimate>& all) const {
+  void add_strips(Estimates& all) const {
     const int steps = block_.warps - 2;
     const double turn = kBarrier + block_.warps * band_step_;
-    std::vector<Estimate> found;
+    Estimates found;
+    int last_height = 0;
     for (const int waves : kWaves) {
       const int cuts = std::max<int>(1, waves * block_.at_once / static_cast<int>(cover_of(steps, 1).across));
       const Cover cover = cover_of(steps, kBandRows * divide_up(region_.height(), kBandRows * cuts));
-      if (!found.empty() && found.back().tiling.cover.height == cover.height) continue;
+      if (std::exchange(last_height, cover.height) == cover.height) continue;
       const int turns = divide_up(cover.height + 2 * cover.y_margin, kBandRows) + block_.warps;
       const double time = kLaunch + turn * turns * divide_up<unsigned>(cover.count, block_.at_once);
-      found.push_back({time / steps, tiling_of(steps, cover, "strips", " waves=" + std::to_string(waves))});
+      found.emplace(time / steps, tiling_of(steps, cover, "strips", " waves=" + std::to_string(waves)));
     }
-    std::ranges::stable_sort(found, {}, &Estimate::nanoseconds);
-    all.insert(all.end(), found.begin(), found.begin() + std::min<std::ptrdiff_t>(kWavesTried, std::ssize(found)));
+    all.insert(found.begin(), std::ranges::next(found.begin(), kWavesTried, found.end()));
   }
 
  private:
@@ -85,14 +86,13 @@ class Planner {
 }  // namespace
 
 std::vector<Tiling> tilings_for(const std::vector<Block>& blocks, const Region& region, Precision precision) {
-  std::vector<Estimate> estimates;
+  Estimates estimates;
   for (const Block& block : blocks) {
     const Planner planner(block, region, precision);
     block.resident ? planner.add_resident(estimates) : planner.add_strips(estimates);
   }
-  std::ranges::stable_sort(estimates, {}, &Estimate::nanoseconds);
   std::vector<Tiling> tilings(estimates.size());
-  std::ranges::transform(estimates, tilings.begin(), &Estimate::tiling);
+  std::ranges::transform(estimates, tilings.begin(), &Estimates::value_type::second);
   return tilings;
 }
 

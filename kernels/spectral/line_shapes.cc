@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <tuple>
 
 #include "kernels/core/portable.h"
 #include "kernels/fft/fft.h"
@@ -77,7 +78,9 @@ std::vector<LineShape> line_shapes(const Grid& grid, Precision precision, int ax
       if (fits(shape, shared_bytes)) shapes.push_back(shape);
     }
   }
-  std::ranges::stable_sort(shapes, {}, distance_from_best);
+  std::ranges::sort(shapes, {}, [](const LineShape& shape) {
+    return std::tuple(distance_from_best(shape), shape.points, shape.lines);
+  });
   return shapes;
 }
 

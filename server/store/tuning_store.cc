@@ -40,8 +40,7 @@ void TuningStore::remember(const Choices& choices) try {
   for (v1::KernelChoice choice : choices) {
     if (choice.source() != v1::KernelChoice::TUNED) continue;
     choice.clear_trials();
-    const auto old =
-        std::find_if(kept.begin(), kept.end(), [&](const auto& other) { return key_of(other) == key_of(choice); });
+    const auto old = std::ranges::find_if(kept, [&](const auto& other) { return key_of(other) == key_of(choice); });
     if (old != kept.end()) kept.erase(old);
     if (kept.size() >= kMostChoices) kept.erase(kept.begin());
     kept.Add(std::move(choice));

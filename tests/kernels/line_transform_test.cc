@@ -30,6 +30,7 @@ Grid periodic_grid(const std::vector<int>& cells) {
 // Such as "<x*x>": an inverse leg along x, an action, and a forward leg.
 std::vector<std::string> spell(const std::vector<spectral::Pass>& passes) {
   std::vector<std::string> words;
+  words.reserve(passes.size());
   const auto leg = [](const std::optional<spectral::Leg>& of) {
     if (!of) return std::string();
     return of->direction == fft::Direction::kForward ? std::string{"xyz"[of->axis], '>'}

@@ -132,6 +132,7 @@ class TileCycle : public Cycle<double> {
   }
 
   // Where coefficients jump, R A P can be indefinite. The best multiple of its correction never does harm.
+  // NOLINTNEXTLINE(readability-non-const-parameter): the back end writes through it
   void weigh(const double* residual, double* error) {
     backend_.sum_rows(a_.cells, Product<Operator>{a_, error, residual, spare_.get()}, SetBestMultiple{multiple_.get()});
     backend_.for_each(count_of(a_.cells), ScaleOrClear{multiple_.get(), error});
