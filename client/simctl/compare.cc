@@ -30,7 +30,7 @@ std::string short_name(const std::string& operand) {
   return client::as_file_name(shorten(fs::weakly_canonical(fs::current_path() / operand).filename().string(), 100));
 }
 
-Exit exit_for(v1::Job::Verdict verdict) {
+Exit exit_for_verdict(v1::Job::Verdict verdict) {
   if (verdict == v1::Job::UNCHECKED) return Exit::kBadInput;
   return verdict == v1::Job::PASSED ? Exit::kDone : Exit::kMismatch;
 }
@@ -59,7 +59,7 @@ Exit compare_groups(Session& session, Members answers, Members references) {
   }
   result["verdict"] = v1::Job::Verdict_Name(verdict);
   session.console().result(result.dump(1), format_table(rows));
-  return exit_for(verdict);
+  return exit_for_verdict(verdict);
 }
 
 }  // namespace
@@ -85,7 +85,7 @@ Exit compare(Session& session) {
     session.console().note(
         "Note: there is no plot, as the two have not kept several of the same steps; submit with --dump-every");
   session.console().result(comparison.json().dump(1), comparison.text());
-  return exit_for(comparison.verdict());
+  return exit_for_verdict(comparison.verdict());
 }
 
 }  // namespace sim::simctl

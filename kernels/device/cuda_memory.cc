@@ -51,6 +51,7 @@ void* allocate_on_gpu(std::size_t bytes) {
   return memory;
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the allocation has settled has_pool()
 void free_on_gpu(void* memory, std::size_t bytes) noexcept {
   cudaMemsetAsync(memory, 0, bytes, cudaStreamPerThread);
   has_pool() ? cudaFreeAsync(memory, cudaStreamPerThread) : cudaFree(memory);

@@ -11,7 +11,10 @@ class Replay {
   /// `work` must be the same in each call, and fit for the back end's record().
   template <class Backend>
   void run(Backend& backend, const std::function<void()>& work) {
-    if (!std::exchange(has_run_, true)) return work();
+    if (!std::exchange(has_run_, true)) {
+      work();
+      return;
+    }
     if (!recorded_) recorded_ = backend.record(work);
     recorded_();
   }

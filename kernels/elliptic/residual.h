@@ -53,7 +53,11 @@ struct ResidualOfPatches {
   [[nodiscard]] SIM_INLINE Sums of_patch(int i, int left, int right, int top, int z) const {
     const auto& [a, b, x, scale, out] = cells;
     const auto pair_at = [i](const double* row) { return *reinterpret_cast<const Pair<double>*>(row + i); };
-    Pair<double> own[kRows + 2], ends[kRows], below[kRows] = {}, above[kRows] = {}, residuals[kRows];
+    Pair<double> own[kRows + 2];
+    Pair<double> ends[kRows];
+    Pair<double> below[kRows] = {};
+    Pair<double> above[kRows] = {};
+    Pair<double> residuals[kRows];
     SIM_UNROLL
     for (int j = 0; j < kRows; ++j) {
       const RowStarts at = RowStarts::of(a.cells, top + j, z);

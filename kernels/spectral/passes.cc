@@ -60,7 +60,7 @@ class Fuser {
     std::set<int> arrays;  // all that it reads or writes
   };
 
-  std::set<int> arrays_of(const Pass& pass) const {
+  [[nodiscard]] std::set<int> arrays_of(const Pass& pass) const {
     if (const std::optional<Leg> leg = pass.first ? pass.first : pass.second) return {leg->from, leg->to};
     if (const auto* assign = std::get_if<Assign>(pass.action)) return plan_.kernel_of(*assign).arrays();
     if (const auto* symmetry = std::get_if<MakeHermitian>(pass.action)) return {symmetry->modes.id()};

@@ -35,7 +35,8 @@ void SnapshotQueue::add(FieldSet fields, Store store) {
   for (const auto& [name, field] : fields) bytes += field->info().bytes();
   if (bytes > most_bytes_) {
     drain();
-    return store(std::move(fields));
+    store(std::move(fields));
+    return;
   }
   wait_until([&] { return waiting_.size() < kMostWaiting && bytes_ + bytes <= most_bytes_; });
   for (auto& [name, field] : fields) field = std::make_unique<HostCopy>(*field, device_);

@@ -102,7 +102,7 @@ TuningStore::Choices one_choice(const std::string& card, const std::string& vari
 TEST(TuningStore, KeepsTheLatestTuningOfEachKeyAcrossRestarts) {
   const ScratchFolder folder;
   const fs::path file = folder.path() / "tuning.json";
-  write_file(file, "{\"kernels\": [{\"car");
+  write_file(file, R"({"kernels": [{"car)");
   TuningStore store(file);
   for (const auto& choices : {one_choice("A", "old"), one_choice("B", "other"), one_choice("A", "new"),
                               one_choice("A", "untuned", v1::KernelChoice::DEFAULT)})

@@ -32,8 +32,8 @@ struct Pass {
   Correction correction{};  ///< up, where the result goes in place of u_out, if anywhere
 
   [[nodiscard]] double bytes() const {
-    const double out = correction.x == nullptr ? sizeof(float) : (correction.onto_zero ? 1 : 2) * sizeof(double);
-    return static_cast<double>(count_of(level.cells)) * ((u_in == nullptr ? 1 : 2) * sizeof(float) + out) +
+    const double out = correction.x == nullptr ? sizeof(float) : (correction.onto_zero ? 1.0 : 2.0) * sizeof(double);
+    return static_cast<double>(count_of(level.cells)) * ((u_in == nullptr ? 1.0 : 2.0) * sizeof(float) + out) +
            static_cast<double>(count_of(level.coarse_cells())) * sizeof(float);
   }
 

@@ -57,6 +57,21 @@ std::size_t append_links(const Axis& fine, const Axis& coarse, std::vector<Link>
   return links.size() - fine.count - kGhosts;
 }
 
+Axis axis_of(const Medium& medium, int along) {
+  const Grid& grid = medium.grid;
+  if (along >= grid.dimensions) return {};
+  const int count = grid.cells.at(along);
+  const int side = 2 * along;
+  Axis axis{static_cast<double>(count),
+            1,
+            count,
+            grid.periodic.at(along),
+            {medium.fixed.at(side), medium.fixed.at(side + 1)}};
+  if (count > 1 || axis.fixed[0] || axis.fixed[1])
+    axis.strength = medium.conductivity.constant / (grid.spacing.at(along) * grid.spacing.at(along));
+  return axis;
+}
+
 }  // namespace
 
 Tables make_tables(const Medium& medium) {
@@ -66,18 +81,8 @@ Tables make_tables(const Medium& medium) {
   const double absorption = medium.nearly_floats() ? 0 : medium.absorption.constant;  // Iteration finds the mean
   double unit = absorption;
   for (int place = 0; place < 3; ++place) {
-    const int along = grid_axes.at(place);
-    if (along >= grid.dimensions) continue;
-    const int count = grid.cells.at(along);
-    const int side = 2 * along;
-    Axis& axis = axes.at(place) = {static_cast<double>(count),
-                                   1,
-                                   count,
-                                   grid.periodic.at(along),
-                                   {medium.fixed.at(side), medium.fixed.at(side + 1)}};
-    if (count > 1 || axis.fixed[0] || axis.fixed[1])
-      axis.strength = medium.conductivity.constant / (grid.spacing.at(along) * grid.spacing.at(along));
-    unit = std::max(unit, axis.strength);
+    axes.at(place) = axis_of(medium, grid_axes.at(place));
+    unit = std::max(unit, axes.at(place).strength);
   }
 
   Tables tables{.unit = unit > 0 ? unit : 1, .levels = {}, .links = {}};
