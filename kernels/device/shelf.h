@@ -25,7 +25,7 @@ class Shelves {
 
  private:
   static Shelves& all() {
-    static Shelves shelves;
+    static auto& shelves = *new Shelves;  // lives as long as they do
     return shelves;
   }
 
