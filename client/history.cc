@@ -1,11 +1,11 @@
 #include "client/history.h"
 
-#include <charconv>
 #include <cmath>
 
 #include "client/formats/csv.h"
 #include "client/result_files.h"
 #include "kernels/core/fail.h"
+#include "kernels/core/parse_number.h"
 #include "kernels/field/npy.h"
 #include "proto/spec/messages.h"
 
@@ -19,12 +19,6 @@ bool at_one_time(const KeptStep& a, const KeptStep& b) {
   return !a.time || !b.time || std::abs(*a.time - *b.time) <= 1e-7 * std::abs(*b.time);
 }
 
-template <class Number>
-bool parse(const std::string& text, Number& number) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} && end == text.data() + text.size();
-}
-
 KeptStep::Array in_file(std::string name, bool is_stage, const fs::path& file) {
   return {std::move(name), is_stage, [file] { return open_npy(file); }};
 }
@@ -33,12 +27,13 @@ void add_times(const std::string& index, History& history) {
   const std::size_t delimiter = index.find_first_of(";\t");
   std::size_t columns = 2;
   for (CsvRow& row : parse_csv(index, delimiter == std::string::npos ? ',' : index[delimiter])) {
-    std::int64_t step = 0;
     if (row.cells[0].ends_with("step")) columns = row.cells.size();
-    if (!parse(row.cells[0], step) || !history.contains(step)) continue;
+    const auto step = parse_number<std::int64_t>(row.cells[0]);
+    if (!step || !history.contains(*step)) continue;
     for (std::string& cell : row.cells) std::ranges::replace(cell, ',', '.');
-    if (row.cells.size() < 2 || row.cells.size() > columns || !parse(row.cells[1], history[step].time.emplace()))
-      refuse("line {} is not a step and its time", row.line);
+    const auto time = row.cells.size() < 2 ? std::nullopt : parse_number<double>(row.cells[1]);
+    if (!time || row.cells.size() > columns) refuse("line {} is not a step and its time", row.line);
+    history[*step].time = time;
   }
 }
 

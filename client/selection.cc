@@ -2,10 +2,10 @@
 
 #include <fmt/ranges.h>
 
-#include <charconv>
 #include <optional>
 
 #include "kernels/core/fail.h"
+#include "kernels/core/parse_number.h"
 #include "kernels/core/text.h"
 #include "proto/spec/spec.h"
 
@@ -15,9 +15,8 @@ namespace {
 constexpr std::string_view kAxes = "xyz";
 
 std::optional<std::int64_t> whole_number(std::string_view text) {
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc{} && end == text.end() && number >= 0 ? std::optional(number) : std::nullopt;
+  const auto number = parse_number<std::int64_t>(text);
+  return number && *number >= 0 ? number : std::nullopt;
 }
 
 }  // namespace

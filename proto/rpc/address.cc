@@ -6,10 +6,10 @@
 #include <sys/un.h>
 
 #include <cerrno>
-#include <charconv>
 #include <cstdint>
 
 #include "kernels/core/fail.h"
+#include "kernels/core/parse_number.h"
 #include "kernels/core/text.h"
 
 namespace sim::rpc {
@@ -18,11 +18,7 @@ namespace {
 constexpr std::string_view kUnixScheme = "unix:";
 constexpr std::size_t kMaxSocketNameBytes = 80;
 
-bool is_port(std::string_view text) {
-  std::uint16_t port = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), port);
-  return error == std::errc{} && end == text.end();
-}
+bool is_port(std::string_view text) { return parse_number<std::uint16_t>(text).has_value(); }
 
 }  // namespace
 
