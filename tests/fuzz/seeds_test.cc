@@ -20,6 +20,7 @@ void replay(const char* folder, bool (*accepts)(const std::string&)) {
 TEST(FuzzSeeds, OfArchives) { replay("archive", fuzz::archive); }
 TEST(FuzzSeeds, OfContests) { replay("contest", fuzz::contest); }
 TEST(FuzzSeeds, OfFormulas) { replay("formula", fuzz::formula); }
+TEST(FuzzSeeds, OfMeshes) { replay("mesh", fuzz::mesh); }
 TEST(FuzzSeeds, OfNpyFiles) { replay("npy", fuzz::npy); }
 TEST(FuzzSeeds, OfProblems) { replay("problem", fuzz::problem); }
 TEST(FuzzSeeds, OfSweeps) { replay("sweep", fuzz::sweep); }

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "client/formats/mesh_file.h"
 #include "client/formats/message_syntax.h"
 #include "client/formats/user_list.h"
 #include "client/sweep.h"
@@ -25,6 +26,8 @@ void read_formula(const std::string& text) {
   const Grid grid{2, {5, 3, 1}, {}, {1, 1, 0}, {}};
   read_through(*open_input({"ink", "ink", formula::bind(formula::parse(text, {"x", "y", "t"}), {{"t", 0}})}, grid, {}));
 }
+
+void read_mesh(const std::string& bytes) { client::parse_mesh(bytes); }
 
 void read_npy(const std::string& bytes) { read_through(*open_npy(path_of(memory_file(bytes)))); }
 
@@ -84,6 +87,8 @@ bool fuzz::archive(const std::string& bytes) { return accepts(read_archive, byte
 bool fuzz::contest(const std::string& bytes) { return accepts(read_contest, bytes); }
 
 bool fuzz::formula(const std::string& bytes) { return accepts(read_formula, bytes); }
+
+bool fuzz::mesh(const std::string& bytes) { return accepts(read_mesh, bytes); }
 
 bool fuzz::npy(const std::string& bytes) { return accepts(read_npy, bytes); }
 

@@ -10,6 +10,8 @@ namespace sim::fuzz {
 bool archive(const std::string& bytes);
 bool contest(const std::string& bytes);
 bool formula(const std::string& bytes);
+/// From Gmsh or SU2, through to the check of its cells.
+bool mesh(const std::string& bytes);
 bool npy(const std::string& bytes);
 /// As text, as JSON and in binary, through validation to the values of its inputs.
 bool problem(const std::string& bytes);
