@@ -9,30 +9,25 @@
 #include "kernels/core/fail.h"
 #include "kernels/core/portable.h"
 #include "kernels/field/colour_map.h"
+#include "kernels/field/drawing.h"
 #include "kernels/field/summary.h"
 
 namespace sim {
 namespace {
 
 constexpr std::int64_t kMinLongSide = 512;
-constexpr double kMaxElongation = 16;
 constexpr int kGraphWidth = 1024;
 constexpr int kGraphHeight = 384;
 constexpr int kGraphMargin = 16;
 
 Picture blank_picture(std::int64_t nx, std::int64_t ny, double cell_aspect) {
-  const double box_aspect = cell_aspect * static_cast<double>(ny) / static_cast<double>(nx);
-  const double aspect = std::clamp(box_aspect, 1 / kMaxElongation, kMaxElongation);
+  const Proportions proportions(cell_aspect * static_cast<double>(ny) / static_cast<double>(nx));
   // A whole number of pixels a cell along the long side, and at least one along the other.
-  const double elongation = std::max(aspect, 1 / aspect);
-  const auto [long_cells, short_cells] = aspect > 1 ? std::pair(ny, nx) : std::pair(nx, ny);
+  const auto [long_cells, short_cells] = proportions.is_tall() ? std::pair(ny, nx) : std::pair(nx, ny);
   const std::int64_t wanted =
-      std::max<std::int64_t>(kMinLongSide, std::llround(static_cast<double>(short_cells) * elongation));
-  const int long_side =
-      static_cast<int>(std::min<std::int64_t>(kMaxPictureSide, long_cells * divide_up(wanted, long_cells)));
-  const int short_side = static_cast<int>(std::lround(long_side / elongation));
-  return {aspect > 1 ? short_side : long_side, aspect > 1 ? long_side : short_side,
-          std::vector<std::uint8_t>(static_cast<std::size_t>(long_side) * short_side)};
+      std::max<std::int64_t>(kMinLongSide, std::llround(static_cast<double>(short_cells) * proportions.elongation()));
+  return proportions.blank_picture(
+      static_cast<int>(std::min<std::int64_t>(kMaxPictureSide, long_cells * divide_up(wanted, long_cells))));
 }
 
 // `cells` cut into `count` nearly equal runs.
@@ -62,12 +57,6 @@ class Part : public ArraySource {
   ArraySource& whole_;
   std::int64_t skipped_;
 };
-
-// Where a value lies in a range, from 0 to 1. A field that is uneven only by rounding must not be drawn as a pattern.
-double share_of(const Summary& range, double value) {
-  const bool uniform = !(range.max - range.min > 1e-12 * range.largest_magnitude());
-  return uniform ? 0.5 : (value - range.min) / (range.max - range.min);
-}
 
 template <class Real>
 std::vector<double> average(ArraySource& field, const Bins& columns, const Bins& rows) {
@@ -160,7 +149,8 @@ Picture draw_field(ArraySource& field, const std::array<double, 3>& spacing) {
 }
 
 void write_png(const fs::path& path, const Picture& picture) {
-  const ColourMap& colours = perceptual_colour_map();
+  ColourMap colours = perceptual_colour_map();
+  if (picture.has_gaps) colours[0] = {255, 255, 255};
   png_image image{};
   image.version = PNG_IMAGE_VERSION;
   image.width = picture.width;

@@ -1,0 +1,44 @@
+#pragma once
+
+// What pictures of grids and of meshes share.
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/field/picture.h"
+#include "kernels/field/summary.h"
+
+namespace sim {
+
+/// The proportions of the picture of a box.
+class Proportions {
+ public:
+  explicit Proportions(double height_over_width)
+      : aspect_(std::clamp(height_over_width, 1 / kMaxElongation, kMaxElongation)) {}
+
+  [[nodiscard]] bool is_tall() const { return aspect_ > 1; }
+  /// The long side over the short one.
+  [[nodiscard]] double elongation() const { return std::max(aspect_, 1 / aspect_); }
+
+  [[nodiscard]] Picture blank_picture(int long_side) const {
+    const int short_side = static_cast<int>(std::lround(long_side / elongation()));
+    return {is_tall() ? short_side : long_side, is_tall() ? long_side : short_side,
+            std::vector<std::uint8_t>(static_cast<std::size_t>(long_side) * short_side)};
+  }
+
+ private:
+  static constexpr double kMaxElongation = 16;
+
+  double aspect_;
+};
+
+/// Rounding makes a uniform field of float64 uneven by less than this share of its size.
+constexpr double kFloat64Noise = 1e-12;
+
+/// Where a value lies in a range, from 0 to 1. A field that is uneven only by `noise` must not be drawn as a pattern.
+inline double share_of(const Summary& range, double value, double noise = kFloat64Noise) {
+  const bool uniform = !(range.max - range.min > noise * range.largest_magnitude());
+  return uniform ? 0.5 : (value - range.min) / (range.max - range.min);
+}
+
+}  // namespace sim
