@@ -8,14 +8,24 @@ add_library(sim_client STATIC
   divergence_plot.cc
   download.cc
   formats/csv.cc
+  formats/gmsh.cc
+  formats/gmsh_contents.cc
+  formats/gmsh_input.cc
+  formats/gmsh_sections.cc
+  formats/mesh_file.cc
+  formats/mesh_parts.cc
+  formats/mesh_scanner.cc
   formats/message_syntax.cc
   formats/problem_file.cc
   formats/quantities.cc
+  formats/su2.cc
   formats/user_list.cc
+  formats/vtu.cc
   history.cc
   input_files.cc
   local_daemon.cc
   logins.cc
+  mesh_results.cc
   overrides.cc
   result_files.cc
   result_folder.cc

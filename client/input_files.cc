@@ -3,11 +3,13 @@
 #include <deque>
 #include <future>
 
+#include "client/formats/mesh_file.h"
 #include "kernels/core/digest.h"
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
 #include "kernels/field/digests.h"
 #include "kernels/field/npy.h"
+#include "kernels/mesh/source.h"
 #include "proto/spec/messages.h"
 
 namespace sim::client {
@@ -16,10 +18,16 @@ namespace {
 constexpr std::size_t kFilesAtOnce = 4;
 
 // It tells the server nothing of the folders here.
-std::string placeholder_for(const std::string& path) {
+std::string placeholder_for(const std::string& path, const std::string& part) {
   Hasher hasher;
   hasher.add_word(path);
+  hasher.add_word(part);
   return "file:" + hasher.hex();
+}
+
+std::string path_named(const std::string& file, const fs::path& folder, const std::string& field) {
+  if (file.empty() || file.find('\0') != std::string::npos) refuse("{}.file: {} is not a path", field, quote(file));
+  return (folder / file).string();
 }
 
 std::string digest_if_finite(ArraySource& source) {
@@ -39,33 +47,59 @@ void InputFiles::add(v1::Problem& problem, const fs::path& folder) {
   spec::for_each<v1::InputField>(problem, [&](v1::InputField& input, const std::string& field) {
     if (!input.has_file()) return;
     const std::string file = input.file();
-    if (file.empty() || file.find('\0') != std::string::npos) refuse("{}.file: {} is not a path", field, quote(file));
-    const std::string path = (folder / file).string();
-    if (!inputs_.contains(path))
-      inputs_.emplace(path, Input{field, within(field, [&] { return open_npy(path)->info(); })});
-    *input.mutable_array() = spec::to_message(StoredArray{placeholder_for(path), inputs_.at(path).info});
-    input.mutable_array()->set_source(file);
-    inputs_.at(path).arrays.push_back(input.mutable_array());
+    const Place place{path_named(file, folder, field), ""};
+    const auto open = [path = place.first] { return open_npy(path); };
+    if (!inputs_.contains(place)) inputs_.emplace(place, Input{field, within(field, open)->info(), open});
+    stand_in(place, file, *input.mutable_array());
   });
+  if (problem.mesh().has_file()) add_mesh(*problem.mutable_mesh(), folder);
+}
+
+void InputFiles::add_mesh(v1::Mesh& given, const fs::path& folder) {
+  const std::string file = given.file();
+  const std::string path = path_named(file, folder, "mesh");
+  if (!meshes_.contains(path)) {
+    const mesh::Mesh& read = meshes_[path] = within("mesh", [&] { return read_mesh(path); });
+    for (const auto& entry : arrays_of(read)) {
+      const auto open = [&read, part = entry.first] { return std::move(arrays_of(read).at(part)); };
+      inputs_.emplace(Place{path, entry.first}, Input{"mesh", entry.second->info(), open});
+    }
+  }
+  v1::Mesh::Arrays& arrays = *given.mutable_arrays();
+  stand_in({path, "points"}, file, *arrays.mutable_points());
+  stand_in({path, "cells"}, file, *arrays.mutable_cells());
+  if (inputs_.contains({path, "faces"})) stand_in({path, "faces"}, file, *arrays.mutable_faces());
+  for (const mesh::Group& group : meshes_.at(path).groups) {
+    v1::Mesh::Group& listed = *arrays.add_groups();
+    listed.set_name(group.name);
+    listed.set_faces(group.faces.size());
+  }
+}
+
+void InputFiles::stand_in(const Place& place, const std::string& file, v1::Array& array) {
+  Input& input = inputs_.at(place);
+  array = spec::to_message(StoredArray{placeholder_for(place.first, place.second), input.info});
+  array.set_source(file);
+  input.arrays.push_back(&array);
 }
 
 std::int64_t InputFiles::bytes() const {
   std::int64_t total = 0;
-  for (const auto& [path, input] : inputs_) total += input.info.bytes();
+  for (const auto& [place, input] : inputs_) total += input.info.bytes();
   return total;
 }
 
 void InputFiles::expect_not_an_input(const fs::path& file) const {
-  for (const auto& [path, input] : inputs_) {
-    if (std::error_code dangling; fs::equivalent(file, path, dangling))
+  for (const auto& [place, input] : inputs_) {
+    if (std::error_code dangling; fs::equivalent(file, place.first, dangling))
       fail(Reason::kAlreadyExists, "the results would replace {}, the input of {}; choose another --out", file.string(),
            input.field);
   }
 }
 
 std::unique_ptr<ArraySource> InputFiles::open(const StoredArray& array) const {
-  for (const auto& [path, input] : inputs_) {
-    if (input.arrays.front()->digest() == array.digest) return open_npy(path);
+  for (const auto& [place, input] : inputs_) {
+    if (input.arrays.front()->digest() == array.digest) return input.open();
   }
   fail(Reason::kNotFound, "the array {} is on a server", quote(array.digest));
 }
@@ -99,7 +133,7 @@ void InputFiles::for_each_in_parallel(const std::function<void(const Input&, Arr
     tasks.push_back(std::async(std::launch::async, [&] {
       const Input& input = entry.second;
       within(fmt::format("{} ({})", input.field, input.arrays.front()->source()),
-             [&] { work(input, *open_npy(entry.first)); });
+             [&] { work(input, *input.open()); });
     }));
   }
   for (std::future<void>& task : tasks) task.get();
@@ -109,11 +143,13 @@ void rebase_files(v1::Problem& problem, const fs::path& from, const fs::path& to
   const fs::path old_base = fs::weakly_canonical(fs::current_path() / from);
   const fs::path new_base = fs::weakly_canonical(fs::current_path() / to);
   if (old_base == new_base) return;
-  spec::for_each<v1::InputField>(problem, [&](v1::InputField& input, const std::string& /*field*/) {
+  const auto rebase = [&](auto& input, const std::string& /*field*/) {
     if (!input.has_file() || fs::path(input.file()).is_absolute()) return;
     const fs::path file = old_base / input.file();
     input.set_file((fs::relative(file.parent_path(), new_base) / file.filename()).lexically_normal().string());
-  });
+  };
+  spec::for_each<v1::InputField>(problem, rebase);
+  spec::for_each<v1::Mesh>(problem, rebase);
 }
 
 }  // namespace sim::client

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/core/file.h"
+#include "kernels/mesh/mesh.h"
 #include "proto/rpc/remote_arrays.h"
 #include "sim/v1/problem.pb.h"
 
@@ -14,8 +15,8 @@ namespace sim::client {
 /// The files that problems name, each once. Borrows the problems.
 class InputFiles {
  public:
-  /// Reads each file's header, and replaces its `file` with an `array` whose digest is still a placeholder.
-  /// Relative paths start at `folder`.
+  /// Reads each array's header and each whole mesh, and replaces its `file` with arrays whose digests are still
+  /// placeholders. Relative paths start at `folder`.
   void add(v1::Problem& problem, const fs::path& folder);
 
   [[nodiscard]] bool empty() const { return inputs_.empty(); }
@@ -35,12 +36,19 @@ class InputFiles {
   struct Input {
     std::string field;  // the first that names it
     ArrayInfo info;
+    std::function<std::unique_ptr<ArraySource>()> open;
     std::vector<v1::Array*> arrays{};
   };
 
+  /// A file's path, and which of its arrays if it has several.
+  using Place = std::pair<std::string, std::string>;
+
+  void add_mesh(v1::Mesh& given, const fs::path& folder);
+  void stand_in(const Place& place, const std::string& file, v1::Array& array);
   void for_each_in_parallel(const std::function<void(const Input&, ArraySource&)>& work);
 
-  std::map<std::string, Input> inputs_;  // by path
+  std::map<Place, Input> inputs_;
+  std::map<std::string, mesh::Mesh> meshes_;  // by path
 };
 
 /// Rewrites relative paths that start at the folder `from`, so that they name the same files from `to`.

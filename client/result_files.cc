@@ -27,11 +27,13 @@ std::set<std::string> field_files(const v1::Job& job) {
   std::set<std::string> names;
   if (job.has_group()) return names;
   for (const auto& [field, shape] : spec::interpret(job.problem()).stored_shapes()) names.insert(as_file_name(field));
+  if (job.problem().has_mesh()) names.insert(kMeshStem);
   return names;
 }
 
 bool is_snapshot_of(const fs::path& file, const std::set<std::string>& fields) {
   const std::optional<SnapshotName> name = parse_snapshot_name(file.stem().string());
+  if (file.extension() == ".vtu") return name && name->field == kMeshStem && fields.contains(kMeshStem);
   return (file.extension() == ".npy" || file.extension() == ".png") && name && fields.contains(name->field);
 }
 
@@ -57,6 +59,7 @@ std::vector<fs::path> result_files(const fs::path& folder, const std::set<std::s
   std::vector<fs::path> files;
   for (const std::string& field : fields)
     files.insert(files.end(), {folder / (field + ".npy"), folder / (field + ".png")});
+  if (fields.contains(kMeshStem)) files.push_back(field_file(folder, kMeshStem).replace_extension(".vtu"));
   files.insert(files.end(), {folder / kSeriesFile, folder / kSnapshotFolder / kSnapshotIndexFile, folder / kSliceFile,
                              folder / kRecordFile, folder / kTraceFile, folder / kVerificationFile});
   std::erase_if(files, [](const fs::path& file) { return !fs::exists(fs::symlink_status(file)); });
@@ -84,6 +87,7 @@ std::string slice_in(const fs::path& folder) {
 std::set<std::string> fields_in(const v1::Job& record) {
   std::set<std::string> names;
   for (const auto& entry : record.fields()) names.insert(as_file_name(entry.first));
+  if (record.problem().has_mesh()) names.insert(kMeshStem);
   return names;
 }
 

@@ -18,6 +18,8 @@ constexpr const char* kSeriesFile = "series.csv";
 constexpr const char* kSweepFile = "sweep.csv";
 constexpr const char* kTraceFile = "trace.json";
 constexpr const char* kVerificationFile = "verify.svg";
+/// Fields with their mesh are in this .vtu file, and in snapshots of this name.
+constexpr const char* kMeshStem = "fields";
 constexpr const char* kStageFolder = "stages";
 constexpr const char* kSnapshotFolder = "snapshots";
 constexpr const char* kSnapshotIndexFile = "index.csv";

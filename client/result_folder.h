@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "client/mesh_results.h"
 #include "client/selection.h"
 #include "kernels/core/file.h"
 #include "proto/rpc/remote_arrays.h"
@@ -49,7 +50,9 @@ class ResultFolder {
   bool claimed_ = false;
   std::set<std::int64_t> steps_seen_;
   std::map<std::int64_t, std::string> index_;  // its lines, by step
-  std::vector<fs::path> to_draw_;
+  std::map<fs::path, FieldFiles> to_draw_;  // by the .vtu file that their step would have
+  bool has_pictures_ = true;
+  bool has_meshes_ = false;
   std::vector<std::string> damaged_;
   int snapshots_fetched_ = 0;
   int stages_fetched_ = 0;

@@ -11,6 +11,9 @@ add_library(sim_host STATIC
   device/cpu_backend.cc
   device/profiler.cc
   elliptic/settings.cc
+  euler/domain.cc
+  euler/problem.cc
+  euler/start.cc
   fft/modes.cc
   field/array.cc
   field/box.cc
@@ -24,10 +27,19 @@ add_library(sim_host STATIC
   flow/problem.cc
   flow/stability.cc
   flow/walls.cc
+  formula/at_points.cc
   formula/evaluate.cc
   formula/formula.cc
   formula/parse.cc
   formula/program.cc
+  mesh/airfoil.cc
+  mesh/arrays.cc
+  mesh/box.cc
+  mesh/cell.cc
+  mesh/dual.cc
+  mesh/picture.cc
+  mesh/source.cc
+  mesh/topology.cc
   phase_field/check_inputs.cc
   phase_field/lift.cc
   phase_field/linear_term.cc
@@ -57,6 +69,11 @@ add_library(sim_kernels STATIC
   advection/solver.cc
   advection/tiling.cc
   device/cpu_device.cc
+  device/cpu_sort.cc
+  edges/bisection.cc
+  edges/cpu_plan.cc
+  edges/metis.cc
+  edges/part_sizes.cc
   elliptic/aggregation/colouring.cc
   elliptic/aggregation/hierarchy.cc
   elliptic/aggregation/inverse.cc
@@ -65,6 +82,8 @@ add_library(sim_kernels STATIC
   elliptic/geometric/cpu_passes.cc
   elliptic/geometric/tables.cc
   elliptic/pockets.cc
+  euler/course.cc
+  euler/solver.cc
   fft/cpu_fft.cc
   fft/cpu_passes.cc
   flow/solver.cc
@@ -81,17 +100,20 @@ add_library(sim_kernels STATIC
   spectral/machine.cc
   spectral/passes.cc
   spectral/round_trip.cc)
-target_link_libraries(sim_kernels PUBLIC sim_host PRIVATE PkgConfig::fftw)
+target_link_libraries(sim_kernels PUBLIC sim_host PRIVATE PkgConfig::fftw ${METIS_LIBRARY})
+target_include_directories(sim_kernels SYSTEM PRIVATE ${METIS_INCLUDE_DIR})
 
 set_source_files_properties(advection/cpu_stepper.cc elliptic/cpu_methods.cc elliptic/geometric/cpu_passes.cc
                             flow/solver.cc PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math;-ffp-contract=fast")
+set_source_files_properties(euler/solver.cc PROPERTIES
+                            COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno;-ffp-contract=fast")
 set(spectral ${CMAKE_CURRENT_SOURCE_DIR}/spectral)
 set_source_files_properties(spectral/line_source.cc PROPERTIES COMPILE_DEFINITIONS SIM_SPECTRAL_FOLDER="${spectral}"
                             OBJECT_DEPENDS "${spectral}/line_transform.cuh;${spectral}/line_kernel.cuh")
 set_source_files_properties(fft/cpu_passes.cc spectral/machine.cc PROPERTIES COMPILE_OPTIONS -O3)
 set_source_files_properties(field/array.cc PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 # Unfused, so that a formula has the same value at every SIMD level.
-set_source_files_properties(formula/evaluate.cc pointwise/cpu_kernel.cc PROPERTIES
+set_source_files_properties(formula/at_points.cc formula/evaluate.cc pointwise/cpu_kernel.cc PROPERTIES
                             COMPILE_OPTIONS "-O3;-fno-trapping-math;-funroll-loops;-fno-math-errno;-ffp-contract=off")
 
 if(SIM_WITH_CUDA)
@@ -102,12 +124,15 @@ if(SIM_WITH_CUDA)
     device/cuda_graph.cc
     device/cuda_library.cc
     device/cuda_memory.cc
+    device/cuda_sort.cu
     device/cuda_staging.cc
     device/cuda_timeline.cc
     device/gpu_device.cc
     device/gpu_driver.cc
+    edges/cuda_plan.cu
     elliptic/cuda_methods.cu
     elliptic/geometric/cuda_passes.cu
+    euler/cuda_solver.cu
     fft/cuda_fft.cu
     flow/cuda_solver.cu
     formula/fill.cu

@@ -1,7 +1,7 @@
 add_library(sim_test_support INTERFACE)
 target_link_libraries(sim_test_support INTERFACE sim_kernels sim_runner)
 if(SIM_WITH_CUDA)
-  add_library(sim_gpu_test_support STATIC support/gpu_fft.cu)
+  add_library(sim_gpu_test_support STATIC support/gpu_edges.cu support/gpu_fft.cu)
   target_link_libraries(sim_gpu_test_support PRIVATE sim_kernels)
   target_link_libraries(sim_test_support INTERFACE sim_gpu_test_support)
   add_library(gpu_fault MODULE support/gpu_fault.cu)
@@ -23,6 +23,9 @@ if(SIM_WITH_CUDA)
   target_link_libraries(gpu_benchmark PRIVATE sim_test_support sim_client CLI11::CLI11 nlohmann_json::nlohmann_json
                         CUDA::cufft)
 endif()
+
+add_executable(edge_benchmark bench/edge_benchmark.cc)
+target_link_libraries(edge_benchmark PRIVATE sim_test_support sim_client CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 add_executable(poisson_benchmark bench/poisson_benchmark.cc)
 target_link_libraries(poisson_benchmark PRIVATE sim_test_support sim_client CLI11::CLI11)
@@ -46,12 +49,15 @@ target_link_libraries(queue_tests PRIVATE sim_queue_tests)
 
 add_executable(unit_tests
   client/history_test.cc
+  client/mesh_file_test.cc
   client/problem_file_test.cc
   client/sweep_test.cc
   client/user_list_test.cc
+  client/vtu_test.cc
   fuzz/seeds_test.cc
   kernels/advection_test.cc
   kernels/convergence_test.cc
+  kernels/edges_test.cc
   kernels/fft_test.cc
   kernels/first_order_test.cc
   kernels/fixed_steps_test.cc
@@ -59,6 +65,7 @@ add_executable(unit_tests
   kernels/formula_test.cc
   kernels/instruments_test.cc
   kernels/line_transform_test.cc
+  kernels/mesh_picture_test.cc
   kernels/npy_test.cc
   kernels/phase_field_accuracy_test.cc
   kernels/phase_field_noise_test.cc
@@ -84,7 +91,7 @@ add_executable(validation_tests validation/large_grid_test.cc)
 target_link_libraries(validation_tests PRIVATE sim_test_support GTest::gmock GTest::gtest_main)
 
 if(CMAKE_CXX_FLAGS MATCHES fuzzer)
-  foreach(target archive contest formula npy problem sweep users)
+  foreach(target archive contest formula mesh npy problem sweep users)
     add_executable(${target}_fuzzer fuzz/fuzzer.cc)
     target_compile_definitions(${target}_fuzzer PRIVATE SIM_FUZZ_TARGET=${target})
     target_link_libraries(${target}_fuzzer PRIVATE sim_fuzz_targets)

@@ -82,9 +82,13 @@ v1::Job await_job(const client::Client& server, const std::string& id, ProgressV
 
 std::string describe_progress(const v1::Progress& progress) {
   const double percent = std::floor(100 * progress.fraction_done());
-  if (const auto residual = progress.values().find("relative_residual"); residual != progress.values().end())
-    return fmt::format("{:3.0f}%  iteration {}  residual {:.2e}", percent, progress.step(), residual->second);
-  std::string text = fmt::format("{:3.0f}%  step {}", percent, progress.step());
+  const auto& values = progress.values();
+  const std::string forces = values.contains("lift") && values.contains("drag")
+                                 ? fmt::format("  lift {:.5f}  drag {:.5f}", values.at("lift"), values.at("drag"))
+                                 : "";
+  if (const auto residual = values.find("relative_residual"); residual != values.end())
+    return fmt::format("{:3.0f}%  iteration {}  residual {:.2e}{}", percent, progress.step(), residual->second, forces);
+  std::string text = fmt::format("{:3.0f}%  step {}{}", percent, progress.step(), forces);
   if (progress.time() > 0 && !progress.has_seconds_left()) text += fmt::format("  t = {:.4g}", progress.time());
   if (progress.updates_per_second() > 0)
     text += fmt::format("  {} updates/s", format_magnitude(progress.updates_per_second()));

@@ -27,16 +27,37 @@ const char* verb_for(v1::Job::State state) {
   }
 }
 
+double metric_of(const v1::Job& job, const char* name) { return job.metrics().contains(name) ? job.metrics().at(name) : 0; }
+
 Rows facts_of_solve(const v1::Job& job) {
-  const auto metric = [&](const char* name) { return job.metrics().contains(name) ? job.metrics().at(name) : 0; };
-  const int iterations = job.progress().step();
-  Rows rows = {{"residual", fmt::format("{:.2e} after {} iteration{}", metric("relative_residual"), iterations,
-                                        iterations == 1 ? "" : "s")},
-               {"time", fmt::format("{} to set up and {} to solve; {} from submit to check",
-                                    format_duration(metric("setup_seconds")), format_duration(metric("solve_seconds")),
-                                    format_duration(job.timings().total_seconds()))}};
+  const bool timed_apart = job.metrics().contains("solve_seconds");
+  const double setup = timed_apart ? metric_of(job, "setup_seconds") : job.timings().load_seconds();
+  const double solve = timed_apart ? metric_of(job, "solve_seconds") : job.timings().compute_seconds();
+  Rows rows = {{"residual", fmt::format("{:.2e} after {}", metric_of(job, "relative_residual"),
+                                        count_of(job.progress().step(), "iteration"))},
+               {"time", fmt::format("{} to set up and {} to solve; {} from submit to check", format_duration(setup),
+                                    format_duration(solve), format_duration(job.timings().total_seconds()))}};
   if (job.metrics().contains("effective_conductivity"))
-    rows.push_back({"effective", fmt::format("conductivity {:.7g}", metric("effective_conductivity"))});
+    rows.push_back({"effective", fmt::format("conductivity {:.7g}", metric_of(job, "effective_conductivity"))});
+  return rows;
+}
+
+Rows facts_of_method(const v1::Job& job) {
+  const v1::Problem& problem = job.problem();
+  if (problem.has_poisson()) return {{"method", v1::Poisson::Method_Name(problem.poisson().method())}};
+  if (problem.has_incompressible_flow())
+    return {{"method", v1::Poisson::Method_Name(problem.incompressible_flow().pressure_method()) + " for the pressure"}};
+  if (!problem.has_euler()) return {};
+  Rows rows = {{"method", fmt::format("{}, summed by {} over {} parts", v1::Euler::Scheme_Name(problem.euler().scheme()),
+                                      v1::Reduction::Strategy_Name(problem.reduction().strategy()),
+                                      v1::Reduction::Partitioner_Name(problem.reduction().partitioner()))}};
+  if (job.metrics().empty()) return rows;
+  rows.push_back({"mesh", fmt::format("{:.0f} points and {:.0f} edges, prepared in {}", metric_of(job, "points"),
+                                      metric_of(job, "edges"), format_duration(metric_of(job, "mesh_seconds")))});
+  rows.push_back({"parts", fmt::format("{:.0f}, which cut {:.1f}% of the edges; {} to partition and {} to reorder",
+                                       metric_of(job, "parts"), 100 * metric_of(job, "cut_edge_share"),
+                                       format_duration(metric_of(job, "partition_seconds")),
+                                       format_duration(metric_of(job, "reorder_seconds")))});
   return rows;
 }
 
@@ -57,13 +78,8 @@ Rows facts_of(const v1::Job& job) {
     rows.push_back({"group", fmt::format("{}, as job {}", job.group_id(), spec::format_index(job.group_index()))});
   if (job.priority() != 0) rows.push_back({"priority", std::to_string(job.priority())});
   if (!job.resumed_from().empty()) rows.push_back({"resumes", "job " + job.resumed_from()});
-  if (job.problem().has_poisson())
-    rows.push_back({"method", v1::Poisson::Method_Name(job.problem().poisson().method())});
-  if (job.problem().has_incompressible_flow()) {
-    rows.push_back({"method", v1::Poisson::Method_Name(job.problem().incompressible_flow().pressure_method()) +
-                                  " for the pressure"});
-  }
-  if (job.problem().has_poisson() && !job.metrics().empty()) {
+  std::ranges::copy(facts_of_method(job), std::back_inserter(rows));
+  if (job.metrics().contains("relative_residual") && !job.problem().has_time()) {
     std::ranges::copy(facts_of_solve(job), std::back_inserter(rows));
   } else if (job.state() == v1::Job::SUCCEEDED) {
     const int steps = progress.step() - job.start_step();
@@ -76,6 +92,8 @@ Rows facts_of(const v1::Job& job) {
     const std::string text = describe_progress(progress);
     rows.push_back({"progress", text.substr(text.find_first_not_of(' '))});
   }
+  if (job.problem().has_euler() && job.metrics().contains("lift"))
+    rows.push_back({"forces", fmt::format("lift {:.6f}, drag {:.6f}", metric_of(job, "lift"), metric_of(job, "drag"))});
   return rows;
 }
 

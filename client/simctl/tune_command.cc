@@ -61,12 +61,13 @@ v1::Problem for_tuning(v1::Problem problem) {
   problem.clear_output();
   problem.clear_profile();
   const spec::Spec spec = spec::interpret(problem);
-  const std::int64_t steps = std::clamp(kUpdatesToRun / spec.grid().cell_count(), kFewestSteps, kMostSteps);
+  const std::int64_t steps = std::clamp(kUpdatesToRun / spec.cell_count(), kFewestSteps, kMostSteps);
   if (problem.time().has_tolerance() || spec.known_steps() > steps) {
     problem.mutable_time()->clear_tolerance();
     problem.mutable_time()->clear_longest_step();
     problem.mutable_time()->set_steps(static_cast<int>(steps));
   }
+  if (problem.has_euler() && !problem.has_time()) problem.mutable_euler()->set_max_iterations(static_cast<int>(steps));
   return problem;
 }
 
@@ -74,8 +75,9 @@ v1::Job run_and_delete(Session& session, const v1::Problem& problem) {
   const client::Client& server = session.server();
   const v1::Job job = server.submit(problem);
   session.set_parting_advice(parting_advice(session, job, ""));
-  session.console().note(
-      fmt::format("Tuning {} on {} cells, as job {}", job.name(), fmt::join(problem.grid().cells(), " x "), job.id()));
+  const std::string cells = problem.has_grid() ? fmt::to_string(fmt::join(problem.grid().cells(), " x "))
+                                               : std::to_string(spec::interpret(problem).cell_count());
+  session.console().note(fmt::format("Tuning {} on {} cells, as job {}", job.name(), cells, job.id()));
   ProgressView view(session.console(), /*show_progress=*/false);
   v1::Job ended = await_job(server, job.id(), view);
   session.set_parting_advice("");

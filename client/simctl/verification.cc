@@ -62,11 +62,12 @@ FollowPlan::Addition verify(Session& session, const v1::Job& job, const std::str
 
 void prepare_to_verify(v1::Problem& problem) {
   if (problem.device() != v1::Problem::CPU) problem.set_device(v1::Problem::GPU);
-  if (problem.device() == v1::Problem::CPU && spec::interpret(problem).precision == Precision::kFloat64)
+  const spec::Spec spec = spec::interpret(problem);
+  if (problem.device() == v1::Problem::CPU && spec.precision == Precision::kFloat64)
     refuse("--verify: on the CPU in float64, it would be compared with itself; use a GPU, or --set precision=FLOAT32");
   if (problem.output().dump_every() > 0) return;
   // Iterations and adaptive steps take their own way on each device, so only their start and their end can be compared.
-  const std::int64_t steps = spec::interpret(problem).known_steps();
+  const std::int64_t steps = spec.known_steps();
   problem.mutable_output()->set_dump_every(steps > 0 ? static_cast<int>(std::max<std::int64_t>(steps / kDumps, 1))
                                                      : std::numeric_limits<int>::max());
 }

@@ -16,6 +16,7 @@ struct Picture {
   int width = 0;
   int height = 0;
   std::vector<std::uint8_t> levels;
+  bool has_gaps = false;  ///< if so, level 0 is white, for where there is nothing
 };
 
 /// Draws a finite field from its least value to its greatest, in bounded memory. `spacing` is along x, y and z.

@@ -24,11 +24,16 @@ v1::Problem up_to(double end, v1::Problem problem) {
   problem.clear_check();
   problem.clear_profile();
   problem.clear_tuning();
+  problem.clear_reduction();
   problem.clear_time_limit_seconds();
   problem.mutable_time()->clear_stop();
   if (problem.has_poisson()) {
     problem.mutable_poisson()->clear_tolerance();
     problem.mutable_poisson()->clear_max_iterations();
+  }
+  if (problem.has_euler()) {
+    problem.mutable_euler()->clear_tolerance();
+    problem.mutable_euler()->clear_max_iterations();
   }
   v1::Output& output = *problem.mutable_output();
   output.clear_keep_checkpoint();
@@ -48,7 +53,7 @@ void expect_same_start(const v1::Problem& earlier, const v1::Problem& later) {
   const double end = std::min(end_time(earlier), end_time(later));
   if (differencer.Compare(up_to(end, earlier), up_to(end, later))) return;
   refuse(
-      "a job is resumed as it was, but for its end, name, device, check, time limit, profile, tuning, dumps and later "
+      "a job is resumed as it was, but for its end, name, device, check, time limit, profile, tuning, reduction, dumps and later "
       "output times; submit it anew for this change ({})",
       printable(shorten(differences.substr(0, differences.find('\n')), 200)));
 }
@@ -72,21 +77,23 @@ void expect_later_end(const v1::Job& earlier, const v1::Problem& later) {
 
 void expect_further_goal(const v1::Job& earlier, const v1::Problem& later) {
   const auto goal_of = [](const v1::Problem& problem) {
-    return std::get<poisson::Problem>(interpret(problem).model).settings.goal;
+    const Model model = interpret(problem).model;
+    return problem.has_euler() ? std::get<euler::Problem>(model).goal : std::get<poisson::Problem>(model).settings.goal;
   };
+  const char* kind = later.has_euler() ? "euler" : "poisson";
   const krylov::Goal from = goal_of(earlier.problem());
   const krylov::Goal to = goal_of(later);
   if (to.max_iterations < from.max_iterations)
-    refuse("poisson.max_iterations: may not be less than the {} of job {}", from.max_iterations, earlier.id());
+    refuse("{}.max_iterations: may not be less than the {} of job {}", kind, from.max_iterations, earlier.id());
   if (to.tolerance > from.tolerance || (to.tolerance == from.tolerance && earlier.state() == v1::Job::SUCCEEDED))
-    refuse("poisson.tolerance: job {} had {:g}; give a smaller one", earlier.id(), from.tolerance);
+    refuse("{}.tolerance: job {} had {:g}; give a smaller one", kind, earlier.id(), from.tolerance);
 }
 
 }  // namespace
 
 void expect_continuation(const v1::Job& earlier, const v1::Problem& later) {
   expect_same_start(earlier.problem(), later);
-  later.has_poisson() ? expect_further_goal(earlier, later) : expect_later_end(earlier, later);
+  later.has_time() ? expect_later_end(earlier, later) : expect_further_goal(earlier, later);
 }
 
 void expect_resumable(const v1::Job& job) {

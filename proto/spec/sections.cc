@@ -84,7 +84,7 @@ v1::InputField or_constant(bool given, const v1::InputField& field, double fallb
   return constant;
 }
 
-InputReader::InputReader(const v1::Problem& problem, const Grid& grid) : shape_(grid.shape()), seed_(problem.seed()) {
+InputReader::InputReader(const v1::Problem& problem, Shape shape) : shape_(std::move(shape)), seed_(problem.seed()) {
   for (const auto& entry : problem.parameters()) {
     within("parameters", [&] { formula::check_name(entry.first); });
     names_.insert(entry.first);
@@ -128,6 +128,12 @@ InputField InputReader::steady(const v1::InputField& field, const std::string& p
 formula::Formula InputReader::parse(const std::string& text, const std::string& path, formula::Names more) const {
   more.insert(names_.begin(), names_.end());
   return within(path, [&] { return formula::parse(text, more); });
+}
+
+formula::Formula InputReader::of_position(const std::string& text, const std::string& path) const {
+  const formula::Formula tree = parse(text, path, {});
+  if (tree.uses("t")) refuse("{}: this is steady, so it cannot depend on t", path);
+  return formula::bind(tree, values_);
 }
 
 InputField InputReader::stored(const v1::Array& given, const v1::InputField& field, const std::string& path) const {

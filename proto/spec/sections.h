@@ -24,7 +24,8 @@ v1::InputField or_constant(bool given, const v1::InputField& field, double fallb
 /// Reads the input fields of one problem.
 class InputReader {
  public:
-  InputReader(const v1::Problem& problem, const Grid& grid);
+  InputReader(const v1::Problem& problem, const Grid& grid) : InputReader(problem, grid.shape()) {}
+  InputReader(const v1::Problem& problem, Shape shape);
 
   /// For the fields on a side of the grid, whose arrays lack that axis.
   [[nodiscard]] InputReader on_side(int side) const;
@@ -42,6 +43,8 @@ class InputReader {
                                     const formula::Names& more) const;
   /// The same for a bare formula.
   [[nodiscard]] formula::Formula parse(const std::string& text, const std::string& path, formula::Names more) const;
+  /// A bare formula of x, y and z alone, once its parameters are bound.
+  [[nodiscard]] formula::Formula of_position(const std::string& text, const std::string& path) const;
 
  private:
   [[nodiscard]] InputField stored(const v1::Array& given, const v1::InputField& field, const std::string& path) const;

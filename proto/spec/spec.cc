@@ -8,26 +8,33 @@
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
 #include "proto/spec/advection.h"
+#include "proto/spec/euler.h"
 #include "proto/spec/flow.h"
 #include "proto/spec/linear_solve.h"
 #include "proto/spec/messages.h"
 #include "proto/spec/phase_field.h"
 #include "proto/spec/poisson.h"
+#include "proto/spec/reduction.h"
 
 namespace sim::spec {
 namespace {
 
 Spec interpret_kind(const v1::Problem& problem) {
+  if (!problem.has_euler() && problem.kind_case() != v1::Problem::KIND_NOT_SET) {
+    if (problem.has_mesh()) refuse("mesh: this kind of problem has a grid instead");
+    if (problem.has_reduction()) refuse("reduction: only a problem on a mesh has one");
+  }
   switch (problem.kind_case()) {
     case v1::Problem::kAdvection: return interpret_advection(problem);
     case v1::Problem::kPhaseField: return interpret_phase_field(problem);
     case v1::Problem::kPoisson: return interpret_poisson(problem);
     case v1::Problem::kIncompressibleFlow: return interpret_flow(problem);
+    case v1::Problem::kEuler: return interpret_euler(problem);
     case v1::Problem::KIND_NOT_SET: break;
   }
   refuse(
-      "the problem has no kind; add advection {{...}}, phase_field {{...}}, poisson {{...}} or incompressible_flow "
-      "{{...}}");
+      "the problem has no kind; add advection {{...}}, phase_field {{...}}, poisson {{...}}, incompressible_flow "
+      "{{...}} or euler {{...}}");
 }
 
 }  // namespace
@@ -36,8 +43,15 @@ std::int64_t Spec::memory_bytes() const {
   return std::visit([&](const auto& kind) { return memory_bytes_of(kind, precision); }, model);
 }
 
-const Grid& Spec::grid() const {
-  return std::visit([](const auto& kind) -> const Grid& { return kind.grid; }, model);
+std::int64_t Spec::cell_count() const {
+  const auto cells_of = [](const auto& kind) {
+    if constexpr (requires { kind.grid; }) {
+      return kind.grid.cell_count();
+    } else {
+      return outline_of(kind.mesh).cells;
+    }
+  };
+  return std::visit(cells_of, model);
 }
 
 std::int64_t Spec::known_steps() const {
@@ -45,6 +59,8 @@ std::int64_t Spec::known_steps() const {
     if constexpr (requires { kind.time; }) {
       const Schedule time = kind.time;
       if (const auto* fixed = std::get_if<FixedSteps>(&time)) return fixed->count;
+    } else if constexpr (requires { kind.unsteady; }) {
+      if (kind.unsteady) return kind.unsteady->count;
     }
     return 0;
   };
@@ -132,13 +148,17 @@ v1::Problem with_choices(v1::Problem problem, const Spec& spec) {
     problem.mutable_poisson()->set_method(to_message(model->settings.method));
   if (const auto* model = std::get_if<flow::Problem>(&spec.model))
     problem.mutable_incompressible_flow()->set_pressure_method(to_message(model->pressure.method));
+  if (const auto* model = std::get_if<euler::Problem>(&spec.model)) {
+    problem.mutable_euler()->set_scheme(model->scheme == euler::Scheme::kJst ? v1::Euler::JST : v1::Euler::ROE);
+    note_choices(model->reduction, *problem.mutable_reduction());
+  }
   return problem;
 }
 
-void expect_room(std::int64_t needed, std::int64_t available, const std::string& device_name) {
+void expect_room(const v1::Problem& problem, std::int64_t needed, std::int64_t available, const std::string& device_name) {
   if (needed <= available) return;
   fail(Reason::kOutOfMemory,
-       "grid.cells: too large for {}: the job needs {} bytes ({}), and {} bytes ({}) are available", device_name,
+       "{}: too large for {}: the job needs {} bytes ({}), and {} bytes ({}) are available", problem.has_mesh() ? "mesh" : "grid.cells", device_name,
        needed, format_size(needed), available, format_size(available));
 }
 

@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "kernels/advection/problem.h"
+#include "kernels/euler/problem.h"
 #include "kernels/flow/problem.h"
 #include "kernels/phase_field/problem.h"
 #include "kernels/poisson/problem.h"
@@ -19,7 +20,7 @@ constexpr std::size_t kMaxNameBytes = 200;
 
 /// One alternative a problem kind. Each comes with make_solver, check_inputs_of, memory_bytes_of, result_shapes_of and
 /// hash.
-using Model = std::variant<advection::Problem, phase_field::Problem, poisson::Problem, flow::Problem>;
+using Model = std::variant<advection::Problem, phase_field::Problem, poisson::Problem, flow::Problem, euler::Problem>;
 
 /// What a problem means, with its defaults filled in.
 struct Spec {
@@ -28,7 +29,8 @@ struct Spec {
   OutputPlan output;
 
   [[nodiscard]] std::int64_t memory_bytes() const;
-  [[nodiscard]] const Grid& grid() const;
+  /// Of its grid or mesh.
+  [[nodiscard]] std::int64_t cell_count() const;
   /// 0 if they cannot be counted before the run.
   [[nodiscard]] std::int64_t known_steps() const;
   /// Of every field that the solver has.
@@ -57,7 +59,7 @@ Spec interpret(const v1::Problem& problem);
 /// The problem with what it left open filled in: precision, device, method and longest step.
 v1::Problem with_choices(v1::Problem problem, const Spec& spec);
 
-/// Refuses a job that needs more than the `available` bytes of a device.
-void expect_room(std::int64_t needed, std::int64_t available, const std::string& device_name);
+/// Refuses a problem that needs more than the `available` bytes of a device.
+void expect_room(const v1::Problem& problem, std::int64_t needed, std::int64_t available, const std::string& device_name);
 
 }  // namespace sim::spec

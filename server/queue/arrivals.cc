@@ -46,7 +46,7 @@ std::optional<v1::Job> JobQueue::find_repeated(const v1::Job& job, const std::st
 
 v1::Job JobQueue::admit(v1::Job job) {
   const std::scoped_lock lock(mutex_);
-  pool_.expect_placeable(device_wanted_by(job), job.memory_bytes());
+  pool_.expect_placeable(device_wanted_by(job), job);
   job.set_device_note(pool_.note_for(job));
   return job;
 }

@@ -198,10 +198,10 @@ double DevicePool::fraction_done_in(const std::string& group_id) const {
   return sum;
 }
 
-void DevicePool::expect_placeable(v1::Problem::Device requested, std::int64_t memory_bytes) const {
+void DevicePool::expect_placeable(v1::Problem::Device requested, const v1::Job& job) const {
   const Slot* roomiest = largest(kind_for(requested));
   if (roomiest == nullptr) fail(Reason::kNoSuchDevice, "device: the server has no GPU: {}", survey_.no_gpu_reason());
-  spec::expect_room(memory_bytes, roomiest->device.memory_bytes(), label_of(roomiest->device));
+  spec::expect_room(job.problem(), job.memory_bytes(), roomiest->device.memory_bytes(), label_of(roomiest->device));
 }
 
 std::string DevicePool::note_for(const v1::Job& job) const {

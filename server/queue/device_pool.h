@@ -83,7 +83,7 @@ class DevicePool {
   [[nodiscard]] double fraction_done_in(const std::string& group_id) const;
 
   /// Refuses a job that no device could ever run.
-  void expect_placeable(v1::Problem::Device requested, std::int64_t memory_bytes) const;
+  void expect_placeable(v1::Problem::Device requested, const v1::Job& job) const;
 
   /// Why the job gets less than it may have: the CPU, or one GPU. Empty if it does not.
   [[nodiscard]] std::string note_for(const v1::Job& job) const;

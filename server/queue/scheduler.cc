@@ -75,7 +75,7 @@ std::string Scheduler::waiting_reason(const v1::Job& job) const {
   const Queued& queued = queued_.at(job.id());
   if (!queued.place) return fmt::format("it needs the result of job {}", fmt::join(job.waits_for(), " and job "));
   try {
-    pool_.expect_placeable(queued.requested, job.memory_bytes());
+    pool_.expect_placeable(queued.requested, job);
   } catch (const Error& error) {
     return error.what();  // the daemon has restarted with other devices
   }

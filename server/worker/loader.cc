@@ -77,7 +77,7 @@ bool Loader::wants_tuning() const {
   const v1::Problem& problem = lease_.problem();
   if (problem.tuning() == v1::Problem::ALWAYS) return !tuner_.choices().empty();
   if (problem.tuning() == v1::Problem::NEVER || !tuner_.has_untuned()) return false;
-  const auto cells = static_cast<double>(std::max(spec_.grid().cell_count(), kLeastCellsAStep));
+  const auto cells = static_cast<double>(std::max(spec_.cell_count(), kLeastCellsAStep));
   return cells * static_cast<double>(spec_.known_steps() - lease_.checkpoint().step()) >= kUpdatesWorthTuning;
 }
 

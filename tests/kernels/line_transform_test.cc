@@ -24,7 +24,7 @@ using ::testing::ElementsAre;
 constexpr int kOldestSharedBytes = 64 << 10;
 
 Grid periodic_grid(const std::vector<int>& cells) {
-  return spec::interpret(problem_from(kSpinodal, {spinodal_grid(cells)})).grid();
+  return spec::read_grid(problem_from(kSpinodal, {spinodal_grid(cells)}).grid());
 }
 
 // Such as "<x*x>": an inverse leg along x, an action, and a forward leg.

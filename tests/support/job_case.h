@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "proto/spec/sections.h"
 #include "proto/spec/spec.h"
 #include "tests/support/problems.h"
 #include "tests/support/recording_sink.h"
@@ -16,8 +17,12 @@ namespace sim::testing {
 class JobCase {
  public:
   JobCase(Target target, const std::string& text, const Changes& changes = {})
-      : spec_(spec::interpret(problem_from(text, changes))),
-        solver(std::visit([&](const auto& model) { return make_solver(model, target, {}); }, spec_.model)) {}
+      : JobCase(target, problem_from(text, changes), {}) {}
+
+  JobCase(Target target, const v1::Problem& problem, const ArrayOpener& open_array)
+      : spec_(spec::interpret(problem)),
+        grid_(problem.has_grid() ? spec::read_grid(problem.grid()) : Grid()),
+        solver(std::visit([&](const auto& model) { return make_solver(model, target, open_array); }, spec_.model)) {}
 
   /// Through the run loop, to the end.
   JobCase& run() {
@@ -25,7 +30,8 @@ class JobCase {
     return *this;
   }
 
-  [[nodiscard]] const Grid& grid() const { return spec_.grid(); }
+  [[nodiscard]] const Grid& grid() const { return grid_; }
+  [[nodiscard]] const spec::Model& model() const { return spec_.model; }
   [[nodiscard]] const OutputPlan& plan() const { return spec_.output; }
   [[nodiscard]] std::vector<double> field(const std::string& name) const {
     return all_values(*solver->fields().at(name));
@@ -51,6 +57,7 @@ class JobCase {
 
  private:
   spec::Spec spec_;
+  Grid grid_;
 
  public:
   std::unique_ptr<Solver> solver;

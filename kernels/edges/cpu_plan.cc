@@ -1,0 +1,13 @@
+#include <omp.h>
+
+#include "kernels/device/cpu_backend.h"
+#include "kernels/edges/planner.h"
+
+namespace sim::edges {
+
+Plan<CpuBackend> make_plan(CpuBackend& backend, const Graph& graph, const Settings& settings, Footprint footprint,
+                           Precision precision) {
+  return Planner(backend, graph, settings, footprint, {.processors = omp_get_max_threads()}).make(precision);
+}
+
+}  // namespace sim::edges

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "kernels/device/cuda_backend.cuh"
+#include "kernels/edges/scatter_kernels.cuh"
+
+namespace sim::edges {
+namespace gpu {
+
+// A kernel keeps its attributes from job to job, so each launch sets them.
+template <class P>
+void launch_by_part(void (*kernel)(Layout, P), int threads, int shared_bytes, const Layout& layout, const P& physics) {
+  check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
+             "give a kernel its shared memory");
+  check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, layout.shared_memory_percent),
+             "split shared memory and cache");
+  kernel<<<layout.parts, threads, shared_bytes, CudaBackend::stream()>>>(layout, physics);
+}
+
+}  // namespace gpu
+
+template <Physics P>
+void reduce(CudaBackend& backend, const Layout& layout, const P& physics) {
+  const Timer timer(P::kName, layout.bytes_moved<P>());
+  if (layout.strategy == Strategy::kGather) {
+    const int threads = std::min(divide_up(layout.largest_part, kSliceNodes) * kSliceNodes, gpu::kMostPartThreads);
+    gpu::launch_by_part(layout.halo != nullptr ? gpu::gather_kernel<P, true> : gpu::gather_kernel<P, false>, threads,
+                        layout.largest_tile * kStagedBytes<typename P::Node>, layout, physics);
+  } else if (layout.strategy == Strategy::kPartitioned) {
+    const int threads = layout.largest_part > gpu::kCopyThreads ? gpu::kCopyThreads : gpu::kEdgeThreads;
+    gpu::launch_by_part(gpu::partitioned_kernel<P>, threads, layout.largest_part * sizeof(typename P::Sums), layout,
+                        physics);
+  } else {
+    const bool atomic = layout.strategy == Strategy::kAtomic;
+    const int blocks = atomic ? layout.slots / gpu::kEdgeThreads + 1 : layout.copies;
+    gpu::scatter_kernel<<<blocks, atomic ? gpu::kEdgeThreads : gpu::kCopyThreads, 0, backend.stream()>>>(
+        layout, physics, atomic ? gpu::kEdgeThreads : divide_up(layout.slots, blocks));
+    backend.count_launch();
+    gpu::merge_kernel<<<divide_up(layout.nodes, gpu::kEdgeThreads), gpu::kEdgeThreads, 0, backend.stream()>>>(layout,
+                                                                                                              physics);
+  }
+  backend.count_launch();
+}
+
+}  // namespace sim::edges

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace sim::edges {
+
+/// Each edge has two slots, which an int counts.
+constexpr std::int64_t kMaxEdges = 1'000'000'000;
+constexpr int kMaxCopies = 1024;
+
+enum class Strategy : std::uint8_t { kAtomic, kGather, kReplicated, kPartitioned };
+enum class Partitioner : std::uint8_t { kMetis, kBlocks, kCoordinate };
+
+/// The fields are those of sim.v1.Reduction.
+struct Settings {
+  Strategy strategy = Strategy::kGather;
+  Partitioner partitioner = Partitioner::kCoordinate;
+  std::optional<int> parts{};
+  int copies = 64;
+  std::optional<int> shared_memory_percent{};
+};
+
+/// The most that any physics which an engine will run has for one node, in bytes.
+struct Footprint {
+  int node_bytes = 0;
+  int sum_bytes = 0;
+};
+
+/// How large a graph is, or may be.
+struct Size {
+  std::int64_t nodes = 0;
+  std::int64_t edges = 0;
+};
+
+/// How many values an engine keeps of each array by edge, at most.
+constexpr std::int64_t most_slots(Strategy strategy, std::int64_t edges) {
+  return strategy == Strategy::kGather || strategy == Strategy::kPartitioned ? 2 * edges : edges;
+}
+
+/// Bytes of the device's memory.
+struct Memory {
+  std::int64_t kept;
+  std::int64_t while_planning;
+};
+
+constexpr Memory memory_of(const Settings& settings, Size size, Footprint footprint) {
+  const std::int64_t slots = most_slots(settings.strategy, size.edges);
+  const std::int64_t copies = settings.strategy == Strategy::kReplicated ? settings.copies : 1;
+  return {size.nodes * (12 + copies * footprint.sum_bytes) + slots * 12, size.nodes * 32 + size.edges * 8 + slots * 28};
+}
+
+}  // namespace sim::edges

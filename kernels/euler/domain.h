@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/euler/problem.h"
+#include "kernels/mesh/dual.h"
+
+namespace sim::euler {
+
+/// As Border, for any gas.
+struct BorderAreas {
+  int point;
+  mesh::Point wall{};
+  mesh::Point open{};
+  mesh::Point loaded{};
+};
+
+/// A problem's geometry on the host, in the user's numbering.
+struct Domain {
+  int dimensions = 0;
+  std::vector<mesh::Point> points{};
+  mesh::Dual dual{};
+  std::vector<BorderAreas> borders{};
+  std::optional<std::string> warning{};
+};
+
+/// Refuses a mesh that is not sound, and boundary conditions that do not fit it.
+Domain make_domain(const Problem& problem, const ArrayOpener& open_array);
+
+/// About the most memory that make_domain() and partitioning take.
+std::int64_t host_bytes_of(const mesh::Outline& outline);
+
+/// "point 12, where x = 0.5, y = 3.5".
+std::string name_point(const std::vector<mesh::Point>& points, int dimensions, int index);
+
+}  // namespace sim::euler

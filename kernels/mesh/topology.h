@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "kernels/mesh/mesh.h"
+
+namespace sim::mesh {
+
+/// One of a cell's faces.
+struct CellFace {
+  int cell;
+  int face;
+};
+
+/// Where a mesh ends.
+struct Boundary {
+  static constexpr int kInside = -1;
+
+  std::vector<CellFace> faces;
+  /// For each face of each group: its index among those, or kInside if it lies between two cells.
+  std::vector<std::vector<int>> of_groups;
+};
+
+/// Also checks all of the mesh. It refuses, by the element's number: a corner that is no point, a point that is not
+/// finite, a cell that is degenerate or tangled, cells that overlap at a face, and a group's face that no cell has.
+Boundary find_boundary(const Mesh& mesh);
+
+}  // namespace sim::mesh
