@@ -132,8 +132,7 @@ void InputFiles::for_each_in_parallel(const std::function<void(const Input&, Arr
     }
     tasks.push_back(std::async(std::launch::async, [&] {
       const Input& input = entry.second;
-      within(fmt::format("{} ({})", input.field, input.arrays.front()->source()),
-             [&] { work(input, *input.open()); });
+      within(fmt::format("{} ({})", input.field, input.arrays.front()->source()), [&] { work(input, *input.open()); });
     }));
   }
   for (std::future<void>& task : tasks) task.get();

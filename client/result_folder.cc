@@ -90,7 +90,8 @@ void ResultFolder::add_snapshot(const v1::Snapshot& snapshot) {
     if (!selection_.has_field(entry.first)) continue;
     const fs::path file = snapshot_file(folder_, entry.first, snapshot.step());
     if (!unless_damaged(file, [&] { fetch(entry.second, file); })) continue;
-    if (selection_.names_steps()) to_draw_[with_mesh(snapshot_file(folder_, kMeshStem, snapshot.step()))][entry.first] = file;
+    if (selection_.names_steps())
+      to_draw_[with_mesh(snapshot_file(folder_, kMeshStem, snapshot.step()))][entry.first] = file;
   }
   if (!selection_.names_fields() && selection_.slice().empty()) fetch_stages(snapshot);
   if (damaged_.size() == damaged_before) add_to_index(snapshot);
@@ -124,7 +125,8 @@ void ResultFolder::fetch_fields(const v1::Job& job) {
   for (const auto& entry : job.fields()) {
     if (!selection_.has_field(entry.first) || !selection_.has_final_fields(job)) continue;
     const fs::path file = field_file(folder_, entry.first);
-    if (unless_damaged(file, [&] { fetch(entry.second, file); })) to_draw_[with_mesh(field_file(folder_, kMeshStem))][entry.first] = file;
+    if (unless_damaged(file, [&] { fetch(entry.second, file); }))
+      to_draw_[with_mesh(field_file(folder_, kMeshStem))][entry.first] = file;
   }
   has_series_ = job.has_series() && selection_.is_everything() &&
                 unless_damaged(folder_ / kSeriesFile, [&] { write_series(job.series()); });
@@ -138,7 +140,8 @@ void ResultFolder::draw_fields() {
   if (to_draw_.empty()) return;
   if (job_.problem().has_mesh()) {
     has_pictures_ = false;
-    has_meshes_ = unless_damaged(to_draw_.begin()->first, [&] { has_pictures_ = draw_on_mesh(job_.problem(), server_, to_draw_); });
+    has_meshes_ = unless_damaged(to_draw_.begin()->first,
+                                 [&] { has_pictures_ = draw_on_mesh(job_.problem(), server_, to_draw_); });
     return;
   }
   const std::array<double, 3> spacing = selection_.spacing_left(spec::read_grid(job_.problem().grid()).spacing);

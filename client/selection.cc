@@ -28,7 +28,8 @@ Selection::Selection(const v1::Problem& problem, const std::vector<std::string>&
   for (const std::string& name : fields) within("--field", [&] { spec::expect_field(name, shapes); });
   std::erase_if(shapes, [&](const auto& entry) { return !has_field(entry.first); });
   for (const std::string& text : steps) within("--step", [&] { add_step(text); });
-  if (problem.has_mesh() && !slices.empty()) refuse("--slice: a mesh has no axes of cells; slice fields.vtu in ParaView");
+  if (problem.has_mesh() && !slices.empty())
+    refuse("--slice: a mesh has no axes of cells; slice fields.vtu in ParaView");
   for (const std::string& text : slices) within("--slice", [&] { add_slice(text, shapes); });
 }
 

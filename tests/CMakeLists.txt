@@ -58,6 +58,7 @@ add_executable(unit_tests
   kernels/advection_test.cc
   kernels/convergence_test.cc
   kernels/edges_test.cc
+  kernels/euler_test.cc
   kernels/fft_test.cc
   kernels/first_order_test.cc
   kernels/fixed_steps_test.cc
@@ -66,6 +67,7 @@ add_executable(unit_tests
   kernels/instruments_test.cc
   kernels/line_transform_test.cc
   kernels/mesh_picture_test.cc
+  kernels/mesh_test.cc
   kernels/npy_test.cc
   kernels/phase_field_accuracy_test.cc
   kernels/phase_field_noise_test.cc
@@ -76,6 +78,7 @@ add_executable(unit_tests
   kernels/poisson_methods_test.cc
   kernels/text_test.cc
   proto/contest_spec_test.cc
+  proto/euler_spec_test.cc
   proto/flow_spec_test.cc
   proto/phase_field_spec_test.cc
   proto/poisson_spec_test.cc
@@ -85,7 +88,7 @@ add_executable(unit_tests
   server/run_loop_test.cc
   server/settings_test.cc
   server/tuner_test.cc)
-target_link_libraries(unit_tests PRIVATE sim_test_support sim_fuzz_targets sim_queue_tests)
+target_link_libraries(unit_tests PRIVATE sim_test_support sim_fuzz_targets sim_queue_tests PNG::PNG)
 
 add_executable(validation_tests validation/large_grid_test.cc)
 target_link_libraries(validation_tests PRIVATE sim_test_support GTest::gmock GTest::gtest_main)

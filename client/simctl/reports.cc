@@ -27,7 +27,9 @@ const char* verb_for(v1::Job::State state) {
   }
 }
 
-double metric_of(const v1::Job& job, const char* name) { return job.metrics().contains(name) ? job.metrics().at(name) : 0; }
+double metric_of(const v1::Job& job, const char* name) {
+  return job.metrics().contains(name) ? job.metrics().at(name) : 0;
+}
 
 Rows facts_of_solve(const v1::Job& job) {
   const bool timed_apart = job.metrics().contains("solve_seconds");
@@ -46,11 +48,13 @@ Rows facts_of_method(const v1::Job& job) {
   const v1::Problem& problem = job.problem();
   if (problem.has_poisson()) return {{"method", v1::Poisson::Method_Name(problem.poisson().method())}};
   if (problem.has_incompressible_flow())
-    return {{"method", v1::Poisson::Method_Name(problem.incompressible_flow().pressure_method()) + " for the pressure"}};
+    return {
+        {"method", v1::Poisson::Method_Name(problem.incompressible_flow().pressure_method()) + " for the pressure"}};
   if (!problem.has_euler()) return {};
-  Rows rows = {{"method", fmt::format("{}, summed by {} over {} parts", v1::Euler::Scheme_Name(problem.euler().scheme()),
-                                      v1::Reduction::Strategy_Name(problem.reduction().strategy()),
-                                      v1::Reduction::Partitioner_Name(problem.reduction().partitioner()))}};
+  Rows rows = {
+      {"method", fmt::format("{}, summed by {} over {} parts", v1::Euler::Scheme_Name(problem.euler().scheme()),
+                             v1::Reduction::Strategy_Name(problem.reduction().strategy()),
+                             v1::Reduction::Partitioner_Name(problem.reduction().partitioner()))}};
   if (job.metrics().empty()) return rows;
   rows.push_back({"mesh", fmt::format("{:.0f} points and {:.0f} edges, prepared in {}", metric_of(job, "points"),
                                       metric_of(job, "edges"), format_duration(metric_of(job, "mesh_seconds")))});

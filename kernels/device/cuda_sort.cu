@@ -14,8 +14,9 @@ void sort_by_key(CudaBackend& backend, int count, int largest_key, int* keys, in
   std::size_t bytes = 0;
   const auto sort = [&](void* scratch) {
     const auto bits = static_cast<int>(std::bit_width<unsigned>(largest_key));
-    check_cuda(cub::DeviceRadixSort::SortPairs(scratch, bytes, both_keys, both_values, count, 0, bits, backend.stream()),
-               "sort");
+    check_cuda(
+        cub::DeviceRadixSort::SortPairs(scratch, bytes, both_keys, both_values, count, 0, bits, backend.stream()),
+        "sort");
   };
   sort(nullptr);  // only asks for the bytes
   sort(CudaBackend::allocate<std::byte>(bytes).get());

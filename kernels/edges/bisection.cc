@@ -48,10 +48,9 @@ class Bisection {
     }
     const int middle = first + (end - first) / 2;
     // Ties go by the other coordinates, so that a plane of a lattice is cut in one piece.
-    std::ranges::nth_element(own, own.begin() + (start_of(middle) - start_of(first)), {},
-                             [axis = widest_axis(own)](const Located& one) {
-                               return std::tie(one.position[axis], one.position, one.node);
-                             });
+    std::ranges::nth_element(
+        own, own.begin() + (start_of(middle) - start_of(first)), {},
+        [axis = widest_axis(own)](const Located& one) { return std::tie(one.position[axis], one.position, one.node); });
 #pragma omp task if (own.size() > kFewNodes)
     cut(first, middle);
     cut(middle, end);

@@ -74,7 +74,9 @@ void reduce(CpuBackend& backend, const Layout& layout, const P& physics) {
     Workers(tasks, layout.slots).run([&](int /*worker*/, std::int64_t first, std::int64_t end) { work({first, end}); });
   };
   switch (layout.strategy) {
-    case Strategy::kGather: share_out(layout.nodes, [&](cpu::Run nodes) { cpu::gather(layout, physics, nodes); }); return;
+    case Strategy::kGather:
+      share_out(layout.nodes, [&](cpu::Run nodes) { cpu::gather(layout, physics, nodes); });
+      return;
     case Strategy::kPartitioned:
       share_out(layout.parts, [&](cpu::Run parts) {
         for (int part = parts.first; part < parts.end; ++part) {

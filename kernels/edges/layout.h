@@ -26,11 +26,11 @@ struct Layout {
   const int* part_starts = nullptr;
   const int* slot_starts = nullptr;  ///< of each node for GATHER, and of each part for PARTITIONED
 
-  const Ends* ends = nullptr;  ///< by slot, except for GATHER; in PARTITIONED, the first is in the slot's part
+  const Ends* ends = nullptr;   ///< by slot, except for GATHER; in PARTITIONED, the first is in the slot's part
   const int* others = nullptr;  ///< for GATHER, the far end of each slot
 
-  /// In place of `others`, where a block first stages a tile in shared memory: its part, and then the halo of nodes that
-  /// the part's edges lead to.
+  /// In place of `others`, where a block first stages a tile in shared memory: its part, and then the halo of nodes
+  /// that the part's edges lead to.
   const std::uint16_t* others_in_tile = nullptr;
   const int* halo_starts = nullptr;
   const int* halo = nullptr;

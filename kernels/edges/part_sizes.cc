@@ -17,7 +17,8 @@ int usual_parts(const Settings& settings, int nodes, Machine machine, int most_n
     const int rounds = divide_up(divide_up(nodes, machine.processors), kLargestCpuPart);
     return std::min(rounds * machine.processors, divide_up(nodes, kSliceNodes));
   }
-  const int slices = std::clamp(divide_up(nodes, 2 * machine.processors * kSliceNodes), 1, kLargestGpuPart / kSliceNodes);
+  const int slices =
+      std::clamp(divide_up(nodes, 2 * machine.processors * kSliceNodes), 1, kLargestGpuPart / kSliceNodes);
   const int size = std::min(slices * kSliceNodes, most_nodes);
   return divide_up(nodes, settings.partitioner == Partitioner::kMetis ? size - size / 30 : size);  // its imbalance
 }

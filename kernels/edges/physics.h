@@ -4,7 +4,7 @@
 #include <array>
 #include <concepts>
 
-#include "kernels/core/portable.h"
+#include "kernels/core/unrolled.h"
 #include "kernels/edges/settings.h"
 
 namespace sim::edges {
@@ -37,8 +37,7 @@ concept Physics = requires(const P& physics, int index, typename P::Sums sums) {
 
 template <class Real, std::size_t kCount>
 SIM_INLINE void add_to(std::array<Real, kCount>& sums, const std::array<Real, kCount>& more) {
-  SIM_UNROLL
-  for (std::size_t index = 0; index < kCount; ++index) sums[index] += more[index];
+  unrolled<kCount>([&](int index) { sums[index] += more[index]; });
 }
 
 /// A Node in shared memory, where a stride of an odd number of loads spreads neighbours over all banks.

@@ -66,7 +66,8 @@ class Planner {
     const std::vector<int> part_of =
         settings_.partitioner == Partitioner::kCoordinate
             ? partition_by_coordinate(graph_.positions, sizes.parts)
-            : partition_by_metis(graph_.nodes, to_host(backend_, graph_.edges, graph_.edge_count), sizes.parts, sizes.most_nodes);
+            : partition_by_metis(graph_.nodes, to_host(backend_, graph_.edges, graph_.edge_count), sizes.parts,
+                                 sizes.most_nodes);
     layout_.parts = std::ranges::max(part_of) + 1;
     backend_.upload(std::span(part_of), part_at_.get());
   }

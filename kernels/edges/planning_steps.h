@@ -176,11 +176,10 @@ struct ListOthersInTile {
     const int part = graph.part_at[graph.from(visit_at[slot])];
     const int other = graph.to(visit_at[slot]);
     const int halo_start = layout.halo_starts[part];
-    const int as_if_placed =
-        graph.part_at[other] == part
-            ? other
-            : layout.part_starts[part + 1] - halo_start +
-                  first_not_below(layout.halo, halo_start, layout.halo_starts[part + 1], other);
+    const int as_if_placed = graph.part_at[other] == part
+                                 ? other
+                                 : layout.part_starts[part + 1] - halo_start +
+                                       first_not_below(layout.halo, halo_start, layout.halo_starts[part + 1], other);
     others[slot] = static_cast<std::uint16_t>(as_if_placed - layout.part_starts[part]);
   }
 };

@@ -82,16 +82,17 @@ void Course::record(const FirstFault& first, const std::string& place) {
   std::string what = "the state has overflowed";
   if (fault.pressure <= 0) what = fmt::format("negative pressure, {:.3g},", fault.pressure);
   if (fault.density <= 0) what = fmt::format("negative density, {:.3g},", fault.density);
-  fault_ = Error(Reason::kBlowUp,
-                 fmt::format("{} at {}, in {} {}; {}", what, place, problem_.unsteady ? "step" : "iteration", step, advice()));
+  fault_ = Error(Reason::kBlowUp, fmt::format("{} at {}, in {} {}; {}", what, place,
+                                              problem_.unsteady ? "step" : "iteration", step, advice()));
 }
 
 std::optional<std::string> Course::warn_of_speed(double crossings) {
   const double courant = problem_.unsteady ? crossings * problem_.unsteady->longest_step() : 0;
   if (courant <= kMaxCourant || std::exchange(warned_of_speed_, true)) return std::nullopt;
-  return fmt::format("the Courant number has grown to {:.3g} by step {}, and above {} the run may be unstable; use a "
-                     "time.step below {:.3g}",
-                     courant, step_, kMaxCourant, kMaxCourant / crossings);
+  return fmt::format(
+      "the Courant number has grown to {:.3g} by step {}, and above {} the run may be unstable; use a "
+      "time.step below {:.3g}",
+      courant, step_, kMaxCourant, kMaxCourant / crossings);
 }
 
 std::string Course::advice() const {

@@ -33,9 +33,10 @@ class Conditions {
       if (std::ranges::any_of(boundary_.of_groups[group], is_left)) names.push_back(quote(mesh_.groups[group].name));
     }
     const std::string where = shorten(fmt::to_string(fmt::join(names, ", ")), 200);
-    return fmt::format("the boundary has {} without a condition ({}), taken as a slip wall whose force does not count{}",
-                       count_of(left, "face"), names.empty() ? "in no group" : "in " + where,
-                       names.empty() ? "" : "; list a group under euler.symmetry if that is meant");
+    return fmt::format(
+        "the boundary has {} without a condition ({}), taken as a slip wall whose force does not count{}",
+        count_of(left, "face"), names.empty() ? "in no group" : "in " + where,
+        names.empty() ? "" : "; list a group under euler.symmetry if that is meant");
   }
 
  private:
@@ -69,6 +70,7 @@ class Conditions {
 std::vector<BorderAreas> borders_of(const mesh::Mesh& mesh, const mesh::Boundary& boundary,
                                     const Conditions& conditions) {
   std::vector<BorderAreas> borders;
+  std::vector<double> surfaces;
   std::vector<int> border_of(mesh.points.size(), -1);
   for (std::size_t index = 0; index < boundary.faces.size(); ++index) {
     const mesh::Face face = mesh::Cell(mesh, boundary.faces[index].cell).face(boundary.faces[index].face);
@@ -77,12 +79,18 @@ std::vector<BorderAreas> borders_of(const mesh::Mesh& mesh, const mesh::Boundary
       if (known < 0) {
         known = static_cast<int>(borders.size());
         borders.push_back({face[place]});
+        surfaces.push_back(0);
       }
       using mesh::operator+=;
       const mesh::Point area = area_at_corner(mesh, face, place);
       (conditions.at(index) == "far_field" ? borders[known].open : borders[known].wall) += area;
       if (conditions.at(index) == "wall") borders[known].loaded += area;
+      surfaces[known] += mesh::length(area);
     }
+  }
+  // At the edge of a plate with no thickness, the sides cancel, and what rounding leaves is no direction.
+  for (std::size_t index = 0; index < borders.size(); ++index) {
+    if (mesh::length(borders[index].wall) < 1e-9 * surfaces[index]) borders[index].wall = {};
   }
   return borders;
 }
@@ -103,7 +111,8 @@ Domain make_domain(const Problem& problem, const ArrayOpener& open_array) {
   mesh::Mesh mesh = load(problem.mesh, open_array);
   const mesh::Boundary boundary = within(problem.mesh.label, [&] { return find_boundary(mesh); });
   const Conditions conditions(problem, mesh, boundary);
-  Domain domain{.dimensions = mesh.dimensions, .dual = median_dual(mesh), .borders = borders_of(mesh, boundary, conditions)};
+  Domain domain{
+      .dimensions = mesh.dimensions, .dual = median_dual(mesh), .borders = borders_of(mesh, boundary, conditions)};
   // A vessel needs no conditions, but beside an opening a missing one is more likely a slip.
   if (!problem.far_field.empty()) domain.warning = conditions.warn_of_the_rest();
   domain.points = std::move(mesh.points);

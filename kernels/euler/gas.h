@@ -3,16 +3,9 @@
 #include <array>
 #include <cmath>
 
-#include "kernels/core/portable.h"
+#include "kernels/core/unrolled.h"
 
 namespace sim::euler {
-
-/// Calls `body(i)` for each i below kCount, unrolled, so that arrays stay in registers.
-template <int kCount, class Body>
-SIM_INLINE void unrolled(const Body& body) {
-  SIM_UNROLL
-  for (int index = 0; index < kCount; ++index) body(index);
-}
 
 /// A perfect gas in so many dimensions.
 template <class Number, int kDimensions>

@@ -17,8 +17,8 @@ std::int64_t device_bytes(const Problem& problem, const mesh::Outline& outline) 
   constexpr std::int64_t kPointBytes = 7 * sizeof(typename G::State) + sizeof(Border<G>) + 48;
   constexpr std::int64_t kSlotBytes = G::kAxes * sizeof(Real) + sizeof(Scaling) + 1;
   constexpr std::int64_t kGivenEdgeBytes = sizeof(mesh::Point) + 2 * sizeof(int);
-  return engine.kept + std::max(engine.while_planning, slots * kSlotBytes + outline.points * kPointBytes +
-                                                           outline.edges() * kGivenEdgeBytes);
+  return engine.kept + std::max(engine.while_planning,
+                                slots * kSlotBytes + outline.points * kPointBytes + outline.edges() * kGivenEdgeBytes);
 }
 
 }  // namespace

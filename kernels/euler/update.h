@@ -55,7 +55,8 @@ struct Update {
   /// Takes the net flux out through the point's edges, and the sum of their radii.
   SIM_INLINE void operator()(int node, Conserved outflow, Real radii) const {
     const State own = current[node];
-    if (const int border = border_at[node]; border >= 0) add_boundary(borders[border], own, outflow, radii);
+    const int border = border_at[node];
+    if (border >= 0) add_boundary(borders[border], own, outflow, radii);
     if (gauges != nullptr) {
       gauges[node] = {radii > 0 ? imbalance(own, outflow, radii) : 0, radii};
       return;
@@ -66,6 +67,7 @@ struct Update {
     Conserved values = G::conserved(start[node]);
     unrolled<G::kEquations>(
         [&](int index) { values[index] += mix * (now[index] - values[index]) - factor * outflow[index]; });
+    if (border >= 0) keep_along(borders[border].wall, values);
     const State result = gas.state(values);
     // The last sound state stays, so that no NaN spreads, and the fields show what led up to the fault.
     next[node] = result.is_physical() ? result : own;
@@ -75,11 +77,22 @@ struct Update {
 
  private:
   SIM_INLINE void add_boundary(const Border<G>& border, const State& own, Conserved& outflow, Real& radii) const {
-    unrolled<G::kAxes>([&](int axis) { outflow[1 + axis] += own.pressure * border.wall[axis]; });
     radii += G::radius(own, border.wall) + G::radius(own, border.open);
-    if (G::dot(border.open, border.open) == 0) return;
-    const Conserved flux = G::flux(far_field_state(gas, own, free_stream, border.open), border.open);
-    unrolled<G::kEquations>([&](int index) { outflow[index] += flux[index]; });
+    if (G::dot(border.open, border.open) > 0) {
+      const Conserved flux = G::flux(far_field_state(gas, own, free_stream, border.open), border.open);
+      unrolled<G::kEquations>([&](int index) { outflow[index] += flux[index]; });
+    }
+    keep_along(border.wall, outflow);
+  }
+
+  // A wall pushes back on all momentum across it, which covers the force of its pressure too.
+  SIM_INLINE static void keep_along(const typename G::Vector& wall, Conserved& values) {
+    const Real size_squared = G::dot(wall, wall);
+    if (size_squared == 0) return;
+    Real across = 0;
+    unrolled<G::kAxes>([&](int axis) { across += values[1 + axis] * wall[axis]; });
+    across /= size_squared;
+    unrolled<G::kAxes>([&](int axis) { values[1 + axis] -= across * wall[axis]; });
   }
 
   SIM_INLINE static Real imbalance(const State& own, Conserved outflow, Real radii) {

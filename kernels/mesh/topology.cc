@@ -35,7 +35,8 @@ bool is_tangled(const Mesh& mesh, const Cell& cell) {
   for (int index = 0; index < cell.face_count(); ++index) {
     if (mesh.dimensions == 3 && cell.volume_under(index) <= 0) return true;
     if (mesh.dimensions == 3) continue;
-    const Point turn = cross(area_of(mesh, cell.face(index)), area_of(mesh, cell.face((index + 1) % cell.face_count())));
+    const Point turn =
+        cross(area_of(mesh, cell.face(index)), area_of(mesh, cell.face((index + 1) % cell.face_count())));
     wrong += static_cast<int>(turn[2] < 0);
   }
   return wrong > 1;

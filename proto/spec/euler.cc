@@ -61,7 +61,8 @@ euler::Initial read_initial_gas(const v1::Problem& problem, const mesh::Outline&
                          read(or_constant(given.has_pressure(), given.pressure(), 1), "pressure", {outline.points})};
   if (given.has_w() && outline.dimensions == 2) refuse("euler.initial.w: the mesh is 2D");
   if (given.has_velocity()) {
-    if (given.has_u() || given.has_v() || given.has_w() || given.velocity().has_constant() || given.velocity().has_formula())
+    if (given.has_u() || given.has_v() || given.has_w() || given.velocity().has_constant() ||
+        given.velocity().has_formula())
       refuse("euler.initial.velocity: this is for an array with all components, in place of u, v and w");
     initial.velocity.push_back(read(given.velocity(), "velocity", {outline.points, outline.dimensions}));
     return initial;
@@ -114,7 +115,8 @@ Spec interpret_euler(const v1::Problem& problem) {
   model.initial = read_initial_gas(problem, outline, model.free_velocity);
   read_scheme(problem.euler(), model);
   const Precision precision = read_precision(problem.precision(), Precision::kFloat64);
-  OutputPlan output = problem.has_time() ? read_unsteady_run(problem, model) : read_steady_run(problem, precision, model);
+  OutputPlan output =
+      problem.has_time() ? read_unsteady_run(problem, model) : read_steady_run(problem, precision, model);
   return {std::move(model), precision, std::move(output)};
 }
 

@@ -21,11 +21,13 @@ void expect_few_enough(double count, const char* things) {
   if (count > mesh::kMaxCount) refuse("{:.0f} {} are more than the limit of {}", count, things, mesh::kMaxCount);
 }
 
-StoredArray read_table(const v1::Array& given, const char* name, std::int64_t least_columns, std::int64_t most_columns) {
+StoredArray read_table(const v1::Array& given, const char* name, std::int64_t least_columns,
+                       std::int64_t most_columns) {
   return within(name, [&] {
-    if (given.shape_size() != 2 || given.shape(0) < 1 || given.shape(1) < least_columns || given.shape(1) > most_columns) {
-      refuse("expected an array with a row for each, and {} to {} columns, not of shape {}", least_columns, most_columns,
-             format_shape({given.shape().begin(), given.shape().end()}));
+    if (given.shape_size() != 2 || given.shape(0) < 1 || given.shape(1) < least_columns ||
+        given.shape(1) > most_columns) {
+      refuse("expected an array with a row for each, and {} to {} columns, not of shape {}", least_columns,
+             most_columns, format_shape({given.shape().begin(), given.shape().end()}));
     }
     expect_few_enough(given.shape(0), name);
     return from_message(given);
@@ -89,7 +91,8 @@ mesh::Box read_box(const Message::Box& given, std::uint64_t seed) {
   if (given.distortion() < 0 || given.distortion() > kMostDistortion)
     refuse("distortion: must be from 0 to {}, not {}", kMostDistortion, given.distortion());
   if (axes == 2 && !given.z().empty()) refuse("z: the box is 2D");
-  mesh::Box box{.dimensions = axes, .corners = corners_of(given.element(), axes), .distortion = given.distortion(), .seed = seed};
+  mesh::Box box{
+      .dimensions = axes, .corners = corners_of(given.element(), axes), .distortion = given.distortion(), .seed = seed};
   double blocks = 1;
   for (int axis = 0; axis < axes; ++axis) {
     read_box_axis(given, axis, box);
@@ -142,7 +145,8 @@ mesh::Source read_kind_of_mesh(const v1::Problem& problem) {
       read_bend(problem, box);
       return {"mesh.box", std::move(box)};
     }
-    case Message::kAirfoil: return {"mesh.airfoil", within("mesh.airfoil", [&] { return read_airfoil(given.airfoil()); })};
+    case Message::kAirfoil:
+      return {"mesh.airfoil", within("mesh.airfoil", [&] { return read_airfoil(given.airfoil()); })};
     case Message::kFile:
       refuse("mesh.file: the server opens no files; upload the mesh and give `arrays`, as simctl does");
     case Message::SOURCE_NOT_SET: break;

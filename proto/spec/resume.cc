@@ -53,7 +53,8 @@ void expect_same_start(const v1::Problem& earlier, const v1::Problem& later) {
   const double end = std::min(end_time(earlier), end_time(later));
   if (differencer.Compare(up_to(end, earlier), up_to(end, later))) return;
   refuse(
-      "a job is resumed as it was, but for its end, name, device, check, time limit, profile, tuning, reduction, dumps and later "
+      "a job is resumed as it was, but for its end, name, device, check, time limit, profile, tuning, reduction, dumps "
+      "and later "
       "output times; submit it anew for this change ({})",
       printable(shorten(differences.substr(0, differences.find('\n')), 200)));
 }

@@ -155,11 +155,12 @@ v1::Problem with_choices(v1::Problem problem, const Spec& spec) {
   return problem;
 }
 
-void expect_room(const v1::Problem& problem, std::int64_t needed, std::int64_t available, const std::string& device_name) {
+void expect_room(const v1::Problem& problem, std::int64_t needed, std::int64_t available,
+                 const std::string& device_name) {
   if (needed <= available) return;
-  fail(Reason::kOutOfMemory,
-       "{}: too large for {}: the job needs {} bytes ({}), and {} bytes ({}) are available", problem.has_mesh() ? "mesh" : "grid.cells", device_name,
-       needed, format_size(needed), available, format_size(available));
+  fail(Reason::kOutOfMemory, "{}: too large for {}: the job needs {} bytes ({}), and {} bytes ({}) are available",
+       problem.has_mesh() ? "mesh" : "grid.cells", device_name, needed, format_size(needed), available,
+       format_size(available));
 }
 
 }  // namespace sim::spec

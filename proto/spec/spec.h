@@ -60,6 +60,7 @@ Spec interpret(const v1::Problem& problem);
 v1::Problem with_choices(v1::Problem problem, const Spec& spec);
 
 /// Refuses a problem that needs more than the `available` bytes of a device.
-void expect_room(const v1::Problem& problem, std::int64_t needed, std::int64_t available, const std::string& device_name);
+void expect_room(const v1::Problem& problem, std::int64_t needed, std::int64_t available,
+                 const std::string& device_name);
 
 }  // namespace sim::spec

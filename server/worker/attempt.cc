@@ -150,7 +150,8 @@ class Attempt : public RunSink {
     spec.limit_snapshots(lease_.snapshot_bytes());
     plan_ = spec.output;
     snapshot_bytes_ = spec.stored_bytes();
-    spec::expect_room(lease_.problem(), spec.memory_bytes(), on_gpu() ? room_on_gpu(spec.memory_bytes()) : free_host_bytes(),
+    spec::expect_room(lease_.problem(), spec.memory_bytes(),
+                      on_gpu() ? room_on_gpu(spec.memory_bytes()) : free_host_bytes(),
                       "the memory that is free on " + device_.name);
     Loader loader(daemon_, device_, lease_, spec);
     std::unique_ptr<Solver> solver = load(loader, plan_.dumps(0) && !lease_.has_checkpoint());

@@ -76,7 +76,8 @@ HostGraph yardstick_graph(int side, bool shuffled) {
     const auto [x, y, z] = grid.position(node);
     graph.positions[names[node]] = {1.0 * x, 1.0 * y, 1.0 * z};
     for (const auto [dx, dy, dz] : kMoves) {
-      const std::int64_t other = index_in(grid.cells, (x + side - dx) % side, (y + side - dy) % side, (z + side - dz) % side);
+      const std::int64_t other =
+          index_in(grid.cells, (x + side - dx) % side, (y + side - dy) % side, (z + side - dz) % side);
       graph.edges.push_back({names[node], names[other]});
     }
   }
@@ -147,7 +148,8 @@ int main(int count, char** arguments) try {
   sim::testing::EdgeOptions options;
   CLI::App app("Times the engine of edge reductions");
   app.add_option("work", options.work)->required()->check(CLI::IsMember({"yardstick", "euler"}));
-  app.add_option("cases", options.cases, "The text of a reduction, and any of #serial, #direct and #in_place")->required();
+  app.add_option("cases", options.cases, "The text of a reduction, and any of #serial, #direct and #in_place")
+      ->required();
   app.add_option("--side", options.side, "Nodes along each axis");
   app.add_option("--steps", options.steps, "For euler");
   app.add_flag("--float32", options.float32, "For euler");

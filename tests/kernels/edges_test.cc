@@ -19,7 +19,8 @@ namespace {
 using edges::Partitioner;
 using edges::Strategy;
 
-constexpr std::array kStrategies = {Strategy::kAtomic, Strategy::kGather, Strategy::kReplicated, Strategy::kPartitioned};
+constexpr std::array kStrategies = {Strategy::kAtomic, Strategy::kGather, Strategy::kReplicated,
+                                    Strategy::kPartitioned};
 constexpr std::array kPartitioners = {Partitioner::kMetis, Partitioner::kBlocks, Partitioner::kCoordinate};
 
 // A tenth of its nodes are isolated. Its edges are mostly short; some repeat, are loops, or lead to a few hubs.
@@ -35,7 +36,8 @@ HostGraph awkward_graph(int nodes, int edge_count, int hubs, unsigned seed) {
   while (std::ssize(graph.edges) < edge_count) {
     const int first = below(linked);
     const int second = hubs > 0 && below(4) == 0 ? below(hubs) * (linked / hubs) : (first + below(12)) % linked;
-    graph.edges.push_back(below(2) == 0 ? edges::Ends{names[first], names[second]} : edges::Ends{names[second], names[first]});
+    graph.edges.push_back(below(2) == 0 ? edges::Ends{names[first], names[second]}
+                                        : edges::Ends{names[second], names[first]});
     if (below(10) == 0) graph.edges.push_back(graph.edges[below(static_cast<int>(graph.edges.size()))]);
   }
   return graph;
@@ -55,14 +57,17 @@ HostGraph square_lattice(int side) {
 
 // Whole numbers add exactly in any order, and others only in the same order.
 struct Sample {
-  Sample(HostGraph given, bool whole) : graph(std::move(given)), values(graph.positions.size()), weights(graph.edges.size()) {
+  Sample(HostGraph given, bool whole)
+      : graph(std::move(given)), values(graph.positions.size()), weights(graph.edges.size()) {
     std::mt19937 random(values.size());
     const auto draw = [&] { return static_cast<double>(random() % 100'000) / (whole ? 1 : 7); };
     for (Five<double>& row : values) std::ranges::generate(row, draw);
     std::ranges::generate(weights, draw);
   }
 
-  [[nodiscard]] EdgeJob<Probe> job(const edges::Settings& settings = {}) const { return {graph, values, weights, settings}; }
+  [[nodiscard]] EdgeJob<Probe> job(const edges::Settings& settings = {}) const {
+    return {graph, values, weights, settings};
+  }
 
   HostGraph graph;
   std::vector<Five<double>> values;
@@ -136,7 +141,8 @@ TEST_P(EdgeReduction, TakesAnySplitOfSharedMemoryAndCache) {
   const Sample sample(awkward_graph(3001, 9000, 0, 11), true);
   for (const int percent : {0, 100}) {
     for (const Strategy strategy : {Strategy::kGather, Strategy::kPartitioned})
-      EXPECT_TRUE(run(sample.job({strategy, Partitioner::kCoordinate, 4, 1, percent})).sums == sum_serially(sample.job()));
+      EXPECT_TRUE(run(sample.job({strategy, Partitioner::kCoordinate, 4, 1, percent})).sums ==
+                  sum_serially(sample.job()));
   }
 }
 
@@ -169,7 +175,8 @@ TEST(Partitions, ByMetisAreCutFurtherUntilTheyFit) {
 
 TEST(Partitions, ThatWouldNotFitSharedMemoryAreRefusedWithTheLeastNumber) {
   const auto choose = [](int parts) {
-    return edges::choose_parts({.strategy = Strategy::kPartitioned, .parts = parts}, 10'000, {40, 40}, {true, 80, 40'000});
+    return edges::choose_parts({.strategy = Strategy::kPartitioned, .parts = parts}, 10'000, {40, 40},
+                               {true, 80, 40'000});
   };
   EXPECT_THAT(failure_of([&] { choose(9); }), mentions("reduction.parts: 9", "at least 10"));
   EXPECT_EQ(choose(10).most_nodes, 1000);

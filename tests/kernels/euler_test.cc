@@ -76,7 +76,8 @@ TEST_P(Euler, KeepsAUniformFlowOnADistortedMesh) {
       EXPECT_THAT(job.run().field("density"), Each(DoubleNear(1, tolerance))) << element << scheme << mach;
       EXPECT_THAT(job.field("pressure"), Each(DoubleNear(1, tolerance)));
       EXPECT_THAT(job.field("mach"), Each(DoubleNear(mach, tolerance)));
-      EXPECT_NEAR(job.field("velocity").at(4), mach * std::sqrt(1.4) * std::sin(-35 * std::numbers::pi / 180), tolerance);
+      EXPECT_NEAR(job.field("velocity").at(4), mach * std::sqrt(1.4) * std::sin(-35 * std::numbers::pi / 180),
+                  tolerance);
     }
   }
 }
@@ -99,7 +100,8 @@ TEST_P(Euler, SodsTubeConvergesToTheExactSolution) {
   for (const auto& [scheme, most] : {std::pair{"JST", 0.004}, {"ROE", 0.008}}) {
     const std::string chosen = fmt::format("euler.scheme={}", scheme);
     JobCase coarse(GetParam(), kTube, {chosen});
-    JobCase fine(GetParam(), kTube, {chosen, "mesh.box.cells=[400,2]", "mesh.box.length=[1,0.005]", "time.step=0.00025"});
+    JobCase fine(GetParam(), kTube,
+                 {chosen, "mesh.box.cells=[400,2]", "mesh.box.length=[1,0.005]", "time.step=0.00025"});
     const double error = mean_error(fine.run(), "density", sod_density);
     EXPECT_LT(error, most) << scheme;
     EXPECT_LT(error, mean_error(coarse.run(), "density", sod_density) / 2) << scheme;
@@ -111,16 +113,18 @@ TEST_P(Euler, SodsTubeConvergesToTheExactSolution) {
 
 TEST_P(EulerAccuracy, SodsTubeIsRightOnEveryKindOfCell) {
   for (const char* element : {"TETRAHEDRON", "PYRAMID", "PRISM", "HEXAHEDRON"}) {
-    JobCase job(GetParam(), kTube,
-                {"mesh.box.cells=[100,1,1]", "mesh.box.length=[1,0.02,0.02]", fmt::format("mesh.box.element={}", element)});
+    JobCase job(
+        GetParam(), kTube,
+        {"mesh.box.cells=[100,1,1]", "mesh.box.length=[1,0.02,0.02]", fmt::format("mesh.box.element={}", element)});
     EXPECT_LT(mean_error(job.run(), "density", sod_density), 0.016) << element;
   }
 }
 
 TEST_P(Euler, ConservesMassAndEnergyInAClosedVessel) {
   for (const char* scheme : {"euler.scheme=JST", "euler.scheme=ROE"}) {
-    JobCase job(GetParam(), kOpenBox,
-                {scheme, "euler.far_field=[]", "mesh.box.element=PRISM", "euler.initial.density.formula=1 + uniform()"});
+    JobCase job(
+        GetParam(), kOpenBox,
+        {scheme, "euler.far_field=[]", "mesh.box.element=PRISM", "euler.initial.density.formula=1 + uniform()"});
     job.run();
     for (const char* total : {"mass", "energy"})
       EXPECT_NEAR(job.last(total) / job.sink.series.at(total).front(), 1, by_precision(1e-5, 1e-13)) << total;
@@ -135,7 +139,8 @@ TEST_P(EulerAccuracy, JstIsOfSecondOrderInASmoothFlow) {
       initial { density { formula: "(1 - exp(1 - x^2 - y^2)/28)^2.5" } pressure { formula: "(1 - exp(1 - x^2 - y^2)/28)^3.5" }
                 u { formula: "0.5*sqrt(1.4) - 0.5*y*exp((1 - x^2 - y^2)/2)" } v { formula: "0.5*x*exp((1 - x^2 - y^2)/2)" } } })text";
   const auto error_with = [](int cells) {
-    JobCase job(GetParam(), kVortex, {fmt::format("mesh.box.cells=[{0},{0}]", cells), fmt::format("time.step={}", 2.0 / cells)});
+    JobCase job(GetParam(), kVortex,
+                {fmt::format("mesh.box.cells=[{0},{0}]", cells), fmt::format("time.step={}", 2.0 / cells)});
     return mean_error(job.run(), "density", [](double x, double y) {
       return std::pow(1 - std::exp(1 - std::pow(x - 0.25 * std::sqrt(1.4), 2) - y * y) / 28, 2.5);
     });
@@ -162,10 +167,11 @@ TEST_P(Euler, AWedgeHasThePressureAndForcesOfAnObliqueShock) {
 }
 
 TEST_P(EulerAccuracy, AWedgeIn3DHasTheSameForcesForItsSpan) {
-  JobCase job(GetParam(), kWedge,
-              {"mesh.box.cells=[24,1,12]", "mesh.box.length=[1.5,0.1,1]", "mesh.box.element=HEXAHEDRON", "mesh.box.y=y",
-               "mesh.box.z=z + (1 - z)*max(x - 0.5, 0)*tan(pi/18)", R"(euler.wall=["z_low"])", "euler.reference_area=0.1",
-               R"(euler.far_field=["x_low","x_high","z_high"])", R"(euler.symmetry=["y_low"])"});
+  JobCase job(
+      GetParam(), kWedge,
+      {"mesh.box.cells=[24,1,12]", "mesh.box.length=[1.5,0.1,1]", "mesh.box.element=HEXAHEDRON", "mesh.box.y=y",
+       "mesh.box.z=z + (1 - z)*max(x - 0.5, 0)*tan(pi/18)", R"(euler.wall=["z_low"])", "euler.reference_area=0.1",
+       R"(euler.far_field=["x_low","x_high","z_high"])", R"(euler.symmetry=["y_low"])"});
   EXPECT_NEAR(job.run().last("lift"), -0.7066 / 2.8, 0.006);
   EXPECT_THAT(job.sink.warnings, ::testing::ElementsAre(mentions("288 faces", "in \"y_high\"", "euler.symmetry")));
 }

@@ -111,8 +111,10 @@ TEST_P(MeshOf, ComesBackFromItsArrays) {
 // The divergence of (x, y, z) is the number of dimensions.
 TEST(MedianDual, OfSimplicesIsExactForALinearField) {
   for (const int dimensions : {2, 3}) {
-    const Mesh made = make_mesh(mesh::Box{
-        .dimensions = dimensions, .blocks = {2, 2, 2 * (dimensions - 2)}, .corners = dimensions + 1, .distortion = 0.15});
+    const Mesh made = make_mesh(mesh::Box{.dimensions = dimensions,
+                                          .blocks = {2, 2, 2 * (dimensions - 2)},
+                                          .corners = dimensions + 1,
+                                          .distortion = 0.15});
     const mesh::Dual dual = median_dual(made);
     const int middle = static_cast<int>(made.points.size() / 2);
     double outflow = 0;

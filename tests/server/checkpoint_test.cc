@@ -116,6 +116,16 @@ constexpr const char* kPoisson = R"text(
     boundary { on: "x_low" value { constant: 1 } } }
   output { snapshot_every: 2 })text";
 
+constexpr const char* kShockTube = R"text(
+  mesh { box { cells: [12, 2, 2] element: PRISM distortion: 0.1 } } time { step: 0.004 end: 0.103 }
+  euler { initial { pressure { formula: "if(x < 0.5, 1, 0.5)" } } }
+  output { series_every: 3 snapshot_every: 7 })text";
+
+constexpr const char* kWedge = R"text(
+  mesh { box { cells: [9, 6] element: TRIANGLE y: "y + (1 - y)*x^2/8" } }
+  euler { mach: 2 wall: "y_low" far_field: ["x_low", "x_high", "y_high"] tolerance: 1e-4 cfl: 1 }
+  output { series_every: 15 })text";
+
 struct Variant {
   const char* text;
   Changes changes;
@@ -131,6 +141,9 @@ std::vector<Variant> variants(Precision precision) {
       {kPhaseField, {"time.tolerance=1e-2", "time.longest_step=0.2"}},
       {kFlow, {}},
       {kFlow, {"incompressible_flow.pressure_method=MULTIGRID"}},
+      {kShockTube, {}},
+      {kWedge, {}},
+      {kWedge, {"euler.scheme=ROE"}},
       {kPoisson, {"poisson.method=MULTIGRID"}},
       {kPoisson, {"poisson.method=ADDITIVE_CORRECTION"}},
       {kPoisson, {"poisson.method=INTERPOLATED_STENCIL", "poisson.coefficient.constant=1"}},
@@ -158,13 +171,13 @@ TEST_P(Checkpoints, GiveTheBitsOfAnUnbrokenRunFromEveryPause) {
 TEST_P(Checkpoints, OfAShorterRunLeadToTheBitsOfALongerOne) {
   for (const auto& [text, changes] : variants(GetParam().precision)) {
     SCOPED_TRACE(text + ::testing::PrintToString(changes));
-    const bool steady = text == kPoisson;
     if (changes.front() == "poisson.max_iterations=4") continue;
+    const std::map<const char*, const char*> further{
+        {kPhaseField, "time.end=3.33"}, {kPoisson, "poisson.tolerance=1e-9"}, {kWedge, "euler.tolerance=1e-6"}};
     Changes longer = changes;
-    const char* later_end = text == kPhaseField ? "time.end=3.33" : "time.end=0.2";
-    longer.emplace_back(steady ? "poisson.tolerance=1e-9" : later_end);
+    longer.emplace_back(further.contains(text) ? further.at(text) : "time.end=0.2");
     const SavingRun shorter(GetParam(), text, changes);
-    ASSERT_EQ(shorter.saves.back().at_fork, !steady);
+    ASSERT_EQ(shorter.saves.back().at_fork, text != kPoisson);
     expect_same(SavingRun(GetParam(), text, longer, &shorter.saves.back()).output,
                 SavingRun(GetParam(), text, longer).output);
   }

@@ -149,7 +149,8 @@ EdgeOutcome<P> run_edge_job(const EdgeJob<P>& job) {
     each = watch.lap() / job.loops;
   }
   backend.for_each(nodes, Permute<Node>{plan.node_at.get(), sums.get(), values.get(), true});
-  return {to_host(backend, (job.in_place ? sums : values).get(), nodes), plan.report, plan.layout.halo != nullptr, seconds};
+  return {to_host(backend, (job.in_place ? sums : values).get(), nodes), plan.report, plan.layout.halo != nullptr,
+          seconds};
 }
 
 extern template EdgeOutcome<Diffusion> run_edge_job<CudaBackend>(const EdgeJob<Diffusion>&);
