@@ -17,7 +17,15 @@ PICTURES = EXAMPLES.parent / "docs/pictures"
 PICTURE_WIDTH = 320
 
 # The field to show, where an example has several.
-SHOWN = {"airfoil": "mach", "binary-crystal": "c", "brusselator": "u", "cavity": "u", "jet": "u", "gray-scott": "v", "pfhub-2a": "c"}
+SHOWN = {
+    "airfoil": "mach",
+    "binary-crystal": "c",
+    "brusselator": "u",
+    "cavity": "u",
+    "jet": "u",
+    "gray-scott": "v",
+    "pfhub-2a": "c",
+}
 
 
 def draw_grains(results: Path, colours: Image.Image) -> Image.Image:

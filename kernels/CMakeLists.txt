@@ -140,7 +140,7 @@ if(SIM_WITH_CUDA)
     poisson/cuda_solver.cu
     spectral/cuda_lines.cu
     spectral/cuda_machine.cu)
-  set_source_files_properties(formula/fill.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
+  set_source_files_properties(euler/cuda_solver.cu formula/fill.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
   target_compile_definitions(sim_kernels PUBLIC SIM_WITH_CUDA)
   target_link_libraries(sim_kernels PUBLIC CUDA::cudart_static)
   # Where cuFFT and NVRTC are opened from. DT_RPATH, unlike DT_RUNPATH, also serves what they open in turn.

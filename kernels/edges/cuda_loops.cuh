@@ -35,8 +35,13 @@ void reduce(CudaBackend& backend, const Layout& layout, const P& physics) {
     gpu::scatter_kernel<<<blocks, atomic ? gpu::kEdgeThreads : gpu::kCopyThreads, 0, backend.stream()>>>(
         layout, physics, atomic ? gpu::kEdgeThreads : divide_up(layout.slots, blocks));
     backend.count_launch();
-    gpu::merge_kernel<<<divide_up(layout.nodes, gpu::kEdgeThreads), gpu::kEdgeThreads, 0, backend.stream()>>>(layout,
-                                                                                                              physics);
+    if (layout.copies > 1) {
+      const auto sums = gpu::table_in<P>(layout.sums, layout.nodes);
+      using Merge = gpu::MergeCopies<typename P::Sums::value_type>;
+      backend.for_each(sums.nodes * sums.kCount, Merge{sums.values, sums.nodes * sums.kCount, layout.copies});
+    }
+    gpu::finish_kernel<<<divide_up(layout.nodes, gpu::kEdgeThreads), gpu::kEdgeThreads, 0, backend.stream()>>>(layout,
+                                                                                                               physics);
   }
   backend.count_launch();
 }

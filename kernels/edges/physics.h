@@ -23,6 +23,8 @@ struct Shares {
 ///   shares must swap when the edge is reversed.
 /// - `finish(place, sums)` gets each node's total, once. It may write, but nothing that the other three read.
 /// - `Sums` is a std::array of float or double. `kName`, and the `kFinishBytes` that finish() moves, are for profiles.
+///
+/// For GATHER to give the same bits whether or not it stages, compile with --fmad=false, and fuse by multiply_add().
 template <class P>
 concept Physics = requires(const P& physics, int index, typename P::Sums sums) {
   { physics.node(index) } -> std::same_as<typename P::Node>;

@@ -120,7 +120,7 @@ class Planner {
     layout_.others = plan_.others.get();
   }
 
-  // Returns false if a tile would leave a multiprocessor with one block, or not fit at all.
+  // Returns false if a tile would leave a multiprocessor with one block, or its halo would seldom be read twice.
   [[nodiscard]] bool list_tiles() {
     const int slots = layout_.slots;
     const Ints nodes = ints(slots);
@@ -137,6 +137,7 @@ class Planner {
     for (int part = 0; part < layout_.parts; ++part)
       largest = std::max(largest, part_starts_[part + 1] - part_starts_[part] + starts[part + 1] - starts[part]);
     if (largest > std::min(machine_.shared_bytes / 2 / footprint_.node_bytes, int{UINT16_MAX})) return false;
+    if (starts.back() > slots / 2) return false;
 
     plan_.halo_starts = std::move(halo_starts);
     plan_.halo = ints(starts.back());

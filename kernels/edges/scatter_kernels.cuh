@@ -39,7 +39,7 @@ struct SumTable {
 };
 
 template <class P>
-__device__ SumTable<typename P::Sums> table_in(std::byte* memory, int nodes) {
+SIM_INLINE SumTable<typename P::Sums> table_in(std::byte* memory, int nodes) {
   return {reinterpret_cast<typename P::Sums::value_type*>(memory), nodes};
 }
 
@@ -57,15 +57,26 @@ __global__ __launch_bounds__(kCopyThreads) void scatter_kernel(const __grid_cons
   }
 }
 
+/// Adds the later copies of one value to the first, and leaves zeros in them.
+template <class Real>
+struct MergeCopies {
+  Real* values;
+  std::int64_t values_a_copy;
+  int copies;
+
+  __device__ void operator()(std::int64_t index) const {
+    Real total = 0;
+#pragma unroll 8
+    for (int copy = 0; copy < copies; ++copy) total += values[copy * values_a_copy + index];
+    for (int copy = 0; copy < copies; ++copy) values[copy * values_a_copy + index] = copy == 0 ? total : 0;
+  }
+};
+
 template <class P>
-__global__ __launch_bounds__(kEdgeThreads) void merge_kernel(const __grid_constant__ Layout layout,
-                                                             const __grid_constant__ P physics) {
+__global__ __launch_bounds__(kEdgeThreads) void finish_kernel(const __grid_constant__ Layout layout,
+                                                              const __grid_constant__ P physics) {
   const int node = blockIdx.x * blockDim.x + threadIdx.x;
-  if (node >= layout.nodes) return;
-  const auto sums = table_in<P>(layout.sums, layout.nodes);
-  typename P::Sums total{};
-  for (int copy = 0; copy < layout.copies; ++copy) add_to(total, sums.copy(copy).take(node));
-  physics.finish(node, total);
+  if (node < layout.nodes) physics.finish(node, table_in<P>(layout.sums, layout.nodes).take(node));
 }
 
 /// PARTITIONED: a block a part, whose sums never leave its shared memory.

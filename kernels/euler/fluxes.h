@@ -73,29 +73,4 @@ SIM_INLINE typename G::Conserved roe_flux(const G& gas, const typename G::State&
   return waves;
 }
 
-/// The state on an open boundary. Each Riemann invariant comes from the side that its wave does, and the entropy and
-/// the velocity along the boundary from the side that the gas does.
-template <class G>
-SIM_INLINE typename G::State far_field_state(const G& gas, const typename G::State& inside,
-                                             const typename G::State& outside, typename G::Vector normal) {
-  using Real = typename G::Real;
-  const Real size = std::sqrt(G::dot(normal, normal));
-  unrolled<G::kAxes>([&](int axis) { normal[axis] /= size; });
-  const Real leaving = G::dot(inside.velocity, normal);
-  const Real arriving = G::dot(outside.velocity, normal);
-  if (arriving <= -outside.sound_speed) return outside;
-  if (leaving >= inside.sound_speed) return inside;
-  const Real factor = 2 / (gas.gamma - 1);
-  const Real outward = leaving + factor * inside.sound_speed;
-  const Real inward = arriving - factor * outside.sound_speed;
-  const Real across = (outward + inward) / 2;
-  const Real sound = greater((outward - inward) / (2 * factor), Real(1e-3) * inside.sound_speed);
-  const typename G::State upwind = across > 0 ? inside : outside;
-  typename G::Vector velocity;
-  const Real change = across - (across > 0 ? leaving : arriving);
-  unrolled<G::kAxes>([&](int axis) { velocity[axis] = upwind.velocity[axis] + change * normal[axis]; });
-  const Real density = upwind.density * std::exp(factor * std::log(sound / upwind.sound_speed));
-  return gas.state(density, velocity, density * sound * sound / gas.gamma);
-}
-
 }  // namespace sim::euler

@@ -42,7 +42,7 @@ struct Gas {
 
   SIM_INLINE static Real dot(const Vector& a, const Vector& b) {
     Real sum = a[0] * b[0];
-    unrolled<kAxes - 1>([&](int axis) { sum += a[axis + 1] * b[axis + 1]; });
+    unrolled<kAxes - 1>([&](int axis) { sum = multiply_add(a[axis + 1], b[axis + 1], sum); });
     return sum;
   }
 
@@ -63,14 +63,15 @@ struct Gas {
   SIM_INLINE static Conserved flux(const State& state, const Vector& area) {
     const Real mass = state.density * dot(state.velocity, area);
     Conserved values{mass};
-    unrolled<kAxes>([&](int axis) { values[1 + axis] = mass * state.velocity[axis] + state.pressure * area[axis]; });
+    unrolled<kAxes>(
+        [&](int axis) { values[1 + axis] = multiply_add(mass, state.velocity[axis], state.pressure * area[axis]); });
     values[kEnergy] = mass * state.enthalpy;
     return values;
   }
 
   /// The fastest wave's speed through a face, times its size.
   SIM_INLINE static Real radius(const State& state, const Vector& area) {
-    return std::abs(dot(state.velocity, area)) + state.sound_speed * std::sqrt(dot(area, area));
+    return multiply_add(state.sound_speed, std::sqrt(dot(area, area)), std::abs(dot(state.velocity, area)));
   }
 
   [[nodiscard]] SIM_INLINE State state(Real density, const Vector& velocity, Real pressure) const {

@@ -125,8 +125,8 @@ struct JstStage {
     Sums sums;
     unrolled<kCount>([&](int index) {
       sums[index] = central[index];
-      sums[kCount + index] = speed * (fourth * (b.roughness.laplacian[index] - a.roughness.laplacian[index]) -
-                                      second * (to[index] - from[index]));
+      sums[kCount + index] = multiply_add(speed * fourth, b.roughness.laplacian[index] - a.roughness.laplacian[index],
+                                          speed * second * (from[index] - to[index]));
     });
     sums[2 * kCount] = radius;
     return exchanged<2 * kCount>(sums);

@@ -79,7 +79,8 @@ struct Update {
   SIM_INLINE void add_boundary(const Border<G>& border, const State& own, Conserved& outflow, Real& radii) const {
     radii += G::radius(own, border.wall) + G::radius(own, border.open);
     if (G::dot(border.open, border.open) > 0) {
-      const Conserved flux = G::flux(far_field_state(gas, own, free_stream, border.open), border.open);
+      // Each wave comes from its own side. Unlike Riemann invariants, this has no jump where the gas runs along it.
+      const Conserved flux = roe_flux(gas, own, free_stream, border.open);
       unrolled<G::kEquations>([&](int index) { outflow[index] += flux[index]; });
     }
     keep_along(border.wall, outflow);

@@ -47,7 +47,7 @@ class KarmanTrefftz {
   }
 
   /// The logarithm of the radius that maps to about so many chords.
-  [[nodiscard]] double growth_to(double chords) const { return std::log(2 * power_ * chords); }
+  [[nodiscard]] double growth_to(double chords) const { return std::log(2 * power_ * chords / std::abs(1.0 - nose_)); }
 
  private:
   Planar nose_;

@@ -52,7 +52,8 @@ METHODS = {
     "implicit": IMPLICIT,
     "implicit, with multigrid": IMPLICIT | {"MGLEVEL": 3, "MGCYCLE": "W_CYCLE"},
     "Newton-Krylov": IMPLICIT | {"NEWTON_KRYLOV": "YES"},
-    "Runge-Kutta": {"TIME_DISCRE_FLOW": "RUNGE-KUTTA_EXPLICIT", "CFL_NUMBER": 1.5},
+    "Newton-Krylov, with growing steps": IMPLICIT
+    | {"NEWTON_KRYLOV": "YES", "CFL_NUMBER": 50, "CFL_ADAPT": "YES", "CFL_ADAPT_PARAM": "(0.5, 1.5, 10, 1e5)"},
 }
 
 
@@ -60,7 +61,7 @@ def run_su2(method, iterations):
     options = CASE | method | {"ITER": iterations}
     Path("case.cfg").write_text("".join(f"{key}= {value}\n" for key, value in options.items()))
     command = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", CORES, "SU2_CFD", "case.cfg"]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=os.environ | {"OMP_NUM_THREADS": "1"})
+    subprocess.run(command, check=True, capture_output=True, env=os.environ | {"OMP_NUM_THREADS": "1"})
     history = read_series("history.csv")
     return history["Inner_Iter"] + 1, history["CL"], history["CD"]
 

@@ -79,8 +79,11 @@ def table_of_sizes(targets, sizes):
     return table(["work", "a tenth", "as above", "ten times"], *rows)
 
 
-def write_tables(page, targets, sizes=None):
-    tables = {"targets": table_of_targets(targets)} | ({"sizes": table_of_sizes(targets, sizes)} if sizes else {})
+def tables_of_targets(targets, sizes=None):
+    return {"targets": table_of_targets(targets)} | ({"sizes": table_of_sizes(targets, sizes)} if sizes else {})
+
+
+def write_tables(page, tables):
     text = page.read_text()
     for name, content in tables.items():
         place = re.compile(f"(<!-- {name} -->\n).*?(<!-- end -->)", re.DOTALL)

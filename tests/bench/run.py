@@ -1,8 +1,8 @@
 """Runs the benchmarks and their yardsticks, and writes the tables and the roofline plot of docs/performance.md.
 
-python3 tests/bench/run.py [targets] [sizes] [others] [--docs DIR] [--out DIR]
+python3 tests/bench/run.py [targets] [sizes] [edges] [strategies] [others] [--docs DIR] [--out DIR]
 
-It needs a GPU with 80 GB, JAX, matplotlib, and 50 GB of disk under TMPDIR.
+It needs a GPU with 80 GB, JAX, PyTorch, matplotlib, and 50 GB of disk under TMPDIR.
 """
 
 import argparse
@@ -15,7 +15,8 @@ import psutil
 
 sys.path.append(str(Path(__file__).parents[1] / "end_to_end"))
 import whole_jobs
-from figures import draw_roofline, write_tables
+from edges import measure_edges, measure_strategies, tables_of_edges
+from figures import draw_roofline, tables_of_targets, write_tables
 from harness import BUILD, ROOT
 
 HERE = Path(__file__).parent
@@ -48,6 +49,7 @@ OTHERS = {
     "phase-field-py-pde": [sys.executable, HERE / "spinodal_py_pde.py"],
     **{f"poisson-{table}": [BUILD / "bin/poisson_benchmark", table] for table in ("speed", "counts", "methods")},
     "poisson-cpu-peers": [sys.executable, HERE / "poisson_cpu_peers.py", BUILD / "bin/poisson_benchmark", CORES],
+    "airfoil-su2": [sys.executable, HERE / "airfoil_su2.py", CORES],
     "service": [BUILD / "bin/service_benchmark"],
     "judge": [sys.executable, HERE / "contest_benchmark.py"],
 }
@@ -81,6 +83,14 @@ def measure_sizes():
     return {"kernels": kernels, "files": files}
 
 
+MEASURES = {
+    "targets": measure_targets,
+    "sizes": measure_sizes,
+    "edges": measure_edges,
+    "strategies": measure_strategies,
+}
+
+
 def run_others(out):
     """Returns those that failed, as they do without the code that they race."""
     failed = []
@@ -98,19 +108,22 @@ def main():
     parser.add_argument("--docs", type=Path, default=ROOT / "docs", help="the folder of performance.md")
     parser.add_argument("--out", type=Path, default=BUILD / "benchmarks", help="for the figures as they were measured")
     options = parser.parse_args()
-    parts = options.parts or ["targets", "sizes", "others"]
-    if unknown := set(parts) - {"targets", "sizes", "others", "draw"}:
+    parts = options.parts or [*MEASURES, "others"]
+    if unknown := set(parts) - {*MEASURES, "others", "draw"}:
         parser.error(f"there is no part {unknown.pop()}")
     options.out.mkdir(parents=True, exist_ok=True)
 
-    files = {part: options.out / f"{part}.json" for part in ("targets", "sizes")}
-    for part, measure in ("targets", measure_targets), ("sizes", measure_sizes):
+    files = {part: options.out / f"{part}.json" for part in MEASURES}
+    for part, measure in MEASURES.items():
         if part in parts:
             files[part].write_text(json.dumps(measure() | {"card": json_of(BUILD / "bin/gpu_benchmark", "card")}))
     figures = {part: json.loads(file.read_text()) for part, file in files.items() if file.exists()}
+    tables = tables_of_edges(figures.get("edges"), figures.get("strategies"))
     if "targets" in figures:
-        print(write_tables(options.docs / "performance.md", **figures))
-        draw_roofline(options.docs / "pictures/roofline.png", **figures)
+        tables |= tables_of_targets(figures["targets"], figures.get("sizes"))
+        draw_roofline(options.docs / "pictures/roofline.png", figures["targets"], figures.get("sizes"))
+    if tables:
+        print(write_tables(options.docs / "performance.md", tables))
     if failed := "others" in parts and run_others(options.out):
         sys.exit(f"These failed: {', '.join(failed)}")
 

@@ -123,7 +123,9 @@ def test_a_steady_flow_starts_from_another_jobs_result(simctl):
         f'euler.initial.{name}={{result {{job: "{first["id"]}" field: "{name}"}}}}'
         for name in ("density", "pressure", "velocity")
     )
-    assert simctl.json("submit", *RAMP, *settings(*start))["metrics"]["iterations"] == 0 < first["metrics"]["iterations"]
+    assert (
+        simctl.json("submit", *RAMP, *settings(*start))["metrics"]["iterations"] == 0 < first["metrics"]["iterations"]
+    )
 
 
 def test_a_sweep_of_the_angle_turns_the_lift_of_a_symmetric_section(simctl):

@@ -133,7 +133,7 @@ TEST_P(EdgeReduction, GatherHasTheSerialLoopsBitsWithAnyPartsAndThreads) {
     }
   });
   omp_set_num_threads(threads);
-  // The halo of a block of shuffled nodes is most of the graph, and too large to stage.
+  // The halo of a block of shuffled nodes is most of the graph, and not worth staging.
   EXPECT_EQ(staged, GetParam().device == DeviceKind::kGpu ? 2 : 0);
 }
 

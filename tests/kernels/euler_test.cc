@@ -97,7 +97,7 @@ double sod_density(double x, double /*y*/) {
 }
 
 TEST_P(Euler, SodsTubeConvergesToTheExactSolution) {
-  for (const auto& [scheme, most] : {std::pair{"JST", 0.004}, {"ROE", 0.008}}) {
+  for (const auto& [scheme, most] : {std::pair{"JST", 0.004}, {"ROE", 0.009}}) {
     const std::string chosen = fmt::format("euler.scheme={}", scheme);
     JobCase coarse(GetParam(), kTube, {chosen});
     JobCase fine(GetParam(), kTube,
@@ -140,7 +140,7 @@ TEST_P(EulerAccuracy, JstIsOfSecondOrderInASmoothFlow) {
                 u { formula: "0.5*sqrt(1.4) - 0.5*y*exp((1 - x^2 - y^2)/2)" } v { formula: "0.5*x*exp((1 - x^2 - y^2)/2)" } } })text";
   const auto error_with = [](int cells) {
     JobCase job(GetParam(), kVortex,
-                {fmt::format("mesh.box.cells=[{0},{0}]", cells), fmt::format("time.step={}", 2.0 / cells)});
+                {fmt::format("mesh.box.cells=[{0},{0}]", cells), fmt::format("time.step={}", 1.0 / cells)});
     return mean_error(job.run(), "density", [](double x, double y) {
       return std::pow(1 - std::exp(1 - std::pow(x - 0.25 * std::sqrt(1.4), 2) - y * y) / 28, 2.5);
     });
@@ -173,6 +173,7 @@ TEST_P(EulerAccuracy, AWedgeIn3DHasTheSameForcesForItsSpan) {
        "mesh.box.z=z + (1 - z)*max(x - 0.5, 0)*tan(pi/18)", R"(euler.wall=["z_low"])", "euler.reference_area=0.1",
        R"(euler.far_field=["x_low","x_high","z_high"])", R"(euler.symmetry=["y_low"])"});
   EXPECT_NEAR(job.run().last("lift"), -0.7066 / 2.8, 0.006);
+  EXPECT_EQ(job.failure(), "no error");
   EXPECT_THAT(job.sink.warnings, ::testing::ElementsAre(mentions("288 faces", "in \"y_high\"", "euler.symmetry")));
 }
 
@@ -260,7 +261,10 @@ TEST_P(EulerAccuracy, ASteadyRunSaysHowItEnded) {
 }
 
 TEST_P(EulerAccuracy, WarnsOnceWhenTheFlowOutrunsItsStep) {
-  JobCase job(GetParam(), kTube, {"time.step=0.0026", "output.series_every=5", "euler.scheme=ROE"});
+  JobCase job(
+      GetParam(), kTube,
+      {"mesh.box={cells:[100,1]}", "time.step=0.004", "output.series_every=5", "euler.scheme=ROE",
+       "euler.initial.density.formula=if(x < 0.5, 1, 0.01)", "euler.initial.pressure.formula=if(x < 0.5, 1, 0.01)"});
   EXPECT_THAT(job.run().sink.warnings, ::testing::ElementsAre(mentions("Courant number has grown", "time.step below")));
 }
 

@@ -14,7 +14,9 @@ def solve(daemon_on_device, outside_data):
         euler {{ mach: 0.8 angle_of_attack_degrees: 1.25 wall: "airfoil" far_field: "farfield" tolerance: 1e-8 }}""")
 
     def run(*changes):
-        metrics = daemon_on_device.simctl.json("submit", "airfoil.txtpb", "--out", "out", *settings(*changes))["metrics"]
+        metrics = daemon_on_device.simctl.json("submit", "airfoil.txtpb", "--out", "out", *settings(*changes))[
+            "metrics"
+        ]
         print(f"lift {metrics['lift']:.6f} and drag {metrics['drag']:.6f} after {metrics['iterations']:.0f} iterations")
         return metrics
 
