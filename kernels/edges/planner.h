@@ -136,7 +136,7 @@ class Planner {
     int largest = 0;
     for (int part = 0; part < layout_.parts; ++part)
       largest = std::max(largest, part_starts_[part + 1] - part_starts_[part] + starts[part + 1] - starts[part]);
-    if (largest > std::min(machine_.shared_bytes / 2 / footprint_.node_bytes, int{UINT16_MAX})) return false;
+    if (largest > std::min(machine_.shared_bytes / 2 / footprint_.node_bytes, UINT16_MAX)) return false;
     if (starts.back() > slots / 2) return false;
 
     plan_.halo_starts = std::move(halo_starts);

@@ -17,7 +17,7 @@ struct Settings {
   Strategy strategy = Strategy::kGather;
   Partitioner partitioner = Partitioner::kCoordinate;
   std::optional<int> parts{};
-  int copies = 64;
+  int copies = 32;
   std::optional<int> shared_memory_percent{};
 };
 

@@ -127,7 +127,7 @@ TEST_P(EdgeReduction, GatherHasTheSerialLoopsBitsWithAnyPartsAndThreads) {
   for_each_variant([&](const std::string& variant) {
     for (const Partitioner partitioner : kPartitioners) {
       omp_set_num_threads(1 + static_cast<int>(partitioner));
-      const EdgeOutcome<Probe> outcome = run(sample.job({Strategy::kGather, partitioner, 17}));
+      const EdgeOutcome<Probe> outcome = run(sample.job({Strategy::kGather, partitioner, 100}));
       EXPECT_TRUE(outcome.sums == expected) << variant << ", partitioner " << static_cast<int>(partitioner);
       staged += static_cast<int>(outcome.staged);
     }

@@ -9,15 +9,12 @@
 #include "tests/support/failures.h"
 #include "tests/support/mesh_store.h"
 
-namespace sim::testing {
+namespace sim::mesh {
 namespace {
 
-using mesh::Mesh;
-using mesh::Point;
-using mesh::operator+;
-using mesh::operator-;
-using mesh::operator*;
-using mesh::operator+=;
+using testing::failure_of;
+using testing::mentions;
+using testing::MeshStore;
 
 struct ElementKind {
   int dimensions;
@@ -25,22 +22,22 @@ struct ElementKind {
 };
 
 std::ostream& operator<<(std::ostream& out, ElementKind kind) {
-  return out << mesh::shape_of(kind.dimensions, kind.corners)->name;
+  return out << shape_of(kind.dimensions, kind.corners)->name;
 }
 
-double total_volume(const mesh::Dual& dual) { return std::reduce(dual.volumes.begin(), dual.volumes.end()); }
+double total_volume(const Dual& dual) { return std::reduce(dual.volumes.begin(), dual.volumes.end()); }
 
 class MeshOf : public ::testing::TestWithParam<ElementKind> {
  protected:
-  const mesh::Box box{.dimensions = GetParam().dimensions,
-                      .blocks = {5, 4, GetParam().dimensions == 3 ? 3 : 0},
-                      .origin = {-1, 10, 0},
-                      .length = {2, 3, GetParam().dimensions == 3 ? 0.5 : 1},
-                      .corners = GetParam().corners,
-                      .distortion = 0.15};
+  const Box box{.dimensions = GetParam().dimensions,
+                .blocks = {5, 4, GetParam().dimensions == 3 ? 3 : 0},
+                .origin = {-1, 10, 0},
+                .length = {2, 3, GetParam().dimensions == 3 ? 0.5 : 1},
+                .corners = GetParam().corners,
+                .distortion = 0.15};
   const double volume = box.length[0] * box.length[1] * box.length[2];
   const Mesh made = make_mesh(box);
-  const mesh::Dual dual = median_dual(made);
+  const Dual dual = median_dual(made);
 };
 
 INSTANTIATE_TEST_SUITE_P(, MeshOf,
@@ -49,7 +46,7 @@ INSTANTIATE_TEST_SUITE_P(, MeshOf,
                          ::testing::PrintToStringParamName());
 
 TEST_P(MeshOf, MatchesItsOutline) {
-  const mesh::Outline outline = outline_of(box);
+  const Outline outline = outline_of(box);
   EXPECT_EQ(outline.points, made.points.size());
   EXPECT_EQ(outline.cells, made.cells.size());
   EXPECT_GE(outline.edges(), dual.edges.size());
@@ -57,12 +54,12 @@ TEST_P(MeshOf, MatchesItsOutline) {
 }
 
 TEST_P(MeshOf, HasEachSideAsAGroup) {
-  const mesh::Boundary boundary = find_boundary(made);
+  const Boundary boundary = find_boundary(made);
   std::size_t faces = 0;
   for (int side = 0; side < 2 * box.dimensions; ++side) {
     Point area{};
     for (const int face : boundary.of_groups.at(side))
-      area += area_of(made, mesh::Cell(made, boundary.faces.at(face).cell).face(boundary.faces[face].face));
+      area += area_of(made, Cell(made, boundary.faces.at(face).cell).face(boundary.faces[face].face));
     EXPECT_NEAR(area[side / 2], (side % 2 == 0 ? -1 : 1) * volume / box.length[side / 2], 1e-12);
     faces += boundary.of_groups[side].size();
   }
@@ -77,10 +74,10 @@ TEST_P(MeshOf, HasDualVolumesThatAreClosedAndFillIt) {
     gaps[dual.edges[edge][1]] += -1 * dual.areas[edge];
   }
   for (const auto [cell, index] : find_boundary(made).faces) {
-    const mesh::Face face = mesh::Cell(made, cell).face(index);
+    const Face face = Cell(made, cell).face(index);
     for (int place = 0; place < face.count; ++place) gaps[face[place]] += area_at_corner(made, face, place);
   }
-  for (const Point& gap : gaps) EXPECT_LT(mesh::length(gap), 1e-13);
+  for (const Point& gap : gaps) EXPECT_LT(length(gap), 1e-13);
 }
 
 TEST_P(MeshOf, HasTheSameDualWithCellsMirrored) {
@@ -88,15 +85,15 @@ TEST_P(MeshOf, HasTheSameDualWithCellsMirrored) {
   mixed.cells = {};
   for (int cell = 0; cell < made.cells.size(); ++cell) {
     std::vector<int> corners(made.cells[cell].begin(), made.cells[cell].end());
-    const auto& order = mesh::Cell(made, cell).shape().mirrored;
+    const auto& order = Cell(made, cell).shape().mirrored;
     for (int place = 0; place < box.corners && cell % 3 == 0; ++place) corners[place] = made.cells[cell][order[place]];
     mixed.cells.add(corners);
   }
   EXPECT_EQ(find_boundary(mixed).of_groups, find_boundary(made).of_groups);
-  const mesh::Dual other = median_dual(mixed);
+  const Dual other = median_dual(mixed);
   ASSERT_EQ(other.edges, dual.edges);
   for (std::size_t edge = 0; edge < dual.edges.size(); ++edge)
-    EXPECT_LT(mesh::length(other.areas[edge] - dual.areas[edge]), 1e-13);
+    EXPECT_LT(length(other.areas[edge] - dual.areas[edge]), 1e-13);
 }
 
 TEST_P(MeshOf, ComesBackFromItsArrays) {
@@ -111,17 +108,17 @@ TEST_P(MeshOf, ComesBackFromItsArrays) {
 // The divergence of (x, y, z) is the number of dimensions.
 TEST(MedianDual, OfSimplicesIsExactForALinearField) {
   for (const int dimensions : {2, 3}) {
-    const Mesh made = make_mesh(mesh::Box{.dimensions = dimensions,
-                                          .blocks = {2, 2, 2 * (dimensions - 2)},
-                                          .corners = dimensions + 1,
-                                          .distortion = 0.15});
-    const mesh::Dual dual = median_dual(made);
+    const Mesh made = make_mesh(Box{.dimensions = dimensions,
+                                    .blocks = {2, 2, 2 * (dimensions - 2)},
+                                    .corners = dimensions + 1,
+                                    .distortion = 0.15});
+    const Dual dual = median_dual(made);
     const int middle = static_cast<int>(made.points.size() / 2);
     double outflow = 0;
     for (std::size_t edge = 0; edge < dual.edges.size(); ++edge) {
       const auto [a, b] = dual.edges[edge];
       if (a == middle || b == middle)
-        outflow += (a == middle ? 0.5 : -0.5) * mesh::dot(made.points[a] + made.points[b], dual.areas[edge]);
+        outflow += (a == middle ? 0.5 : -0.5) * dot(made.points[a] + made.points[b], dual.areas[edge]);
     }
     EXPECT_NEAR(outflow, dimensions * dual.volumes[middle], 1e-14);
   }
@@ -130,15 +127,15 @@ TEST(MedianDual, OfSimplicesIsExactForALinearField) {
 TEST(AirfoilMesh, HasTheSectionsAreaAndTheFarFieldsRadius) {
   for (const auto& [camber, at, thickness] :
        {std::tuple{0.0, 0.0, 0.12}, {0.02, 0.4, 0.12}, {0.06, 0.4, 0.09}, {0.04, 0.3, 0.24}, {0.0, 0.0, 0.01}}) {
-    const Mesh made = make_mesh(mesh::Airfoil{camber, at, thickness, 192, 24, 10, camber > 0 ? 3 : 4});
-    const mesh::Boundary boundary = find_boundary(made);
+    const Mesh made = make_mesh(Airfoil{camber, at, thickness, 192, 24, 10, camber > 0 ? 3 : 4});
+    const Boundary boundary = find_boundary(made);
     double area = 0;
     for (const int index : boundary.of_groups[0]) {
-      const mesh::Face face = mesh::Cell(made, boundary.faces.at(index).cell).face(boundary.faces[index].face);
-      area -= mesh::dot(area_of(made, face), made.points[face[0]]) / 2;
+      const Face face = Cell(made, boundary.faces.at(index).cell).face(boundary.faces[index].face);
+      area -= dot(area_of(made, face), made.points[face[0]]) / 2;
     }
     EXPECT_NEAR(area / thickness, 0.6809, 0.006) << camber;  // the integral of the thickness's polynomial
-    EXPECT_NEAR(mesh::length(made.points.back() - Point{0.5, 0, 0}), 10, 0.1);
+    EXPECT_NEAR(length(made.points.back() - Point{0.5, 0, 0}), 10, 0.1);
   }
 }
 
@@ -148,7 +145,7 @@ std::string fault_of(const std::vector<std::vector<int>>& cells, const std::vect
     made.cells.add(corners);
     made.cell_numbers.push_back(std::int64_t{100} * made.cells.size());
   }
-  if (!face.empty()) made.groups.emplace_back(mesh::Group{"side", {}, {7}}).faces.add(face);
+  if (!face.empty()) made.groups.emplace_back(Group{"side", {}, {7}}).faces.add(face);
   return failure_of([&] { find_boundary(made); });
 }
 
@@ -166,7 +163,7 @@ TEST(MeshCheck, NamesTheElementAndTheFault) {
 
 TEST(MeshArrays, RefuseAnIndexThatIsNotOfAPoint) {
   for (const double index : {4.0, -2.0, 1.5, 1e300}) {
-    MeshStore store(make_mesh(mesh::Box{.dimensions = 2, .blocks = {1, 1, 0}, .corners = 3}));
+    MeshStore store(make_mesh(Box{.dimensions = 2, .blocks = {1, 1, 0}, .corners = 3}));
     store.values.at("cells")[4] = index;
     EXPECT_THAT(failure_of([&] { std::ignore = store.load(); }),
                 mentions(fmt::format("cells: element 1 has the corner {}", index), "0 to 3"));
@@ -174,4 +171,4 @@ TEST(MeshArrays, RefuseAnIndexThatIsNotOfAPoint) {
 }
 
 }  // namespace
-}  // namespace sim::testing
+}  // namespace sim::mesh
