@@ -1,9 +1,11 @@
 #include "client/mesh_results.h"
 
 #include "client/formats/vtu.h"
+#include "client/result_files.h"
 #include "kernels/field/npy.h"
 #include "kernels/mesh/picture.h"
 #include "proto/spec/mesh.h"
+#include "proto/spec/spec.h"
 
 namespace sim::client {
 
@@ -11,14 +13,21 @@ bool draw_on_mesh(const v1::Problem& problem, const rpc::RemoteArrays& server,
                   const std::map<fs::path, FieldFiles>& steps) {
   const mesh::Mesh mesh =
       load(spec::read_mesh_source(problem), [&](const StoredArray& array) { return server.open(array); });
+  const std::map<std::string, Shape> shapes = spec::interpret(problem).result_shapes();
   const auto& walls = problem.euler().wall();
   for (const auto& [vtu, files] : steps) {
     FieldSet fields;
-    for (const auto& [name, file] : files) fields[name] = open_npy(file);
+    // Fields that were fetched at other times add up in the one file.
+    const std::string step = vtu.stem().string().substr(std::string_view(kMeshStem).size());
+    for (const auto& [name, shape] : shapes) {
+      if (const fs::path file = vtu.parent_path() / (name + step + ".npy"); fs::exists(file))
+        fields[name] = open_npy(file);
+    }
     write_vtu(vtu, mesh, fields);
     if (mesh.dimensions != 2) continue;
     const mesh::Window window = window_around(mesh, {walls.begin(), walls.end()});
-    for (auto [name, file] : files) write_png(file.replace_extension(".png"), draw_points(mesh, *fields[name], window));
+    for (auto [name, file] : files)
+      write_png(file.replace_extension(".png"), draw_points(mesh, *fields.at(name), window));
   }
   return mesh.dimensions == 2;
 }

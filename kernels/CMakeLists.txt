@@ -9,6 +9,7 @@ add_library(sim_host STATIC
   core/text.cc
   core/version.cc
   device/cpu_backend.cc
+  device/cpu_device.cc
   device/profiler.cc
   elliptic/settings.cc
   euler/domain.cc
@@ -40,6 +41,7 @@ add_library(sim_host STATIC
   mesh/picture.cc
   mesh/source.cc
   mesh/topology.cc
+  mesh/walls.cc
   phase_field/check_inputs.cc
   phase_field/lift.cc
   phase_field/linear_term.cc
@@ -68,7 +70,6 @@ target_link_libraries(sim_host PUBLIC fmt::fmt OpenMP::OpenMP_CXX
 add_library(sim_kernels STATIC
   advection/solver.cc
   advection/tiling.cc
-  device/cpu_device.cc
   device/cpu_sort.cc
   edges/bisection.cc
   edges/cpu_plan.cc

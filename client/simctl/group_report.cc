@@ -22,7 +22,9 @@ std::string list_counts(std::initializer_list<std::pair<int, const char*>> count
 
 std::string result_in_full(const v1::Job& job) {
   if (job.has_error()) return shorten(job.error().message(), 200);
-  return job.has_check() && job.verdict() != v1::Job::UNCHECKED ? job.check().message() : outcome_of(job);
+  const bool checked = job.has_check() && job.verdict() != v1::Job::UNCHECKED;
+  const std::string forces = forces_of(job);
+  return (checked ? job.check().message() : outcome_of(job)) + (forces.empty() ? "" : "; " + forces);
 }
 
 }  // namespace

@@ -96,8 +96,7 @@ Rows facts_of(const v1::Job& job) {
     const std::string text = describe_progress(progress);
     rows.push_back({"progress", text.substr(text.find_first_not_of(' '))});
   }
-  if (job.problem().has_euler() && job.metrics().contains("lift"))
-    rows.push_back({"forces", fmt::format("lift {:.6f}, drag {:.6f}", metric_of(job, "lift"), metric_of(job, "drag"))});
+  if (const std::string forces = forces_of(job); !forces.empty()) rows.push_back({"forces", forces});
   return rows;
 }
 
@@ -125,6 +124,11 @@ std::string headline_of(const v1::Job& job) {
   const std::string name = job.name().empty() ? "" : " (" + printable(job.name()) + ")";
   return fmt::format("{} {}{} {}\n", job.has_group() ? "Group" : "Job", printable(job.id()), name,
                      verb_for(job.state()));
+}
+
+std::string forces_of(const v1::Job& job) {
+  if (!job.metrics().contains("lift") || !job.metrics().contains("drag")) return "";
+  return fmt::format("lift {:.6g}, drag {:.6g}", metric_of(job, "lift"), metric_of(job, "drag"));
 }
 
 std::string outcome_of(const v1::Job& job) {

@@ -17,6 +17,9 @@ std::string format_table(const Rows& rows, const std::string& indent = "");
 /// "Job vrf6qtet (disc) succeeded", as a line.
 std::string headline_of(const v1::Job& job);
 
+/// Empty if it has none.
+std::string forces_of(const v1::Job& job);
+
 /// In a word: its verdict, progress or reason for failing.
 std::string outcome_of(const v1::Job& job);
 

@@ -132,11 +132,14 @@ Exit follow_or_detach(Session& session, const v1::Job& job, const std::string& m
 
 v1::Problem continuation_of(const v1::Problem& earlier, const Options& options) {
   v1::Problem problem = earlier;
-  if (earlier.has_poisson() && !(options.end.empty() && options.total_steps.empty()))
-    refuse("a steady problem has no time; use --set poisson.tolerance=... or --set poisson.max_iterations=...");
+  if (!earlier.has_time() && !(options.end.empty() && options.total_steps.empty())) {
+    refuse("a steady problem has no time; use --set {0}.tolerance=... or --set {0}.max_iterations=...",
+           earlier.has_euler() ? "euler" : "poisson");
+  }
   if (!options.end.empty()) client::apply_override(problem, "time.end=" + options.end);
   if (!options.total_steps.empty()) client::apply_override(problem, "time.steps=" + options.total_steps);
   problem = with_overrides(std::move(problem), options);
+  if (problem.mesh().has_file()) refuse("a job is resumed on its own mesh; submit it anew for another");
   if (problem.has_check() && problem.check().reference() == earlier.check().reference() &&
       problem.time().SerializeAsString() != earlier.time().SerializeAsString())
     problem.mutable_check()->clear_reference();

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "kernels/euler/stages.h"
+#include "kernels/mesh/vectors.h"
 
 namespace sim::euler {
 namespace {
@@ -13,6 +14,8 @@ namespace {
 // A wave needs thousands of local steps to cross a fine mesh, and the residual need not fall until it has left.
 constexpr std::int64_t kLeastPatience = 10'000;
 constexpr double kLeastGain = 0.9;
+// The dissipation scales with the speed of sound, and the differences of pressure with the square of the flow's.
+constexpr double kLowMach = 0.199;
 
 }  // namespace
 
@@ -38,13 +41,15 @@ double Course::fraction_done() const {
 std::optional<Error> Course::failure() const {
   if (fault_ || problem_.unsteady || converged()) return fault_;
   if (stagnated()) {
-    const bool at_floor = precision_ == Precision::kFloat32 ? best_residual_ < 1e-6 : best_residual_ < 1e-14;
-    return Error(Reason::kStagnated,
-                 fmt::format("stagnation: the relative residual has not fallen much below {:.2g} in the last {} of {} "
-                             "iterations, and euler.tolerance is {:g}; {}",
-                             best_residual_, step_ - best_step_, step_, problem_.goal.tolerance,
-                             at_floor ? fmt::format("that is all that {} allows", precision_name(precision_))
-                                      : "the flow may have no steady state: raise it, or try another euler.k4 or cfl"));
+    return Error(
+        Reason::kStagnated,
+        fmt::format(
+            "stagnation: the relative residual has not fallen much below {:.2g} in the last {} of {} "
+            "iterations, and euler.tolerance is {:g}; {}",
+            best_residual_, step_ - best_step_, step_, problem_.goal.tolerance,
+            at_floor()
+                ? fmt::format("that is all that {} allows, so submit it with a larger one", precision_name(precision_))
+                : "the flow may have no steady state: submit it with a larger one, or another euler.k4 or cfl"));
   }
   if (step_ < last_step()) return std::nullopt;
   return Error(Reason::kIterationLimit,
@@ -77,13 +82,13 @@ void Course::record(double residual) {
 }
 
 void Course::record(const FirstFault& first, const std::string& place) {
-  const std::int64_t step = (step_ - 1) / kStepsABatch * kStepsABatch + (first.fault.moment - 1) / kMostStages + 1;
+  step_ = (step_ - 1) / kStepsABatch * kStepsABatch + (first.fault.moment - 1) / kMostStages + 1;
   const Fault& fault = first.fault;
   std::string what = "the state has overflowed";
   if (fault.pressure <= 0) what = fmt::format("negative pressure, {:.3g},", fault.pressure);
   if (fault.density <= 0) what = fmt::format("negative density, {:.3g},", fault.density);
   fault_ = Error(Reason::kBlowUp, fmt::format("{} at {}, in {} {}; {}", what, place,
-                                              problem_.unsteady ? "step" : "iteration", step, advice()));
+                                              problem_.unsteady ? "step" : "iteration", step_, advice()));
 }
 
 std::optional<std::string> Course::warn_of_speed(double crossings) {
@@ -93,6 +98,15 @@ std::optional<std::string> Course::warn_of_speed(double crossings) {
       "the Courant number has grown to {:.3g} by step {}, and above {} the run may be unstable; use a "
       "time.step below {:.3g}",
       courant, step_, kMaxCourant, kMaxCourant / crossings);
+}
+
+std::optional<std::string> Course::warn_of_low_mach() const {
+  const double mach = mesh::length(problem_.free_velocity) / std::sqrt(problem_.gamma);
+  if (problem_.unsteady || mach == 0 || mach > kLowMach) return std::nullopt;
+  return fmt::format(
+      "at Mach {:.3g} the pressures and forces are inaccurate, and may still be moving when the residual meets its "
+      "tolerance; for a nearly incompressible flow, use euler.mach: 0.3",
+      mach);
 }
 
 std::string Course::advice() const {
@@ -116,8 +130,11 @@ std::int64_t Course::last_step() const {
 
 bool Course::converged() const { return !problem_.unsteady && !fault_ && residual_ <= problem_.goal.tolerance; }
 
+bool Course::at_floor() const { return best_residual_ < (precision_ == Precision::kFloat32 ? 1e-6 : 1e-14); }
+
 bool Course::stagnated() const {
-  return step_ % kStepsABatch == 0 && step_ - best_step_ >= std::max(kLeastPatience, best_step_);
+  const std::int64_t patience = at_floor() ? kLeastPatience / 5 : std::max(kLeastPatience, best_step_);
+  return step_ % kStepsABatch == 0 && step_ - best_step_ >= patience;
 }
 
 }  // namespace sim::euler

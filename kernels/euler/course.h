@@ -30,10 +30,11 @@ class Course {
   /// Whether to record() the residual now. It does not depend on where a run pauses.
   [[nodiscard]] bool wants_residual() const;
   void record(double residual);
-  /// Of the batch that has just been stepped in.
+  /// Of the batch that has just been stepped in. The run is then at the fault's step.
   void record(const FirstFault& first, const std::string& place);
   /// At most once, if the steps have become too long for the flow.
   [[nodiscard]] std::optional<std::string> warn_of_speed(double crossings);
+  [[nodiscard]] std::optional<std::string> warn_of_low_mach() const;
 
   [[nodiscard]] std::string advice() const;
   void keep(Archive& archive);
@@ -41,6 +42,7 @@ class Course {
  private:
   [[nodiscard]] std::int64_t last_step() const;
   [[nodiscard]] bool converged() const;
+  [[nodiscard]] bool at_floor() const;
   [[nodiscard]] bool stagnated() const;
 
   const Problem& problem_;

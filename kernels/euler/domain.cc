@@ -6,8 +6,10 @@
 
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
+#include "kernels/device/devices.h"
 #include "kernels/mesh/topology.h"
 #include "kernels/mesh/vectors.h"
+#include "kernels/mesh/walls.h"
 
 namespace sim::euler {
 namespace {
@@ -70,7 +72,7 @@ class Conditions {
 std::vector<BorderAreas> borders_of(const mesh::Mesh& mesh, const mesh::Boundary& boundary,
                                     const Conditions& conditions) {
   std::vector<BorderAreas> borders;
-  std::vector<double> surfaces;
+  std::vector<std::vector<mesh::WallCorner>> walls;
   std::vector<int> border_of(mesh.points.size(), -1);
   for (std::size_t index = 0; index < boundary.faces.size(); ++index) {
     const mesh::Face face = mesh::Cell(mesh, boundary.faces[index].cell).face(boundary.faces[index].face);
@@ -79,19 +81,17 @@ std::vector<BorderAreas> borders_of(const mesh::Mesh& mesh, const mesh::Boundary
       if (known < 0) {
         known = static_cast<int>(borders.size());
         borders.push_back({face[place]});
-        surfaces.push_back(0);
+        walls.emplace_back();
       }
       using mesh::operator+=;
       const mesh::Point area = area_at_corner(mesh, face, place);
       (conditions.at(index) == "far_field" ? borders[known].open : borders[known].wall) += area;
       if (conditions.at(index) == "wall") borders[known].loaded += area;
-      surfaces[known] += mesh::length(area);
+      if (conditions.at(index) != "far_field") walls[known].push_back({face, place});
     }
   }
-  // At the edge of a plate with no thickness, the sides cancel, and what rounding leaves is no direction.
-  for (std::size_t index = 0; index < borders.size(); ++index) {
-    if (mesh::length(borders[index].wall) < 1e-9 * surfaces[index]) borders[index].wall = {};
-  }
+  for (std::size_t index = 0; index < borders.size(); ++index)
+    borders[index].blocked = blocked_directions(mesh, walls[index]);
   return borders;
 }
 
@@ -105,9 +105,19 @@ void expect_volumes(const Domain& domain) {
   }
 }
 
+// For make_domain() and partitioning.
+void expect_host_memory(const mesh::Outline& outline) {
+  const std::int64_t needed = outline.points * 200 + outline.cells * outline.most_corners * 28 + outline.edges() * 64;
+  if (const std::int64_t available = free_host_bytes(); needed > available) {
+    fail(Reason::kOutOfMemory, "mesh: preparing it needs {} of the host's memory, and {} are free", format_size(needed),
+         format_size(available));
+  }
+}
+
 }  // namespace
 
 Domain make_domain(const Problem& problem, const ArrayOpener& open_array) {
+  expect_host_memory(outline_of(problem.mesh));
   mesh::Mesh mesh = load(problem.mesh, open_array);
   const mesh::Boundary boundary = within(problem.mesh.label, [&] { return find_boundary(mesh); });
   const Conditions conditions(problem, mesh, boundary);
@@ -118,10 +128,6 @@ Domain make_domain(const Problem& problem, const ArrayOpener& open_array) {
   domain.points = std::move(mesh.points);
   within(problem.mesh.label, [&] { expect_volumes(domain); });
   return domain;
-}
-
-std::int64_t host_bytes_of(const mesh::Outline& outline) {
-  return outline.points * 200 + outline.cells * outline.most_corners * 28 + outline.edges() * 64;
 }
 
 std::string name_point(const std::vector<mesh::Point>& points, int dimensions, int index) {

@@ -16,6 +16,7 @@ struct BorderAreas {
   mesh::Point wall{};
   mesh::Point open{};
   mesh::Point loaded{};
+  std::array<mesh::Point, 3> blocked{};
 };
 
 /// A problem's geometry on the host, in the user's numbering.
@@ -29,9 +30,6 @@ struct Domain {
 
 /// Refuses a mesh that is not sound, and boundary conditions that do not fit it.
 Domain make_domain(const Problem& problem, const ArrayOpener& open_array);
-
-/// About the most memory that make_domain() and partitioning take.
-std::int64_t host_bytes_of(const mesh::Outline& outline);
 
 /// "point 12, where x = 0.5, y = 3.5".
 std::string name_point(const std::vector<mesh::Point>& points, int dimensions, int index);

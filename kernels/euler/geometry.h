@@ -110,7 +110,8 @@ class Geometry {
       const int border = at_place[place] = border_of[at_place[place]];
       if (border < 0) continue;
       const BorderAreas& areas = domain.borders[border];
-      borders[border] = {G::vector(areas.wall), G::vector(areas.open), G::vector(areas.loaded), place};
+      borders[border] = {G::vector(areas.wall), G::vector(areas.open), G::vector(areas.loaded), {}, place};
+      for (int axis = 0; axis < G::kAxes; ++axis) borders[border].blocked[axis] = G::vector(areas.blocked[axis]);
     }
     volumes_ = to_device(backend, volumes);
     border_at_ = to_device(backend, at_place);

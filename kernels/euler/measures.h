@@ -2,7 +2,6 @@
 
 // The terms of the solver's reductions.
 
-#include <climits>
 #include <cstdint>
 
 #include "kernels/device/sums.h"
@@ -58,13 +57,13 @@ struct TakeForces {
   }
 };
 
-/// The earliest, and of those the one at the first point.
+/// The one at the first point.
 struct FirstFault {
-  Fault fault{INT_MAX};
+  Fault fault{};
   int point = -1;
 
   SIM_HOST_DEVICE void merge(const FirstFault& other) {
-    if (other.fault.moment < fault.moment || (other.fault.moment == fault.moment && other.point < point)) *this = other;
+    if (other.point >= 0 && (point < 0 || other.point < point)) *this = other;
   }
 };
 

@@ -1,17 +1,11 @@
 #include "kernels/euler/solver.h"
 
-#include "kernels/core/fail.h"
-#include "kernels/core/text.h"
 #include "kernels/device/devices.h"
 #include "kernels/edges/cpu_loops.h"
 
 namespace sim::euler {
 
 Setup prepare(const Problem& problem, Precision precision, const ArrayOpener& open_array) {
-  if (const std::int64_t needed = host_bytes_of(outline_of(problem.mesh)); needed > free_host_bytes()) {
-    fail(Reason::kOutOfMemory, "mesh: preparing it needs {} of the host's memory, and {} are free", format_size(needed),
-         format_size(free_host_bytes()));
-  }
   const Timer timer("prepare the mesh");
   const Stopwatch watch;
   Domain domain = make_domain(problem, open_array);

@@ -18,7 +18,7 @@ class EulerSolver : public Solver {
       : problem_(std::move(problem)),
         stepper_(backend_, problem_, setup.domain, setup.start),
         points_(setup.domain.points),
-        warning_(setup.domain.warning),
+        warnings_{setup.domain.warning, course_.warn_of_low_mach()},
         mesh_seconds_(setup.seconds) {
     if (course_.wants_residual()) course_.record(residual());
     backend_.synchronize();
@@ -62,7 +62,8 @@ class EulerSolver : public Solver {
       observation.series.push_back({"lift", forces.first / scale});
       observation.series.push_back({"drag", forces.second / speed / scale});
     }
-    for (const auto& text : {std::exchange(warning_, std::nullopt), course_.warn_of_speed(totals().crossings)}) {
+    warnings_.push_back(course_.warn_of_speed(totals().crossings));
+    for (const auto& text : std::exchange(warnings_, {})) {
       if (text) observation.warnings.push_back(*text);
     }
     return observation;
@@ -84,7 +85,7 @@ class EulerSolver : public Solver {
     stepper_.keep(archive);
     if (!archive.restoring()) return;
     totals_.reset();
-    warning_.reset();  // which the checkpoint has
+    warnings_.clear();  // which the checkpoint has
   }
 
  private:
@@ -109,7 +110,7 @@ class EulerSolver : public Solver {
   Replay batch_;
   std::optional<Totals> totals_;  // of the present state
   std::vector<mesh::Point> points_;
-  std::optional<std::string> warning_;
+  std::vector<std::optional<std::string>> warnings_;
   double mesh_seconds_;
 };
 

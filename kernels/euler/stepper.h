@@ -23,6 +23,7 @@ class Stepper {
     backend_.for_each(points_, LoadStart<G>{gas_, point_at(), to_device(backend_, start).get(), geometry_.volumes(),
                                             state_.get(), pace_.get()});
     backend_.for_each(points_, Fill<Fault>{{}, faults_.get()});
+    backend_.for_each(1, Fill<int>{0, alarm_.get()});
     note("input.state", state_.get(), G::kEquations);
   }
 
@@ -92,6 +93,7 @@ class Stepper {
             geometry_.borders(),
             pace_.get(),
             faults_.get(),
+            {alarm_.get()},
             state_.get(),
             state_.get()};
   }
@@ -137,6 +139,7 @@ class Stepper {
   BufferOf<Backend, typename G::Conserved> dissipation_ = by_point<typename G::Conserved>();
   BufferOf<Backend, Real> pace_ = by_point<Real>();
   BufferOf<Backend, Fault> faults_ = by_point<Fault>();
+  BufferOf<Backend, int> alarm_ = Backend::template allocate<int>(1);
   BufferOf<Backend, Gauge<Real>> gauges_ = by_point<Gauge<Real>>();
   BufferOf<Backend, Real> shown_ = by_point<Real>(ShowFields<G>::kValues);
   BufferOf<Backend, Real> table_ = by_point<Real>(State::kValues);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "kernels/euler/fluxes.h"
 
 namespace sim::euler {
@@ -9,15 +11,38 @@ template <class G>
 struct Border {
   typename G::Vector wall;
   typename G::Vector open;
-  typename G::Vector loaded;  ///< the part of the wall whose force counts
+  typename G::Vector loaded;                         ///< the part of the wall whose force counts
+  std::array<typename G::Vector, G::kAxes> blocked;  ///< from mesh::blocked_directions
   int node;
 };
 
-/// The first update of a point that was not physical.
+/// An update of a point that was not physical.
 struct Fault {
   int moment = 0;  ///< the stage, from 1, within its batch of steps; 0 if there was none
   float density = 0;
   float pressure = 0;
+};
+
+/// Lets the stages after a fault see it. All who raise it in one stage write the same moment.
+struct Alarm {
+  int* moment;
+
+  SIM_INLINE void raise(int now) const {
+#ifdef __CUDA_ARCH__
+    *moment = now;
+#else
+    std::atomic_ref(*moment).store(now, std::memory_order_relaxed);
+#endif
+  }
+
+  [[nodiscard]] SIM_INLINE bool raised_before(int now) const {
+#ifdef __CUDA_ARCH__
+    const int raised = *moment;
+#else
+    const int raised = std::atomic_ref(*moment).load(std::memory_order_relaxed);
+#endif
+    return raised != 0 && raised < now;
+  }
 };
 
 /// What a first stage sees at a point.
@@ -42,6 +67,7 @@ struct Update {
   const Border<G>* borders;
   Real* pace;  ///< 1 / volume, or a local step over the volume
   Fault* faults;
+  Alarm alarm;
 
   const State* start = nullptr;
   const State* current = nullptr;
@@ -55,6 +81,7 @@ struct Update {
   /// Takes the net flux out through the point's edges, and the sum of their radii.
   SIM_INLINE void operator()(int node, Conserved outflow, Real radii) const {
     const State own = current[node];
+    const bool halted = alarm.raised_before(moment);
     const int border = border_at[node];
     if (border >= 0) add_boundary(borders[border], own, outflow, radii);
     if (gauges != nullptr) {
@@ -67,33 +94,35 @@ struct Update {
     Conserved values = G::conserved(start[node]);
     unrolled<G::kEquations>(
         [&](int index) { values[index] += mix * (now[index] - values[index]) - factor * outflow[index]; });
-    if (border >= 0) keep_along(borders[border].wall, values);
+    if (border >= 0) keep_along(borders[border], values);
     const State result = gas.state(values);
-    // The last sound state stays, so that no NaN spreads, and the fields show what led up to the fault.
-    next[node] = result.is_physical() ? result : own;
-    if (!result.is_physical() && faults[node].moment == 0)
-      faults[node] = {moment, static_cast<float>(result.density), static_cast<float>(result.pressure)};
+    // The last sound state stays and the rest of the batch changes nothing, so the fields show what led to the fault.
+    next[node] = result.is_physical() && !halted ? result : own;
+    if (result.is_physical() || halted) return;
+    faults[node] = {moment, static_cast<float>(result.density), static_cast<float>(result.pressure)};
+    alarm.raise(moment);
   }
 
  private:
   SIM_INLINE void add_boundary(const Border<G>& border, const State& own, Conserved& outflow, Real& radii) const {
+    unrolled<G::kAxes>([&](int axis) { outflow[1 + axis] += own.pressure * border.wall[axis]; });
     radii += G::radius(own, border.wall) + G::radius(own, border.open);
     if (G::dot(border.open, border.open) > 0) {
       // Each wave comes from its own side. Unlike Riemann invariants, this has no jump where the gas runs along it.
       const Conserved flux = roe_flux(gas, own, free_stream, border.open);
       unrolled<G::kEquations>([&](int index) { outflow[index] += flux[index]; });
     }
-    keep_along(border.wall, outflow);
+    keep_along(border, outflow);
   }
 
-  // A wall pushes back on all momentum across it, which covers the force of its pressure too.
-  SIM_INLINE static void keep_along(const typename G::Vector& wall, Conserved& values) {
-    const Real size_squared = G::dot(wall, wall);
-    if (size_squared == 0) return;
-    Real across = 0;
-    unrolled<G::kAxes>([&](int axis) { across += values[1 + axis] * wall[axis]; });
-    across /= size_squared;
-    unrolled<G::kAxes>([&](int axis) { values[1 + axis] -= across * wall[axis]; });
+  // A wall pushes back on all momentum across it.
+  SIM_INLINE static void keep_along(const Border<G>& border, Conserved& values) {
+    unrolled<G::kAxes>([&](int which) {
+      const typename G::Vector normal = border.blocked[which];
+      Real across = 0;
+      unrolled<G::kAxes>([&](int axis) { across += values[1 + axis] * normal[axis]; });
+      unrolled<G::kAxes>([&](int axis) { values[1 + axis] -= across * normal[axis]; });
+    });
   }
 
   SIM_INLINE static Real imbalance(const State& own, Conserved outflow, Real radii) {

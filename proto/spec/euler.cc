@@ -1,5 +1,6 @@
 #include "proto/spec/euler.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -88,7 +89,10 @@ OutputPlan read_steady_run(const v1::Problem& problem, Precision precision, eule
   const v1::Euler& given = problem.euler();
   if (model.far_field.empty())
     refuse("euler.far_field: a steady flow needs one; name a group, or add time {{...}} for a closed vessel");
-  const double usual_tolerance = precision == Precision::kFloat32 ? 1e-6 : model.goal.tolerance;
+  if (given.mach() == 0 && !given.has_initial()) refuse("euler.mach: a steady flow needs one above 0, such as 0.5");
+  // A slow flow's forces settle at a lower residual, and the floor that float32 sets is lower there too.
+  const double in_float32 = 1e-6 * std::clamp(given.mach() * given.mach(), 0.1, 1.0);
+  const double usual_tolerance = precision == Precision::kFloat32 ? in_float32 : model.goal.tolerance;
   model.goal = read_goal(given.has_tolerance() ? given.tolerance() : usual_tolerance,
                          given.has_max_iterations() ? given.max_iterations() : model.goal.max_iterations, "euler.");
   model.cfl = read_positive("cfl", given.has_cfl(), given.cfl(), model.cfl);

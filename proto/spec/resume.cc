@@ -54,8 +54,7 @@ void expect_same_start(const v1::Problem& earlier, const v1::Problem& later) {
   if (differencer.Compare(up_to(end, earlier), up_to(end, later))) return;
   refuse(
       "a job is resumed as it was, but for its end, name, device, check, time limit, profile, tuning, reduction, dumps "
-      "and later "
-      "output times; submit it anew for this change ({})",
+      "and later output times; submit it anew for this change ({})",
       printable(shorten(differences.substr(0, differences.find('\n')), 200)));
 }
 

@@ -77,6 +77,8 @@ def test_a_job_runs_again_from_its_record_without_the_file(simctl, duct):
     job = simctl.json("submit", duct, "--out", "first")
     Path("duct.su2").unlink()
     simctl("get", job["id"], "--out", "fetched")
+    simctl("get", job["id"], "--out", "fetched", "--field", "mach")
+    assert "submit it anew" in simctl.refusal("resume", job["id"], *settings("mesh.file=other.su2"))
     simctl("resume", job["id"], "--steps", "9", "--out", "resumed")
     write_su2()
     simctl("submit", duct, "--out", "whole", *settings("time.steps=9"))
@@ -101,7 +103,7 @@ def test_the_report_has_the_costs_apart_and_the_forces(daemon_on_device):
     assert "PARTITIONED over METIS parts" in report
     assert re.search(r"3, which cut \d+\.\d% of the edges; .* to partition and .* to reorder", report)
     series = read_series("out/series.csv")
-    assert f"lift {series['lift'][-1]:.6f}, drag {series['drag'][-1]:.6f}" in report
+    assert f"lift {series['lift'][-1]:.6g}, drag {series['drag'][-1]:.6g}" in report
     assert series["relative_residual"][-1] <= 1e-8 < series["relative_residual"][-2]
 
 
@@ -119,6 +121,7 @@ def test_a_negative_pressure_fails_the_job_with_its_place(daemon_on_device):
 
 def test_a_steady_flow_starts_from_another_jobs_result(simctl):
     first = simctl.json("submit", *RAMP)
+    assert "euler.max_iterations" in simctl.refusal("resume", first["id"], "--steps", "5000")
     start = (
         f'euler.initial.{name}={{result {{job: "{first["id"]}" field: "{name}"}}}}'
         for name in ("density", "pressure", "velocity")
@@ -131,8 +134,8 @@ def test_a_steady_flow_starts_from_another_jobs_result(simctl):
 def test_a_sweep_of_the_angle_turns_the_lift_of_a_symmetric_section(simctl):
     coarse = settings("mesh.airfoil.cells=[32,8]", "euler.mach=0.5")
     sweep = ["--sweep", "euler.angle_of_attack_degrees=-2,0,2"]
-    jobs = simctl.json("submit", EXAMPLES / "airfoil.txtpb", "--no-check", *coarse, *sweep)["jobs"]
-    down, level, up = (job["metrics"]["lift"] for job in jobs)
+    table = simctl("submit", EXAMPLES / "airfoil.txtpb", "--no-check", *coarse, *sweep).stdout
+    down, level, up = map(float, re.findall(r"lift (.*),", table))
     assert (down, level) == pytest.approx((-up, 0), abs=1e-5)
     assert up > 0.2
 

@@ -177,6 +177,43 @@ TEST_P(EulerAccuracy, AWedgeIn3DHasTheSameForcesForItsSpan) {
   EXPECT_THAT(job.sink.warnings, ::testing::ElementsAre(mentions("288 faces", "in \"y_high\"", "euler.symmetry")));
 }
 
+// However thin the span is, the sides keep the gas in, also where they meet the floor.
+TEST_P(EulerAccuracy, ABumpBetweenPlanesOfSymmetryHasTheFlowOf2D) {
+  constexpr const char* kBump = R"text(
+    mesh { box { cells: [24, 8] length: [3, 1] y: "y + 0.08*(1 - y)*exp(-8*(x - 1.5)^2)" } }
+    euler { mach: 0.6 scheme: ROE wall: "y_low" far_field: ["x_low", "x_high", "y_high"] })text";
+  JobCase slab(GetParam(), kBump,
+               {"mesh.box.cells=[24,8,1]", "mesh.box.length=[3,1,0.1]", R"(euler.symmetry=["z_low","z_high"])",
+                "euler.tolerance=1e-11"});
+  const std::vector<double> velocity = slab.run().field("velocity");
+  const std::vector<double> flat = JobCase(GetParam(), kBump, {"euler.tolerance=1e-11"}).run().field("velocity");
+  for (std::size_t point = 0; point < flat.size() / 2; ++point) {
+    EXPECT_THAT(std::span(velocity).subspan(3 * point, 3),
+                Pointwise(DoubleNear(1e-7), {flat[2 * point], flat[2 * point + 1], 0.0}));
+  }
+}
+
+TEST_P(EulerAccuracy, NoGasCrossesTheEdgesAndCornersOfAVessel) {
+  JobCase job(GetParam(), R"text(mesh { box { cells: [3, 3, 3] element: TETRAHEDRON distortion: 0.1 } }
+      time { step: 0.005 steps: 9 } euler { initial { pressure { formula: "1 + uniform()" } } })text",
+              {});
+  const std::vector<double> velocity = job.run().field("velocity");
+  for (std::size_t index = 0; const mesh::Point& point : mesh_of(job).points) {
+    for (const double coordinate : point)
+      EXPECT_EQ(std::abs(velocity.at(index++)) < 1e-14, coordinate == 0 || coordinate == 1) << index;
+  }
+}
+
+TEST_P(EulerAccuracy, TheGasTurnsAroundASharpEdge) {
+  JobCase job(GetParam(), R"text(mesh { airfoil { naca: "0012" cells: [32, 6] } }
+      euler { mach: 0.1 angle_of_attack_degrees: 30 wall: "airfoil" far_field: "farfield" max_iterations: 1 })text",
+              {});
+  const std::vector<double> velocity = job.run().field("velocity");
+  EXPECT_NEAR(velocity.at(0), 0, 1e-12);
+  EXPECT_GT(velocity.at(1), 0.01);
+  EXPECT_THAT(job.sink.warnings, ::testing::ElementsAre(mentions("at Mach 0.1 ", "inaccurate")));
+}
+
 const Changes kRoughStart = {"mesh.box.element=TETRAHEDRON", "euler.initial.pressure.formula=1 + uniform()/2",
                              R"(euler.far_field=["x_low","x_high"])"};
 
@@ -243,11 +280,13 @@ TEST_P(Euler, FailsWithThePlaceOfANegativePressureAndKeepsSoundFields) {
                          "euler.initial.u.formula=if(abs(x - 0.705) < 0.1, if(x < 0.705, -3, 3), 0)"};
   JobCase job(GetParam(), kTube, apart);
   EXPECT_THAT(job.run().failure(), mentions("BLOW_UP: negative pressure, -", "where x = 0.", "in step ", "time.step"));
-  EXPECT_LE(job.solver->now().step, euler::kStepsABatch);
+  EXPECT_THAT(job.failure(), mentions(fmt::format("in step {};", job.solver->now().step)));
   EXPECT_THAT(job.field("pressure"), Each(::testing::Gt(0)));
   Changes paused = apart;
   paused.emplace_back("output.series_every=1");
-  EXPECT_EQ(JobCase(GetParam(), kTube, paused).run().failure(), job.failure());
+  JobCase stepwise(GetParam(), kTube, paused);
+  EXPECT_EQ(stepwise.run().failure(), job.failure());
+  EXPECT_EQ(stepwise.field("pressure"), job.field("pressure"));
 }
 
 TEST_P(EulerAccuracy, ASteadyRunSaysHowItEnded) {

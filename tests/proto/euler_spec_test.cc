@@ -28,6 +28,7 @@ TEST(EulerSpec, NamesTheFieldOfEachRefusal) {
            {R"(euler.symmetry=["y_low"])", "euler.symmetry: the group \"y_low\" is already under wall"},
            {"euler.far_field=[]", "euler.far_field: a steady flow needs one"},
            {"euler.mach=-1", "euler.mach"},
+           {"euler.mach=0", "euler.mach: a steady flow needs one"},
            {"euler.gamma=1", "euler.gamma"},
            {"euler.cfl=0", "euler.cfl"},
            {"euler.k4=-1", "euler.k4"},
