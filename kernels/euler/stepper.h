@@ -22,8 +22,6 @@ class Stepper {
       : backend_(backend), problem_(problem), geometry_(backend, problem, domain) {
     backend_.for_each(points_, LoadStart<G>{gas_, point_at(), to_device(backend_, start).get(), geometry_.volumes(),
                                             state_.get(), pace_.get()});
-    backend_.for_each(points_, Fill<Fault>{{}, faults_.get()});
-    backend_.for_each(1, Fill<int>{0, alarm_.get()});
     note("input.state", state_.get(), G::kEquations);
   }
 
@@ -79,9 +77,12 @@ class Stepper {
   }
 
  private:
+  // Padding too, which wide loads read.
   template <class T>
-  [[nodiscard]] BufferOf<Backend, T> by_point(int each = 1) const {
-    return Backend::template allocate<T>(points_ * each);
+  [[nodiscard]] BufferOf<Backend, T> zeros(std::int64_t count) {
+    auto buffer = Backend::template allocate<T>(count);
+    backend_.for_each(count * sizeof(T), Fill<std::byte>{{}, reinterpret_cast<std::byte*>(buffer.get())});
+    return buffer;
   }
 
   [[nodiscard]] const int* point_at() const { return geometry_.plan().node_at.get(); }
@@ -133,16 +134,16 @@ class Stepper {
   G gas_{static_cast<Real>(problem_.gamma)};
   Geometry<Backend, G> geometry_;
   std::int64_t points_ = geometry_.plan().layout.nodes;
-  BufferOf<Backend, State> state_ = by_point<State>();
-  std::array<BufferOf<Backend, State>, 2> staged_{by_point<State>(), by_point<State>()};
-  BufferOf<Backend, Roughness<G>> roughness_ = by_point<Roughness<G>>();
-  BufferOf<Backend, typename G::Conserved> dissipation_ = by_point<typename G::Conserved>();
-  BufferOf<Backend, Real> pace_ = by_point<Real>();
-  BufferOf<Backend, Fault> faults_ = by_point<Fault>();
-  BufferOf<Backend, int> alarm_ = Backend::template allocate<int>(1);
-  BufferOf<Backend, Gauge<Real>> gauges_ = by_point<Gauge<Real>>();
-  BufferOf<Backend, Real> shown_ = by_point<Real>(ShowFields<G>::kValues);
-  BufferOf<Backend, Real> table_ = by_point<Real>(State::kValues);
+  BufferOf<Backend, State> state_ = zeros<State>(points_);
+  std::array<BufferOf<Backend, State>, 2> staged_{zeros<State>(points_), zeros<State>(points_)};
+  BufferOf<Backend, Roughness<G>> roughness_ = zeros<Roughness<G>>(points_);
+  BufferOf<Backend, typename G::Conserved> dissipation_ = zeros<typename G::Conserved>(points_);
+  BufferOf<Backend, Real> pace_ = zeros<Real>(points_);
+  BufferOf<Backend, Fault> faults_ = zeros<Fault>(points_);
+  BufferOf<Backend, int> alarm_ = zeros<int>(1);
+  BufferOf<Backend, Gauge<Real>> gauges_ = zeros<Gauge<Real>>(points_);
+  BufferOf<Backend, Real> shown_ = zeros<Real>(points_ * ShowFields<G>::kValues);
+  BufferOf<Backend, Real> table_ = zeros<Real>(points_ * State::kValues);
 };
 
 }  // namespace sim::euler
