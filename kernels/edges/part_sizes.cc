@@ -19,8 +19,9 @@ int usual_parts(const Settings& settings, int nodes, Machine machine, int most_n
   }
   const int slices =
       std::clamp(divide_up(nodes, 2 * machine.processors * kSliceNodes), 1, kLargestGpuPart / kSliceNodes);
-  const int size = std::min(slices * kSliceNodes, most_nodes);
-  return divide_up(nodes, settings.partitioner == Partitioner::kMetis ? size - size / 30 : size);  // its imbalance
+  int largest = std::min(kLargestGpuPart, most_nodes);
+  if (settings.partitioner == Partitioner::kMetis) largest -= largest / 30;  // its imbalance
+  return divide_up(nodes, std::min(slices * kSliceNodes, largest));
 }
 
 }  // namespace

@@ -52,8 +52,6 @@ METHODS = {
     "implicit": IMPLICIT,
     "implicit, with multigrid": IMPLICIT | {"MGLEVEL": 3, "MGCYCLE": "W_CYCLE"},
     "Newton-Krylov": IMPLICIT | {"NEWTON_KRYLOV": "YES"},
-    "Newton-Krylov, with growing steps": IMPLICIT
-    | {"NEWTON_KRYLOV": "YES", "CFL_NUMBER": 50, "CFL_ADAPT": "YES", "CFL_ADAPT_PARAM": "(0.5, 1.5, 10, 1e5)"},
 }
 
 

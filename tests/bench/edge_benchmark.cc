@@ -112,12 +112,12 @@ void time_yardstick(const EdgeOptions& options) {
   }
 }
 
-// Mach 0.5 over a bump in a duct of tetrahedra, towards a tolerance that it never reaches.
+// Mach 0.5 over a bump in a duct of tetrahedra, by steps so short that it neither converges nor stagnates.
 void time_euler(const EdgeOptions& options) {
   const int blocks = options.side - 1;
   const spec::Spec spec = spec::interpret(problem_from(
       R"txt(mesh { box { element: TETRAHEDRON distortion: 0.1 z: "z + 0.05*(1-z)*exp(-40*((x-0.5)^2 + (y-0.5)^2))" } }
-            euler { mach: 0.5 wall: "z_low" far_field: ["x_low", "x_high", "z_high"] tolerance: 1e-300 })txt",
+            euler { mach: 0.5 wall: "z_low" far_field: ["x_low", "x_high", "z_high"] tolerance: 1e-300 cfl: 0.2 })txt",
       {fmt::format("mesh.box.cells=[{0},{0},{0}]", blocks)}));
   auto problem = std::get<euler::Problem>(spec.model);
   const euler::Setup setup = prepare(problem, options.target().precision, {});

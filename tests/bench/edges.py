@@ -13,7 +13,7 @@ PARTITIONERS = ["COORDINATE", "METIS", "BLOCKS"]
 SIDES = [27, 37, 58, 79]  # of cubes with about the nodes of Huo et al., and ten times those
 STEPS = 10_000
 PART_SIZES = [64, 128, 256, 512, 1024, 2048]
-SHARES = [0, 50, 100]
+SHARES = ["", *(f"shared_memory_percent: {percent}" for percent in (0, 50, 100))]
 YARDSTICK_CASES = {
     "`COORDINATE`": "",
     "`METIS`": "partitioner: METIS",
@@ -39,7 +39,7 @@ def measure_edges():
     on_cpu = ["#serial", "strategy: REPLICATED #serial", ""]
     solver = [euler(side, 400, [""]) + euler(side, 1_000_000 // side**3 + 1, on_cpu, "--cpu") for side in SIDES]
     splits = [
-        f"strategy: {strategy} parts: {SIDES[-1] ** 3 // size + 1} shared_memory_percent: {share}"
+        f"strategy: {strategy} parts: {SIDES[-1] ** 3 // size + 1} {share}"
         for size in PART_SIZES
         for strategy in STRATEGIES[:2]
         for share in SHARES
