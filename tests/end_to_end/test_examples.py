@@ -4,7 +4,7 @@ import pytest
 from harness import EXAMPLES
 
 CHECKED = sorted(path.name.removeprefix("example-") for path in (EXAMPLES / "references").iterdir())
-SLOW = {"pfhub-1b"}
+SLOW = {"brusselator", "cavity", "gray-scott", "pfhub-1a", "pfhub-1b"}
 
 
 @pytest.mark.parametrize(

@@ -56,8 +56,8 @@ HostGraph square_lattice(int side) {
 }
 
 // Whole numbers add exactly in any order, and others only in the same order.
-struct Sample {
-  Sample(HostGraph given, bool whole)
+struct GraphSample {
+  GraphSample(HostGraph given, bool whole)
       : graph(std::move(given)), values(graph.positions.size()), weights(graph.edges.size()) {
     std::mt19937 random(values.size());
     const auto draw = [&] { return static_cast<double>(random() % 100'000) / (whole ? 1 : 7); };
@@ -80,7 +80,7 @@ class EdgeReduction : public OnTarget {
     return dispatch(GetParam(), [&]<class Backend, class Real>() { return run_edge_job<Backend>(job); });
   }
 
-  static void expect_all_equal_the_serial_loop(const Sample& sample, std::optional<int> parts) {
+  static void expect_all_equal_the_serial_loop(const GraphSample& sample, std::optional<int> parts) {
     const std::vector<Five<double>> expected = sum_serially(sample.job());
     for (const Strategy strategy : kStrategies) {
       for (const Partitioner partitioner : kPartitioners) {
@@ -106,13 +106,13 @@ TEST_P(EdgeReduction, AddsToBothEndsOfATriangle) {
 TEST_P(EdgeReduction, EveryStrategyAndPartitionerEqualsASerialLoop) {
   for (unsigned seed = 1; seed <= 6; ++seed) {
     const int nodes = static_cast<int>(seed * seed * seed * 29);
-    const Sample sample(awkward_graph(nodes, 5 * nodes, static_cast<int>(seed % 3), seed), true);
+    const GraphSample sample(awkward_graph(nodes, 5 * nodes, static_cast<int>(seed % 3), seed), true);
     expect_all_equal_the_serial_loop(sample, seed % 2 == 0 ? std::nullopt : std::optional(3 + 2 * seed));
   }
 }
 
 TEST_P(EdgeReduction, CopesWithOnePartOrOneForEachNodeOrNoEdges) {
-  const Sample sample(awkward_graph(701, 3000, 2, 7), true);
+  const GraphSample sample(awkward_graph(701, 3000, 2, 7), true);
   expect_all_equal_the_serial_loop(sample, 1);
   expect_all_equal_the_serial_loop(sample, 701);
   expect_all_equal_the_serial_loop({awkward_graph(100, 0, 0, 8), true}, 4);
@@ -120,7 +120,7 @@ TEST_P(EdgeReduction, CopesWithOnePartOrOneForEachNodeOrNoEdges) {
 }
 
 TEST_P(EdgeReduction, GatherHasTheSerialLoopsBitsWithAnyPartsAndThreads) {
-  const Sample sample(awkward_graph(5003, 30'000, 0, 10), false);
+  const GraphSample sample(awkward_graph(5003, 30'000, 0, 10), false);
   const std::vector<Five<double>> expected = sum_serially(sample.job());
   const int threads = omp_get_max_threads();
   int staged = 0;
@@ -138,7 +138,7 @@ TEST_P(EdgeReduction, GatherHasTheSerialLoopsBitsWithAnyPartsAndThreads) {
 }
 
 TEST_P(EdgeReduction, TakesAnySplitOfSharedMemoryAndCache) {
-  const Sample sample(awkward_graph(3001, 9000, 0, 11), true);
+  const GraphSample sample(awkward_graph(3001, 9000, 0, 11), true);
   for (const int percent : {0, 100}) {
     for (const Strategy strategy : {Strategy::kGather, Strategy::kPartitioned})
       EXPECT_TRUE(run(sample.job({strategy, Partitioner::kCoordinate, 4, 1, percent})).sums ==
@@ -147,7 +147,7 @@ TEST_P(EdgeReduction, TakesAnySplitOfSharedMemoryAndCache) {
 }
 
 TEST_P(EdgeReduction, CountsTheCutEdgesOfALattice) {
-  const Sample sample(square_lattice(32), true);
+  const GraphSample sample(square_lattice(32), true);
   const auto cut_by = [&](Partitioner partitioner) {
     return run(sample.job({Strategy::kPartitioned, partitioner, 16})).report.cut_edges;
   };

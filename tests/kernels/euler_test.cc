@@ -16,7 +16,6 @@ namespace {
 
 using ::testing::DoubleNear;
 using ::testing::Each;
-using ::testing::Pointwise;
 using Air = euler::Gas<double, 3>;
 
 constexpr Air kAir{1.4};
@@ -39,11 +38,11 @@ TEST(RoeFlux, IsUpwindInASupersonicStreamAndTheSameFromBothSides) {
     const Air::State a = kAir.state(near(1), {near(4), near(0), near(1)}, near(1));
     const Air::State b = kAir.state(near(1), {near(4), near(0), near(1)}, near(1));
     const Air::Vector area{near(2), near(0), near(0)};
-    EXPECT_THAT(roe_flux(kAir, a, b, area), Pointwise(DoubleNear(1e-12), Air::flux(a, area)));
+    EXPECT_THAT(roe_flux(kAir, a, b, area), ::testing::Pointwise(DoubleNear(1e-12), Air::flux(a, area)));
     const Air::Vector across{near(0), near(2), near(0)};
     Air::Conserved back = roe_flux(kAir, b, a, {-across[0], -across[1], -across[2]});
     std::ranges::transform(back, back.begin(), std::negate());
-    EXPECT_THAT(roe_flux(kAir, a, b, across), Pointwise(DoubleNear(1e-12), back));
+    EXPECT_THAT(roe_flux(kAir, a, b, across), ::testing::Pointwise(DoubleNear(1e-12), back));
   }
 }
 
@@ -51,7 +50,8 @@ TEST(RoeFlux, HoldsAStandingShockButNotAnExpansionShock) {
   const double speed = 2 * std::sqrt(1.4);
   const Air::State fast = kAir.state(1, {speed, 0.3, 0}, 1);
   const Air::State slow = kAir.state(8.0 / 3, {speed * 3 / 8, 0.3, 0}, 4.5);
-  EXPECT_THAT(roe_flux(kAir, fast, slow, {1, 0, 0}), Pointwise(DoubleNear(1e-12), Air::flux(fast, {1, 0, 0})));
+  EXPECT_THAT(roe_flux(kAir, fast, slow, {1, 0, 0}),
+              ::testing::Pointwise(DoubleNear(1e-12), Air::flux(fast, {1, 0, 0})));
   EXPECT_GT(roe_flux(kAir, slow, fast, {1, 0, 0})[0], 1.1 * speed);
 }
 
@@ -189,7 +189,7 @@ TEST_P(EulerAccuracy, ABumpBetweenPlanesOfSymmetryHasTheFlowOf2D) {
   const std::vector<double> flat = JobCase(GetParam(), kBump, {"euler.tolerance=1e-11"}).run().field("velocity");
   for (std::size_t point = 0; point < flat.size() / 2; ++point) {
     EXPECT_THAT(std::span(velocity).subspan(3 * point, 3),
-                Pointwise(DoubleNear(1e-7), {flat[2 * point], flat[2 * point + 1], 0.0}));
+                ::testing::Pointwise(DoubleNear(1e-7), {flat[2 * point], flat[2 * point + 1], 0.0}));
   }
 }
 

@@ -10,7 +10,12 @@ from harness import EXAMPLES, read_series, settings
 
 @pytest.mark.parametrize(
     ("method", "axis"),
-    [("MULTIGRID", "x"), ("MULTIGRID", "y"), ("ADDITIVE_CORRECTION", "x"), ("INTERPOLATED_STENCIL", "x")],
+    [
+        ("MULTIGRID", "x"),
+        ("MULTIGRID", "y"),
+        ("ADDITIVE_CORRECTION", "x"),
+        pytest.param("INTERPOLATED_STENCIL", "x", marks=pytest.mark.long),
+    ],
 )
 def test_an_electrode_with_insulating_solids(daemon_on_device, outside_data, method, axis):
     image = outside_data / "electrode/electrode_slice128.npy"
