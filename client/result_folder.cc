@@ -30,7 +30,6 @@ class Reshaped : public ArraySource {
 };
 
 fs::path picture_of(fs::path file) { return file.replace_extension(".png"); }
-fs::path with_mesh(fs::path file) { return file.replace_extension(".vtu"); }
 
 }  // namespace
 
@@ -90,8 +89,7 @@ void ResultFolder::add_snapshot(const v1::Snapshot& snapshot) {
     if (!selection_.has_field(entry.first)) continue;
     const fs::path file = snapshot_file(folder_, entry.first, snapshot.step());
     if (!unless_damaged(file, [&] { fetch(entry.second, file); })) continue;
-    if (selection_.names_steps())
-      to_draw_[with_mesh(snapshot_file(folder_, kMeshStem, snapshot.step()))][entry.first] = file;
+    if (selection_.names_steps()) to_draw_[snapshot.step()][entry.first] = file;
   }
   if (!selection_.names_fields() && selection_.slice().empty()) fetch_stages(snapshot);
   if (damaged_.size() == damaged_before) add_to_index(snapshot);
@@ -125,8 +123,7 @@ void ResultFolder::fetch_fields(const v1::Job& job) {
   for (const auto& entry : job.fields()) {
     if (!selection_.has_field(entry.first) || !selection_.has_final_fields(job)) continue;
     const fs::path file = field_file(folder_, entry.first);
-    if (unless_damaged(file, [&] { fetch(entry.second, file); }))
-      to_draw_[with_mesh(field_file(folder_, kMeshStem))][entry.first] = file;
+    if (unless_damaged(file, [&] { fetch(entry.second, file); })) to_draw_[std::nullopt][entry.first] = file;
   }
   has_series_ = job.has_series() && selection_.is_everything() &&
                 unless_damaged(folder_ / kSeriesFile, [&] { write_series(job.series()); });
@@ -140,12 +137,12 @@ void ResultFolder::draw_fields() {
   if (to_draw_.empty()) return;
   if (job_.problem().has_mesh()) {
     has_pictures_ = false;
-    has_meshes_ = unless_damaged(to_draw_.begin()->first,
-                                 [&] { has_pictures_ = draw_on_mesh(job_.problem(), server_, to_draw_); });
+    has_meshes_ = unless_damaged(vtu_file(folder_, to_draw_.begin()->first),
+                                 [&] { has_pictures_ = draw_on_mesh(job_.problem(), server_, folder_, to_draw_); });
     return;
   }
   const std::array<double, 3> spacing = selection_.spacing_left(spec::read_grid(job_.problem().grid()).spacing);
-  for (const auto& [vtu, files] : to_draw_) {
+  for (const auto& [step, files] : to_draw_) {
     for (const auto& [name, file] : files) write_png(picture_of(file), draw_field(*open_npy(file), spacing));
   }
 }
@@ -155,12 +152,12 @@ void ResultFolder::write_record(const v1::Job& job) { write_file(folder_ / kReco
 std::string ResultFolder::contents() const {
   std::set<std::string> drawn;
   std::vector<std::string> parts;
-  for (const auto& [vtu, files] : to_draw_) {
+  for (const auto& [step, files] : to_draw_) {
     for (const auto& [field, file] : files) {
       const fs::path name = file.lexically_relative(folder_);
       drawn.insert(has_pictures_ ? fmt::format("{}, {}", name.string(), picture_of(name).string()) : name.string());
     }
-    if (has_meshes_) parts.push_back(vtu.lexically_relative(folder_).string());
+    if (has_meshes_) parts.push_back(vtu_file(folder_, step).lexically_relative(folder_).string());
   }
   parts.insert(parts.begin(), drawn.begin(), drawn.end());
   if (has_series_) parts.emplace_back(kSeriesFile);

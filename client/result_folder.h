@@ -50,7 +50,7 @@ class ResultFolder {
   bool claimed_ = false;
   std::set<std::int64_t> steps_seen_;
   std::map<std::int64_t, std::string> index_;  // its lines, by step
-  std::map<fs::path, FieldFiles> to_draw_;     // by the .vtu file that their step would have
+  FetchedFields to_draw_;
   bool has_pictures_ = true;
   bool has_meshes_ = false;
   std::vector<std::string> damaged_;
