@@ -1,42 +1,13 @@
 #include "kernels/elliptic/pockets.h"
 
 #include <algorithm>
-#include <numeric>
+
+#include "kernels/core/components.h"
 
 namespace sim::elliptic {
 namespace {
 
-// Union-find in which a cell never points to a later one. The ground is the set -1.
-class Components {
- public:
-  explicit Components(std::int64_t count) : links_(count) { std::iota(links_.begin(), links_.end(), 0); }
-
-  void join(std::int64_t one, std::int64_t other) {
-    const auto [first, second] = std::minmax({root_of(static_cast<int>(one)), root_of(static_cast<int>(other))});
-    if (first != second) links_[second] = first;
-  }
-
-  // Numbers the sets in the order of their first cells.
-  std::vector<int> labels() && {
-    for (int count = 0, cell = 0; int& link : links_) {
-      if (link >= 0) link = link == cell ? count++ : links_[link];
-      ++cell;
-    }
-    return std::move(links_);
-  }
-
- private:
-  int root_of(int cell) {
-    while (cell >= 0 && links_[cell] != cell) {
-      if (links_[cell] >= 0) links_[cell] = links_[links_[cell]];
-      cell = links_[cell];
-    }
-    return cell;
-  }
-
-  std::vector<int> links_;
-};
-
+// The ground is the set -1.
 void join_row(const Medium& medium, int y, int z, Components& components) {
   for (int x = 0; x < medium.grid.cells[0]; ++x) {
     const std::int64_t cell = index_in(medium.grid.cells, x, y, z);

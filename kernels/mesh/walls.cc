@@ -1,9 +1,9 @@
 #include "kernels/mesh/walls.h"
 
 #include <map>
-#include <numeric>
 #include <vector>
 
+#include "kernels/core/components.h"
 #include "kernels/mesh/dual.h"
 #include "kernels/mesh/vectors.h"
 
@@ -31,23 +31,17 @@ int side_behind(const WallCorner& corner) {
   return corner.face.count == 2 ? 1 - corner.place : corner.face[corner.place + corner.face.count - 1];
 }
 
-// For each corner, one that stands for its patch of the wall.
+// For each corner, the number of its patch of the wall.
 std::vector<int> patches_of(const Mesh& mesh, std::span<const WallCorner> corners) {
-  std::vector<int> leaders(corners.size());
-  std::iota(leaders.begin(), leaders.end(), 0);
-  const auto leader_of = [&](int corner) {
-    while (leaders[corner] != corner) corner = leaders[corner] = leaders[leaders[corner]];
-    return corner;
-  };
+  Components patches(std::ssize(corners));
   std::map<int, int> by_side;
   for (int index = 0; index < std::ssize(corners); ++index) by_side[side_behind(corners[index])] = index;
   for (int index = 0; index < std::ssize(corners); ++index) {
     const auto next = by_side.find(side_ahead(corners[index]));
     if (next != by_side.end() && !is_hollow(mesh, corners[index], corners[next->second]))
-      leaders[leader_of(index)] = leader_of(next->second);
+      patches.join(index, next->second);
   }
-  for (int index = 0; index < std::ssize(corners); ++index) leaders[index] = leader_of(index);
-  return leaders;
+  return std::move(patches).labels();
 }
 
 }  // namespace
