@@ -1,4 +1,5 @@
 add_library(sim_client STATIC
+  atom_results.cc
   channel.cc
   client.cc
   contest/calls.cc
@@ -7,20 +8,26 @@ add_library(sim_client STATIC
   contest/toolkit.cc
   divergence_plot.cc
   download.cc
+  formats/atom_file.cc
+  formats/atom_frames.cc
   formats/csv.cc
   formats/gmsh.cc
   formats/gmsh_contents.cc
   formats/gmsh_input.cc
   formats/gmsh_sections.cc
+  formats/lammps_data.cc
+  formats/lammps_dump.cc
   formats/mesh_file.cc
   formats/mesh_parts.cc
-  formats/mesh_scanner.cc
   formats/message_syntax.cc
   formats/problem_file.cc
   formats/quantities.cc
+  formats/scanner.cc
   formats/su2.cc
   formats/user_list.cc
   formats/vtu.cc
+  formats/xyz_reader.cc
+  formats/xyz_writer.cc
   history.cc
   input_files.cc
   local_daemon.cc

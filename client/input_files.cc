@@ -53,6 +53,37 @@ void InputFiles::add(v1::Problem& problem, const fs::path& folder) {
     stand_in(place, file, *input.mutable_array());
   });
   if (problem.mesh().has_file()) add_mesh(*problem.mutable_mesh(), folder);
+  if (problem.molecular_dynamics().atoms().has_file()) add_atoms(*problem.mutable_molecular_dynamics(), folder);
+}
+
+void InputFiles::add_atoms(v1::MolecularDynamics& given, const fs::path& folder) {
+  const std::string field = "molecular_dynamics.atoms";
+  v1::Atoms& atoms = *given.mutable_atoms();
+  const std::string file = atoms.file();
+  const AtomChoice choice{atoms.has_frame() ? std::optional(atoms.frame()) : std::nullopt, atoms.ignore_types()};
+  const Place frame{path_named(file, folder, field),
+                    fmt::format("{} {} ", choice.frame ? std::to_string(*choice.frame) : "", choice.ignore_types)};
+  if (!atoms_.contains(frame)) atoms_[frame] = within(field, [&] { return read_atoms(frame.first, choice); });
+  const AtomFile& read = atoms_.at(frame);
+  const auto count = std::ssize(read.position) / 3;
+  const auto add_array = [&](const char* part, const std::vector<double>& values, const Shape& shape,
+                             v1::Array* array) {
+    const Place place{frame.first, frame.second + part};
+    const auto open = [&values, shape] { return std::make_unique<HostArray<double>>(shape, values); };
+    inputs_.emplace(place, Input{field, {Precision::kFloat64, shape}, open});
+    stand_in(place, file, *array);
+  };
+  v1::Atoms::Arrays& arrays = *atoms.mutable_arrays();
+  arrays.mutable_box()->Assign(read.box.begin(), read.box.end());
+  arrays.mutable_origin()->Assign(read.origin.begin(), read.origin.end());
+  add_array("position", read.position, {count, 3}, arrays.mutable_position()->mutable_array());
+  if (!read.velocity.empty())
+    add_array("velocity", read.velocity, {count, 3}, arrays.mutable_velocity()->mutable_array());
+  if (!read.ids.empty()) add_array("ids", read.ids, {count}, arrays.mutable_ids());
+  if (atoms.element().empty()) atoms.set_element(read.element);
+  if (read.mass && !given.has_mass()) given.set_mass(*read.mass);
+  if (read.epsilon && !given.has_epsilon()) given.set_epsilon(*read.epsilon);
+  if (read.sigma && !given.has_sigma()) given.set_sigma(*read.sigma);
 }
 
 void InputFiles::add_mesh(v1::Mesh& given, const fs::path& folder) {
@@ -149,6 +180,7 @@ void rebase_files(v1::Problem& problem, const fs::path& from, const fs::path& to
   };
   spec::for_each<v1::InputField>(problem, rebase);
   spec::for_each<v1::Mesh>(problem, rebase);
+  spec::for_each<v1::Atoms>(problem, rebase);
 }
 
 }  // namespace sim::client

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "client/formats/atom_file.h"
 #include "kernels/core/file.h"
 #include "kernels/mesh/mesh.h"
 #include "proto/rpc/remote_arrays.h"
@@ -15,8 +16,8 @@ namespace sim::client {
 /// The files that problems name, each once. Borrows the problems.
 class InputFiles {
  public:
-  /// Reads each array's header and each whole mesh, and replaces its `file` with arrays whose digests are still
-  /// placeholders. Relative paths start at `folder`.
+  /// Reads each array's header and each whole mesh or file of atoms, and replaces its `file` with arrays whose digests
+  /// are still placeholders. Relative paths start at `folder`.
   void add(v1::Problem& problem, const fs::path& folder);
 
   [[nodiscard]] bool empty() const { return inputs_.empty(); }
@@ -44,11 +45,13 @@ class InputFiles {
   using Place = std::pair<std::string, std::string>;
 
   void add_mesh(v1::Mesh& given, const fs::path& folder);
+  void add_atoms(v1::MolecularDynamics& given, const fs::path& folder);
   void stand_in(const Place& place, const std::string& file, v1::Array& array);
   void for_each_in_parallel(const std::function<void(const Input&, ArraySource&)>& work);
 
   std::map<Place, Input> inputs_;
   std::map<std::string, mesh::Mesh> meshes_;  // by path
+  std::map<Place, AtomFile> atoms_;           // by path and frame
 };
 
 /// Rewrites relative paths that start at the folder `from`, so that they name the same files from `to`.

@@ -23,18 +23,25 @@ constexpr int kStepDigits = 9;
 constexpr int kPlaceDigits = 3;
 constexpr std::int64_t kMostRecordBytes = 256 << 20;  // a group's has all its jobs
 
-std::set<std::string> field_files(const v1::Job& job) {
+// The names that the final fields have, in all their forms. A snapshot's have its step in them.
+template <class Fields>
+std::set<std::string> files_of_fields(const v1::Problem& problem, const Fields& fields) {
   std::set<std::string> names;
-  if (job.has_group()) return names;
-  for (const auto& [field, shape] : spec::interpret(job.problem()).stored_shapes()) names.insert(as_file_name(field));
-  if (job.problem().has_mesh()) names.insert(kMeshStem);
+  for (const auto& entry : fields)
+    names.insert({as_file_name(entry.first) + ".npy", as_file_name(entry.first) + ".png"});
+  if (problem.has_mesh()) names.insert(fmt::format("{}.vtu", kMeshStem));
+  if (problem.has_molecular_dynamics()) names.insert({fmt::format("{}.xyz", kAtomsStem), "rdf.csv"});
   return names;
+}
+
+std::set<std::string> field_files(const v1::Job& job) {
+  if (job.has_group()) return {};
+  return files_of_fields(job.problem(), spec::interpret(job.problem()).stored_shapes());
 }
 
 bool is_snapshot_of(const fs::path& file, const std::set<std::string>& fields) {
   const std::optional<SnapshotName> name = parse_snapshot_name(file.stem().string());
-  if (file.extension() == ".vtu") return name && name->field == kMeshStem && fields.contains(kMeshStem);
-  return (file.extension() == ".npy" || file.extension() == ".png") && name && fields.contains(name->field);
+  return name && fields.contains(name->field + file.extension().string());
 }
 
 fs::path stage_folder(const fs::path& folder, std::int64_t step) {
@@ -57,9 +64,7 @@ std::vector<fs::path> all_stage_files(const fs::path& folder) {
 // The files in the folder with names that results of these fields have.
 std::vector<fs::path> result_files(const fs::path& folder, const std::set<std::string>& fields) {
   std::vector<fs::path> files;
-  for (const std::string& field : fields)
-    files.insert(files.end(), {folder / (field + ".npy"), folder / (field + ".png")});
-  if (fields.contains(kMeshStem)) files.push_back(field_file(folder, kMeshStem).replace_extension(".vtu"));
+  std::ranges::transform(fields, std::back_inserter(files), [&](const std::string& name) { return folder / name; });
   files.insert(files.end(), {folder / kSeriesFile, folder / kSnapshotFolder / kSnapshotIndexFile, folder / kSliceFile,
                              folder / kRecordFile, folder / kTraceFile, folder / kVerificationFile});
   std::erase_if(files, [](const fs::path& file) { return !fs::exists(fs::symlink_status(file)); });
@@ -84,12 +89,7 @@ std::string slice_in(const fs::path& folder) {
   return slice;
 }
 
-std::set<std::string> fields_in(const v1::Job& record) {
-  std::set<std::string> names;
-  for (const auto& entry : record.fields()) names.insert(as_file_name(entry.first));
-  if (record.problem().has_mesh()) names.insert(kMeshStem);
-  return names;
-}
+std::set<std::string> fields_in(const v1::Job& record) { return files_of_fields(record.problem(), record.fields()); }
 
 }  // namespace
 
@@ -131,6 +131,19 @@ fs::path snapshot_file(const fs::path& folder, const std::string& field, std::in
 
 fs::path stage_file(const fs::path& folder, const std::string& stage, std::int64_t step, int place) {
   return stage_folder(folder, step) / fmt::format("{:0{}}_{}.npy", place, kPlaceDigits, as_file_name(stage));
+}
+
+fs::path file_at_step(const fs::path& folder, const std::string& field, std::optional<std::int64_t> step) {
+  return step ? snapshot_file(folder, field, *step) : field_file(folder, field);
+}
+
+FieldSet open_fields_at(const fs::path& folder, const std::map<std::string, Shape>& fields,
+                        std::optional<std::int64_t> step) {
+  FieldSet found;
+  for (const auto& [name, shape] : fields) {
+    if (const fs::path file = file_at_step(folder, name, step); fs::exists(file)) found[name] = open_npy(file);
+  }
+  return found;
 }
 
 std::optional<SnapshotName> parse_snapshot_name(const std::string& stem) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "kernels/core/file.h"
+#include "kernels/field/array.h"
 #include "sim/v1/job.pb.h"
 
 namespace sim::client {
@@ -20,6 +21,8 @@ constexpr const char* kTraceFile = "trace.json";
 constexpr const char* kVerificationFile = "verify.svg";
 /// Fields with their mesh are in this .vtu file, and in snapshots of this name.
 constexpr const char* kMeshStem = "fields";
+/// The same for atoms, in an .xyz file.
+constexpr const char* kAtomsStem = "atoms";
 constexpr const char* kStageFolder = "stages";
 constexpr const char* kSnapshotFolder = "snapshots";
 constexpr const char* kSnapshotIndexFile = "index.csv";
@@ -37,6 +40,12 @@ fs::path default_result_folder(const v1::Job& job, const std::string& slice = ""
 fs::path field_file(const fs::path& folder, const std::string& field);
 fs::path snapshot_file(const fs::path& folder, const std::string& field, std::int64_t step);
 fs::path stage_file(const fs::path& folder, const std::string& stage, std::int64_t step, int place);
+
+/// A snapshot's or, with no step, the final field's.
+fs::path file_at_step(const fs::path& folder, const std::string& field, std::optional<std::int64_t> step);
+/// Those of the fields that the folder has, whenever they were fetched.
+FieldSet open_fields_at(const fs::path& folder, const std::map<std::string, Shape>& fields,
+                        std::optional<std::int64_t> step);
 
 struct SnapshotName {
   std::string field;

@@ -91,6 +91,7 @@ void ResultFolder::add_snapshot(const v1::Snapshot& snapshot) {
     if (!unless_damaged(file, [&] { fetch(entry.second, file); })) continue;
     if (selection_.names_steps()) to_draw_[snapshot.step()][entry.first] = file;
   }
+  if (const AtomResults* results = atoms()) results->write_frame(snapshot.step(), snapshot.step());
   if (!selection_.names_fields() && selection_.slice().empty()) fetch_stages(snapshot);
   if (damaged_.size() == damaged_before) add_to_index(snapshot);
 }
@@ -117,7 +118,8 @@ void ResultFolder::add_to_index(const v1::Snapshot& snapshot) {
 }
 
 void ResultFolder::fetch_fields(const v1::Job& job) {
-  if (!job.fields().empty()) steps_seen_.insert(job.progress().step());
+  last_step_ = job.progress().step();
+  if (!job.fields().empty()) steps_seen_.insert(last_step_);
   selection_.expect_steps(steps_seen_);
   claim();
   for (const auto& entry : job.fields()) {
@@ -133,17 +135,48 @@ void ResultFolder::fetch_fields(const v1::Job& job) {
       });
 }
 
+// None for another kind of problem, or if the server has lost their ids.
+const AtomResults* ResultFolder::atoms() {
+  const std::string name = fmt::format("{}.xyz", kAtomsStem);
+  if (!job_.problem().has_molecular_dynamics() || std::ranges::count(damaged_, name) > 0) return nullptr;
+  if (!atoms_ && !unless_damaged(folder_ / name, [&] { atoms_.emplace(job_.problem(), server_, folder_); }))
+    return nullptr;
+  return atoms_ ? &*atoms_ : nullptr;
+}
+
+// Snapshots have had their frames written.
+void ResultFolder::draw_atoms(const AtomResults& results) {
+  for (const auto& [step, files] : to_draw_) {
+    for (const auto& [name, file] : files) {
+      if (const auto picture = results.draw(name, step)) pictures_.insert(*picture);
+    }
+    const auto frame = step ? std::nullopt : results.write_frame(std::nullopt, last_step_);
+    for (const auto& file : {frame, results.write_rdf_table(step)}) {
+      if (file) other_forms_.push_back(*file);
+    }
+  }
+}
+
 void ResultFolder::draw_fields() {
   if (to_draw_.empty()) return;
-  if (job_.problem().has_mesh()) {
-    has_pictures_ = false;
-    has_meshes_ = unless_damaged(vtu_file(folder_, to_draw_.begin()->first),
-                                 [&] { has_pictures_ = draw_on_mesh(job_.problem(), server_, folder_, to_draw_); });
+  if (job_.problem().has_molecular_dynamics()) {
+    if (const AtomResults* results = atoms()) draw_atoms(*results);
     return;
   }
-  const std::array<double, 3> spacing = selection_.spacing_left(spec::read_grid(job_.problem().grid()).spacing);
+  const bool on_mesh = job_.problem().has_mesh();
+  bool has_pictures = !on_mesh;
+  if (on_mesh && !unless_damaged(vtu_file(folder_, to_draw_.begin()->first),
+                                 [&] { has_pictures = draw_on_mesh(job_.problem(), server_, folder_, to_draw_); })) {
+    return;
+  }
   for (const auto& [step, files] : to_draw_) {
-    for (const auto& [name, file] : files) write_png(picture_of(file), draw_field(*open_npy(file), spacing));
+    if (on_mesh) other_forms_.push_back(vtu_file(folder_, step));
+    for (const auto& [name, file] : files) {
+      if (has_pictures) pictures_.insert(picture_of(file));
+      if (on_mesh) continue;
+      const std::array<double, 3> spacing = selection_.spacing_left(spec::read_grid(job_.problem().grid()).spacing);
+      write_png(picture_of(file), draw_field(*open_npy(file), spacing));
+    }
   }
 }
 
@@ -151,15 +184,16 @@ void ResultFolder::write_record(const v1::Job& job) { write_file(folder_ / kReco
 
 std::string ResultFolder::contents() const {
   std::set<std::string> drawn;
-  std::vector<std::string> parts;
   for (const auto& [step, files] : to_draw_) {
     for (const auto& [field, file] : files) {
       const fs::path name = file.lexically_relative(folder_);
-      drawn.insert(has_pictures_ ? fmt::format("{}, {}", name.string(), picture_of(name).string()) : name.string());
+      drawn.insert(pictures_.contains(picture_of(file))
+                       ? fmt::format("{}, {}", name.string(), picture_of(name).string())
+                       : name.string());
     }
-    if (has_meshes_) parts.push_back(vtu_file(folder_, step).lexically_relative(folder_).string());
   }
-  parts.insert(parts.begin(), drawn.begin(), drawn.end());
+  std::vector<std::string> parts(drawn.begin(), drawn.end());
+  for (const fs::path& file : other_forms_) parts.push_back(file.lexically_relative(folder_).string());
   if (has_series_) parts.emplace_back(kSeriesFile);
   if (snapshots_fetched_ > 0 && !selection_.names_steps())
     parts.push_back(fmt::format("{} snapshot{}", snapshots_fetched_, snapshots_fetched_ == 1 ? "" : "s"));

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "client/atom_results.h"
 #include "client/mesh_results.h"
 #include "client/selection.h"
 #include "kernels/core/file.h"
@@ -36,6 +37,8 @@ class ResultFolder {
 
  private:
   void claim();
+  [[nodiscard]] const AtomResults* atoms();
+  void draw_atoms(const AtomResults& results);
   [[nodiscard]] bool unless_damaged(const fs::path& path, const std::function<void()>& write);
   void fetch(const v1::Array& array, const fs::path& path) const;
   void fetch_stages(const v1::Snapshot& snapshot);
@@ -51,8 +54,10 @@ class ResultFolder {
   std::set<std::int64_t> steps_seen_;
   std::map<std::int64_t, std::string> index_;  // its lines, by step
   FetchedFields to_draw_;
-  bool has_pictures_ = true;
-  bool has_meshes_ = false;
+  std::int64_t last_step_ = 0;
+  std::optional<AtomResults> atoms_;
+  std::set<fs::path> pictures_;
+  std::vector<fs::path> other_forms_;  // of the fields in to_draw_
   std::vector<std::string> damaged_;
   int snapshots_fetched_ = 0;
   int stages_fetched_ = 0;

@@ -30,6 +30,8 @@ Selection::Selection(const v1::Problem& problem, const std::vector<std::string>&
   for (const std::string& text : steps) within("--step", [&] { add_step(text); });
   if (problem.has_mesh() && !slices.empty())
     refuse("--slice: a mesh has no axes of cells; slice fields.vtu in ParaView");
+  if (problem.has_molecular_dynamics() && !slices.empty())
+    refuse("--slice: atoms have no axes of cells; slice atoms.xyz in OVITO");
   for (const std::string& text : slices) within("--slice", [&] { add_slice(text, shapes); });
 }
 

@@ -10,6 +10,7 @@ add_library(sim_host STATIC
   core/version.cc
   device/cpu_backend.cc
   device/cpu_device.cc
+  device/cpu_sort.cc
   device/profiler.cc
   elliptic/settings.cc
   euler/domain.cc
@@ -42,6 +43,11 @@ add_library(sim_host STATIC
   mesh/source.cc
   mesh/topology.cc
   mesh/walls.cc
+  molecular/cells.cc
+  molecular/picture.cc
+  molecular/potential.cc
+  molecular/problem.cc
+  molecular/start.cc
   phase_field/check_inputs.cc
   phase_field/lift.cc
   phase_field/linear_term.cc
@@ -70,7 +76,6 @@ target_link_libraries(sim_host PUBLIC fmt::fmt OpenMP::OpenMP_CXX
 add_library(sim_kernels STATIC
   advection/solver.cc
   advection/tiling.cc
-  device/cpu_sort.cc
   edges/bisection.cc
   edges/cpu_plan.cc
   edges/metis.cc
@@ -89,6 +94,8 @@ add_library(sim_kernels STATIC
   fft/cpu_passes.cc
   flow/solver.cc
   krylov/convergence.cc
+  molecular/course.cc
+  molecular/solver.cc
   phase_field/diagnosis.cc
   phase_field/integrator.cc
   phase_field/solver.cc
@@ -106,6 +113,8 @@ target_include_directories(sim_kernels SYSTEM PRIVATE ${METIS_INCLUDE_DIR})
 
 set_source_files_properties(advection/cpu_stepper.cc elliptic/cpu_methods.cc elliptic/geometric/cpu_passes.cc
                             flow/solver.cc PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math;-ffp-contract=fast")
+set_source_files_properties(molecular/cells.cc molecular/solver.cc PROPERTIES
+                            COMPILE_OPTIONS "-O3;-fno-trapping-math;-fno-math-errno;-ffp-contract=fast")
 set_source_files_properties(euler/solver.cc PROPERTIES
                             COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno;-ffp-contract=fast")
 set(spectral ${CMAKE_CURRENT_SOURCE_DIR}/spectral)
@@ -137,6 +146,7 @@ if(SIM_WITH_CUDA)
     fft/cuda_fft.cu
     flow/cuda_solver.cu
     formula/fill.cu
+    molecular/cuda_solver.cu
     pointwise/cuda_kernel.cu
     poisson/cuda_solver.cu
     spectral/cuda_lines.cu

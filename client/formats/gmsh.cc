@@ -9,7 +9,7 @@
 namespace sim::client {
 namespace {
 
-void read_physical_names(MeshScanner& scanner, GmshInput& input, GmshContents& contents) {
+void read_physical_names(Scanner& scanner, GmshInput& input, GmshContents& contents) {
   for (std::int64_t left = input.count_line("names"); left > 0; --left) {
     scanner.find_word();
     const std::int64_t dimension = scanner.integer("another physical group's dimension");
@@ -25,7 +25,7 @@ void read_physical_names(MeshScanner& scanner, GmshInput& input, GmshContents& c
 }
 
 // Returns false, having read nothing, if the mesh does not depend on that section.
-bool read_gmsh_section(std::string_view name, MeshScanner& scanner, GmshInput& input, GmshContents& contents) {
+bool read_gmsh_section(std::string_view name, Scanner& scanner, GmshInput& input, GmshContents& contents) {
   const bool is_version_2 = input.major_version() == 2;
   if (name == "PartitionedEntities")
     refuse("partitioned meshes are not read; save it without -part, or after gmsh.model.mesh.unpartition()");
@@ -47,13 +47,13 @@ bool read_gmsh_section(std::string_view name, MeshScanner& scanner, GmshInput& i
   return true;
 }
 
-void expect_section_end(MeshScanner& scanner, const std::string& end) {
+void expect_section_end(Scanner& scanner, const std::string& end) {
   scanner.find_word();
   if (const std::string_view word = scanner.word(); word != end) scanner.refuse_word(word, end);
 }
 
-void skip_section(MeshScanner& scanner, const std::string& end) {
-  MeshScanner ahead = scanner;  // so that a refusal points at the section's start
+void skip_section(Scanner& scanner, const std::string& end) {
+  Scanner ahead = scanner;  // so that a refusal points at the section's start
   while (ahead.find_word()) {
     if (ahead.word() == end) {
       scanner = ahead;
@@ -65,7 +65,7 @@ void skip_section(MeshScanner& scanner, const std::string& end) {
 }
 
 // As in Gmsh, text between sections is a comment.
-void read_gmsh_sections(MeshScanner& scanner, GmshContents& contents) {
+void read_gmsh_sections(Scanner& scanner, GmshContents& contents) {
   std::optional<GmshInput> input;
   for (; scanner.find_word(); scanner.skip_line()) {
     const std::string_view word = scanner.word();
@@ -88,7 +88,7 @@ void read_gmsh_sections(MeshScanner& scanner, GmshContents& contents) {
 }  // namespace
 
 mesh::Mesh parse_gmsh(std::string_view bytes) {
-  MeshScanner scanner(bytes);
+  Scanner scanner(bytes);
   GmshContents contents;
   scanner.locate_errors([&] { read_gmsh_sections(scanner, contents); });
   return assemble_mesh(std::move(contents));

@@ -17,7 +17,7 @@ Value GmshInput::binary(std::string_view what) {
   return std::bit_cast<Value>(bytes);
 }
 
-GmshInput::GmshInput(MeshScanner& scanner) : scanner_(&scanner) {
+GmshInput::GmshInput(Scanner& scanner) : scanner_(&scanner) {
   scanner.find_word();
   const double version = scanner.real("the format's version");
   const bool is_known = version == 4.1 || (version >= 2 && version <= 2.2);

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "client/formats/mesh_scanner.h"
+#include "client/formats/scanner.h"
 
 namespace sim::client {
 
@@ -11,7 +11,7 @@ namespace sim::client {
 class GmshInput {
  public:
   /// Reads the body of $MeshFormat, and refuses versions other than 2 and 4.1. Borrows the scanner.
-  explicit GmshInput(MeshScanner& scanner);
+  explicit GmshInput(Scanner& scanner);
 
   /// 2 or 4.
   [[nodiscard]] int major_version() const { return major_version_; }
@@ -35,7 +35,7 @@ class GmshInput {
   template <class Value>
   Value binary(std::string_view what);
 
-  MeshScanner* scanner_;
+  Scanner* scanner_;
   int major_version_ = 0;
   bool is_binary_ = false;
   bool has_wide_sizes_ = false;

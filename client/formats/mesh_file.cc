@@ -1,7 +1,7 @@
 #include "client/formats/mesh_file.h"
 
 #include "client/formats/gmsh.h"
-#include "client/formats/mesh_scanner.h"
+#include "client/formats/scanner.h"
 #include "client/formats/su2.h"
 #include "kernels/core/fail.h"
 #include "kernels/mesh/topology.h"
@@ -11,7 +11,7 @@ namespace {
 
 mesh::Mesh parse_either_format(std::string_view bytes) {
   if (bytes.empty()) refuse("the file is empty");
-  for (MeshScanner scanner(bytes); scanner.find_word(); scanner.skip_line()) {
+  for (Scanner scanner(bytes); scanner.find_word(); scanner.skip_line()) {
     const std::string_view word = scanner.word();
     if (word == "$MeshFormat" || word == "$Nodes" || word == "$NOD") return parse_gmsh(bytes);
     if (word == "NDIME" || word == "NELEM" || word == "NPOIN") return parse_su2(bytes);

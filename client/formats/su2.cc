@@ -3,7 +3,7 @@
 #include <set>
 
 #include "client/formats/mesh_parts.h"
-#include "client/formats/mesh_scanner.h"
+#include "client/formats/scanner.h"
 #include "kernels/core/fail.h"
 
 namespace sim::client {
@@ -32,12 +32,12 @@ Su2Shape su2_shape_of(std::int64_t type) {
 }
 
 // The word before an equals sign, or nothing.
-std::string_view read_keyword(MeshScanner& scanner) {
+std::string_view read_keyword(Scanner& scanner) {
   const std::string_view word = scanner.word();
   return scanner.word() == "=" ? word : std::string_view();
 }
 
-std::int64_t read_su2_count(MeshScanner& scanner, std::string_view things) {
+std::int64_t read_su2_count(Scanner& scanner, std::string_view things) {
   const std::int64_t count = scanner.integer(fmt::format("the number of {}", things));
   check_mesh_count(count, things);
   return count;
@@ -45,7 +45,7 @@ std::int64_t read_su2_count(MeshScanner& scanner, std::string_view things) {
 
 // Sections come in any order, and some cannot be read or checked without another's count.
 int look_up_count(std::string_view bytes, std::string_view keyword, std::string_view things) {
-  MeshScanner scanner(bytes, kSu2Comment);
+  Scanner scanner(bytes, kSu2Comment);
   for (; scanner.find_word(); scanner.skip_line()) {
     if (read_keyword(scanner) != keyword) continue;
     std::int64_t count = 0;
@@ -179,7 +179,7 @@ class Su2Reader {
     return element;
   }
 
-  MeshScanner scanner_;
+  Scanner scanner_;
   mesh::Mesh mesh_;
   int point_count_;
   MeshGroups groups_;

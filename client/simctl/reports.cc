@@ -50,14 +50,23 @@ Rows facts_of_method(const v1::Job& job) {
   if (problem.has_incompressible_flow())
     return {
         {"method", v1::Poisson::Method_Name(problem.incompressible_flow().pressure_method()) + " for the pressure"}};
-  if (!problem.has_euler()) return {};
-  Rows rows = {
-      {"method", fmt::format("{}, summed by {} over {} parts", v1::Euler::Scheme_Name(problem.euler().scheme()),
-                             v1::Reduction::Strategy_Name(problem.reduction().strategy()),
-                             v1::Reduction::Partitioner_Name(problem.reduction().partitioner()))}};
+  if (!problem.has_euler() && !problem.has_molecular_dynamics()) return {};
+  const std::string method = problem.has_euler()
+                                 ? v1::Euler::Scheme_Name(problem.euler().scheme())
+                                 : v1::MolecularDynamics::Potential_Name(problem.molecular_dynamics().potential());
+  Rows rows = {{"method", fmt::format("{}, summed by {} over {} parts", method,
+                                      v1::Reduction::Strategy_Name(problem.reduction().strategy()),
+                                      v1::Reduction::Partitioner_Name(problem.reduction().partitioner()))}};
   if (job.metrics().empty()) return rows;
-  rows.push_back({"mesh", fmt::format("{:.0f} points and {:.0f} edges, prepared in {}", metric_of(job, "points"),
-                                      metric_of(job, "edges"), format_duration(metric_of(job, "mesh_seconds")))});
+  if (problem.has_euler()) {
+    rows.push_back({"mesh", fmt::format("{:.0f} points and {:.0f} edges, prepared in {}", metric_of(job, "points"),
+                                        metric_of(job, "edges"), format_duration(metric_of(job, "mesh_seconds")))});
+  } else {
+    rows.push_back(
+        {"lists", fmt::format("{:.0f} atoms and {:.0f} pairs; {} in {}", metric_of(job, "atoms"),
+                              metric_of(job, "edges"), count_of(std::llround(metric_of(job, "list_builds")), "build"),
+                              format_duration(metric_of(job, "list_seconds")))});
+  }
   rows.push_back({"parts", fmt::format("{:.0f}, which cut {:.1f}% of the edges; {} to partition and {} to reorder",
                                        metric_of(job, "parts"), 100 * metric_of(job, "cut_edge_share"),
                                        format_duration(metric_of(job, "partition_seconds")),
@@ -95,6 +104,13 @@ Rows facts_of(const v1::Job& job) {
   } else if (progress.step() > 0) {
     const std::string text = describe_progress(progress);
     rows.push_back({"progress", text.substr(text.find_first_not_of(' '))});
+  }
+  if (job.problem().has_molecular_dynamics() && job.metrics().contains("pressure")) {
+    rows.push_back(
+        {"state",
+         fmt::format("temperature {:.6g}, pressure {:.6g}; energy an atom {:.7g}, of which {:.7g} is potential",
+                     metric_of(job, "temperature"), metric_of(job, "pressure"), metric_of(job, "total_energy"),
+                     metric_of(job, "potential_energy"))});
   }
   if (const std::string forces = forces_of(job); !forces.empty()) rows.push_back({"forces", forces});
   return rows;

@@ -60,6 +60,7 @@ v1::Problem for_tuning(v1::Problem problem) {
   problem.mutable_check()->set_skip(true);
   problem.clear_output();
   problem.clear_profile();
+  if (problem.has_molecular_dynamics()) problem.mutable_molecular_dynamics()->clear_rdf();
   const spec::Spec spec = spec::interpret(problem);
   const std::int64_t steps = std::clamp(kUpdatesToRun / spec.cell_count(), kFewestSteps, kMostSteps);
   if (problem.time().has_tolerance() || spec.known_steps() > steps) {

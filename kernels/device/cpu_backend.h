@@ -63,12 +63,15 @@ class CpuBackend {
     std::copy_n(from, to.size(), to.begin());
   }
 
-  /// Queues `body(i)` for each i below `count`, in any order.
+  /// Queues `body(i)` for each i below `count`, in any order. A body that does as much as many copies of a value may
+  /// give their number as `kCost`, so that fewer positions are worth the threads.
   template <class Body>
   void for_each(std::int64_t count, const Body& body) {
     const Timer timer(body, count);
     count_launch();
-#pragma omp parallel for if (count > kRun)
+    std::int64_t cost = count;
+    if constexpr (requires { Body::kCost; }) cost *= Body::kCost;
+#pragma omp parallel for if (cost > kRun)
     for (std::int64_t i = 0; i < count; ++i) body(i);
   }
 

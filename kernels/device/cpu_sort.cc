@@ -18,4 +18,10 @@ void sort_by_key(CpuBackend& backend, int count, int largest_key, int* keys, int
   for (int key = 0; key <= largest_key; ++key) std::fill(keys + starts[key], keys + starts[key + 1], key);
 }
 
+void sum_before_each(CpuBackend& backend, int count, const int* values, int* sums) {
+  const Timer timer("scan");
+  backend.count_launch();
+  std::exclusive_scan(values, values + count, sums, 0);
+}
+
 }  // namespace sim

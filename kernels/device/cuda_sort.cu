@@ -1,4 +1,5 @@
 #include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_scan.cuh>
 
 #include "kernels/device/cuda_backend.cuh"
 #include "kernels/device/sort.h"
@@ -23,6 +24,17 @@ void sort_by_key(CudaBackend& backend, int count, int largest_key, int* keys, in
   backend.count_launch();
   if (both_keys.Current() != keys) backend.for_each(count, Copy<int>{both_keys.Current(), keys});
   if (both_values.Current() != values) backend.for_each(count, Copy<int>{both_values.Current(), values});
+}
+
+void sum_before_each(CudaBackend& backend, int count, const int* values, int* sums) {
+  const Timer timer("scan");
+  std::size_t bytes = 0;
+  const auto scan = [&](void* scratch) {
+    check_cuda(cub::DeviceScan::ExclusiveSum(scratch, bytes, values, sums, count, backend.stream()), "scan");
+  };
+  scan(nullptr);
+  scan(CudaBackend::allocate<std::byte>(bytes).get());
+  backend.count_launch();
 }
 
 }  // namespace sim

@@ -63,42 +63,49 @@ SIM_SIMD_CLONES void merge_and_finish(const Layout& layout, const P physics, Run
   }
 }
 
+template <class Work>
+void share_out(int tasks, std::int64_t slots, const Work& work) {
+  Workers(tasks, slots).run([&](int /*worker*/, std::int64_t first, std::int64_t end) { work(Run(first, end)); });
+}
+
+/// The strategies other than GATHER.
+template <class P>
+void reduce_by_edge(const Layout& layout, const P& physics) {
+  auto* sums = reinterpret_cast<typename P::Sums*>(layout.sums);
+  if (layout.strategy == Strategy::kPartitioned) {
+    share_out(layout.parts, layout.slots, [&](Run parts) {
+      for (int part = parts.first; part < parts.end; ++part) {
+        const Run owned(layout.part_starts[part], layout.part_starts[part + 1]);
+        scatter(layout.ends, physics, {layout.slot_starts[part], layout.slot_starts[part + 1]}, owned, sums);
+        merge_and_finish(layout, physics, owned, sums);
+      }
+    });
+    return;
+  }
+  if (layout.strategy == Strategy::kAtomic) {
+    share_out(layout.slots, layout.slots, [&](Run slots) { scatter_atomically(layout.ends, physics, slots, sums); });
+  } else {
+    share_out(layout.copies, layout.slots, [&](Run copies) {
+      for (std::int64_t copy = copies.first; copy < copies.end; ++copy) {
+        const Run slots(layout.slots * copy / layout.copies, layout.slots * (copy + 1) / layout.copies);
+        scatter(layout.ends, physics, slots, {0, layout.nodes}, sums + copy * layout.nodes);
+      }
+    });
+  }
+  share_out(layout.nodes, layout.slots, [&](Run nodes) { merge_and_finish(layout, physics, nodes, sums); });
+}
+
 }  // namespace cpu
 
 template <Physics P>
 void reduce(CpuBackend& backend, const Layout& layout, const P& physics) {
   const Timer timer(P::kName, layout.bytes_moved<P>());
   backend.count_launch();
-  auto* sums = reinterpret_cast<typename P::Sums*>(layout.sums);
-  const auto share_out = [&](int tasks, const auto& work) {
-    Workers(tasks, layout.slots).run([&](int /*worker*/, std::int64_t first, std::int64_t end) { work({first, end}); });
-  };
-  switch (layout.strategy) {
-    case Strategy::kGather:
-      share_out(layout.nodes, [&](cpu::Run nodes) { cpu::gather(layout, physics, nodes); });
-      return;
-    case Strategy::kPartitioned:
-      share_out(layout.parts, [&](cpu::Run parts) {
-        for (int part = parts.first; part < parts.end; ++part) {
-          const cpu::Run owned(layout.part_starts[part], layout.part_starts[part + 1]);
-          cpu::scatter(layout.ends, physics, {layout.slot_starts[part], layout.slot_starts[part + 1]}, owned, sums);
-          cpu::merge_and_finish(layout, physics, owned, sums);
-        }
-      });
-      return;
-    case Strategy::kAtomic:
-      share_out(layout.slots, [&](cpu::Run slots) { cpu::scatter_atomically(layout.ends, physics, slots, sums); });
-      break;
-    case Strategy::kReplicated:
-      share_out(layout.copies, [&](cpu::Run copies) {
-        for (std::int64_t copy = copies.first; copy < copies.end; ++copy) {
-          const cpu::Run slots(layout.slots * copy / layout.copies, layout.slots * (copy + 1) / layout.copies);
-          cpu::scatter(layout.ends, physics, slots, {0, layout.nodes}, sums + copy * layout.nodes);
-        }
-      });
-      break;
+  if (layout.strategy == Strategy::kGather) {
+    cpu::share_out(layout.nodes, layout.slots, [&](cpu::Run nodes) { cpu::gather(layout, physics, nodes); });
+  } else {
+    cpu::reduce_by_edge(layout, physics);
   }
-  share_out(layout.nodes, [&](cpu::Run nodes) { cpu::merge_and_finish(layout, physics, nodes, sums); });
 }
 
 }  // namespace sim::edges

@@ -5,9 +5,11 @@
 
 namespace sim::edges {
 
+Machine machine_of(const CpuBackend& /*backend*/) { return {.processors = omp_get_max_threads()}; }
+
 Plan<CpuBackend> make_plan(CpuBackend& backend, const Graph& graph, const Settings& settings, Footprint footprint,
                            Precision precision) {
-  return Planner(backend, graph, settings, footprint, {.processors = omp_get_max_threads()}).make(precision);
+  return Planner(backend, graph, settings, footprint).make(precision);
 }
 
 }  // namespace sim::edges

@@ -16,6 +16,28 @@ void launch_by_part(void (*kernel)(Layout, P), int threads, int shared_bytes, co
   kernel<<<layout.parts, threads, shared_bytes, CudaBackend::stream()>>>(layout, physics);
 }
 
+/// The strategies other than GATHER. The caller counts the last launch.
+template <class P>
+void reduce_by_edge(CudaBackend& backend, const Layout& layout, const P& physics) {
+  if (layout.strategy == Strategy::kPartitioned) {
+    const bool large = layout.largest_part > kCopyThreads;
+    launch_by_part(partitioned_kernel<P>, large ? kCopyThreads : kEdgeThreads,
+                   layout.largest_part * sizeof(typename P::Sums), layout, physics);
+    return;
+  }
+  const bool atomic = layout.strategy == Strategy::kAtomic;
+  const int blocks = atomic ? layout.slots / kEdgeThreads + 1 : layout.copies;
+  scatter_kernel<<<blocks, atomic ? kEdgeThreads : kCopyThreads, 0, backend.stream()>>>(
+      layout, physics, atomic ? kEdgeThreads : divide_up(layout.slots, blocks));
+  backend.count_launch();
+  if (layout.copies > 1) {
+    const auto sums = table_in<P>(layout.sums, layout.nodes);
+    using Merge = MergeCopies<typename P::Sums::value_type>;
+    backend.for_each(sums.nodes * sums.kCount, Merge{sums.values, sums.nodes * sums.kCount, layout.copies});
+  }
+  finish_kernel<<<divide_up(layout.nodes, kEdgeThreads), kEdgeThreads, 0, backend.stream()>>>(layout, physics);
+}
+
 }  // namespace gpu
 
 template <Physics P>
@@ -25,23 +47,8 @@ void reduce(CudaBackend& backend, const Layout& layout, const P& physics) {
     const int threads = std::min(divide_up(layout.largest_part, kSliceNodes) * kSliceNodes, gpu::kMostPartThreads);
     gpu::launch_by_part(layout.halo != nullptr ? gpu::gather_kernel<P, true> : gpu::gather_kernel<P, false>, threads,
                         layout.largest_tile * kStagedBytes<typename P::Node>, layout, physics);
-  } else if (layout.strategy == Strategy::kPartitioned) {
-    const int threads = layout.largest_part > gpu::kCopyThreads ? gpu::kCopyThreads : gpu::kEdgeThreads;
-    gpu::launch_by_part(gpu::partitioned_kernel<P>, threads, layout.largest_part * sizeof(typename P::Sums), layout,
-                        physics);
   } else {
-    const bool atomic = layout.strategy == Strategy::kAtomic;
-    const int blocks = atomic ? layout.slots / gpu::kEdgeThreads + 1 : layout.copies;
-    gpu::scatter_kernel<<<blocks, atomic ? gpu::kEdgeThreads : gpu::kCopyThreads, 0, backend.stream()>>>(
-        layout, physics, atomic ? gpu::kEdgeThreads : divide_up(layout.slots, blocks));
-    backend.count_launch();
-    if (layout.copies > 1) {
-      const auto sums = gpu::table_in<P>(layout.sums, layout.nodes);
-      using Merge = gpu::MergeCopies<typename P::Sums::value_type>;
-      backend.for_each(sums.nodes * sums.kCount, Merge{sums.values, sums.nodes * sums.kCount, layout.copies});
-    }
-    gpu::finish_kernel<<<divide_up(layout.nodes, gpu::kEdgeThreads), gpu::kEdgeThreads, 0, backend.stream()>>>(layout,
-                                                                                                               physics);
+    gpu::reduce_by_edge(backend, layout, physics);
   }
   backend.count_launch();
 }

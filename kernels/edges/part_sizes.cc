@@ -40,4 +40,9 @@ PartSizes choose_parts(const Settings& settings, int nodes, Footprint footprint,
   return {parts, most_nodes};
 }
 
+void refuse_many_ends(std::int64_t count) {
+  refuse("reduction: a list of {} edges is past the limit of {}; use GATHER, with BLOCKS or COORDINATE", count,
+         2 * kMaxEdges);
+}
+
 }  // namespace sim::edges

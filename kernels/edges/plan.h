@@ -22,16 +22,16 @@ struct Graph {
 
 /// What making a plan cost, and gave.
 struct Report {
-  int edges = 0;
+  std::int64_t edges = 0;
   int parts = 0;
-  int cut_edges = 0;
+  std::int64_t cut_edges = 0;
   double partition_seconds = 0;
   double reorder_seconds = 0;
 
   [[nodiscard]] std::vector<Scalar> metrics() const {
     return {{"edges", static_cast<double>(edges)},
             {"parts", static_cast<double>(parts)},
-            {"cut_edge_share", edges > 0 ? static_cast<double>(cut_edges) / edges : 0},
+            {"cut_edge_share", edges > 0 ? static_cast<double>(cut_edges) / static_cast<double>(edges) : 0},
             {"partition_seconds", partition_seconds},
             {"reorder_seconds", reorder_seconds}};
   }

@@ -50,4 +50,19 @@ constexpr Memory memory_of(const Settings& settings, Size size, Footprint footpr
   return {size.nodes * (12 + copies * footprint.sum_bytes) + slots * 12, size.nodes * 32 + size.edges * 8 + slots * 28};
 }
 
+/// A ChangingPlan's row is taken so many entries at a time, by as many lanes of a warp or of a SIMD register.
+constexpr int kRowLanes = 8;
+
+/// The length of rows in which nodes with up to so many neighbours have some to spare.
+constexpr int row_length_for(int neighbours) { return ((neighbours + neighbours / 8) / kRowLanes + 1) * kRowLanes; }
+
+/// Bytes of the device's memory for a ChangingPlan, while it is made anew.
+constexpr std::int64_t memory_of_rows(const Settings& settings, std::int64_t nodes, int most_neighbours,
+                                      Footprint footprint) {
+  const bool gather = settings.strategy == Strategy::kGather;
+  const std::int64_t copies = settings.strategy == Strategy::kReplicated ? settings.copies : 1;
+  const std::int64_t ends = !gather || settings.partitioner == Partitioner::kMetis ? most_neighbours : 0;
+  return nodes * (64 + 4 * row_length_for(most_neighbours) + 8 * ends + (gather ? 0 : copies * footprint.sum_bytes));
+}
+
 }  // namespace sim::edges

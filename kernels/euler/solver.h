@@ -40,7 +40,7 @@ class EulerSolver : public Solver {
   [[nodiscard]] std::optional<Error> failure() const override { return course_.failure(); }
   [[nodiscard]] bool at_fork() const override { return course_.at_fork(); }
   [[nodiscard]] double fraction_done() const override { return course_.fraction_done(); }
-  [[nodiscard]] double updates_per_step() const override { return stepper_.report().edges; }
+  [[nodiscard]] double updates_per_step() const override { return static_cast<double>(stepper_.report().edges); }
 
   // A batch on a large mesh would take a CPU too long to wait for.
   [[nodiscard]] int steps_per_pass() const override {

@@ -2,6 +2,7 @@
 
 #include <Random123/philox.h>
 
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <numbers>
@@ -27,6 +28,17 @@ struct RandomStream {
   [[nodiscard]] SIM_HOST_DEVICE double normal(std::int64_t cell) const {
     const auto bits = draw(cell);
     return sqrt(-2 * log(unit(bits[0], bits[1]))) * cos(2 * std::numbers::pi * unit(bits[2], bits[3]));
+  }
+
+  /// Three such numbers for the price of one, from 32 bits each.
+  template <class Real>
+  [[nodiscard]] SIM_HOST_DEVICE std::array<Real, 3> three_normals(std::int64_t cell) const {
+    const auto bits = draw(cell);
+    const auto share = [&](int word) { return static_cast<Real>((bits[word] + 0.5) * 0x1p-32); };
+    const Real radius = std::sqrt(-2 * std::log(share(0)));
+    const Real angle = 2 * std::numbers::pi_v<Real> * share(1);
+    return {radius * std::cos(angle), radius * std::sin(angle),
+            std::sqrt(-2 * std::log(share(2))) * std::cos(2 * std::numbers::pi_v<Real> * share(3))};
   }
 
  private:

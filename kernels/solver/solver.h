@@ -71,6 +71,8 @@ class Solver {
   [[nodiscard]] virtual int steps_per_pass() const = 0;
   /// The work of one step, which rates are given in.
   [[nodiscard]] virtual double updates_per_step() const = 0;
+  /// Roughly how many updates of a stencil one of those costs.
+  [[nodiscard]] virtual double effort_per_update() const { return 1; }
 
   [[nodiscard]] virtual Observation observe() = 0;
   /// The next step at which the solver wants to be observed, even if no output is due.

@@ -12,6 +12,7 @@
 #include "proto/spec/flow.h"
 #include "proto/spec/linear_solve.h"
 #include "proto/spec/messages.h"
+#include "proto/spec/molecular.h"
 #include "proto/spec/phase_field.h"
 #include "proto/spec/poisson.h"
 #include "proto/spec/reduction.h"
@@ -20,9 +21,10 @@ namespace sim::spec {
 namespace {
 
 Spec interpret_kind(const v1::Problem& problem) {
+  const bool has_atoms = problem.has_molecular_dynamics();
   if (!problem.has_euler() && problem.kind_case() != v1::Problem::KIND_NOT_SET) {
-    if (problem.has_mesh()) refuse("mesh: this kind of problem has a grid instead");
-    if (problem.has_reduction()) refuse("reduction: only a problem on a mesh has one");
+    if (problem.has_mesh()) refuse("mesh: this kind of problem has {} instead", has_atoms ? "atoms" : "a grid");
+    if (problem.has_reduction() && !has_atoms) refuse("reduction: only a problem on a mesh or of atoms has one");
   }
   switch (problem.kind_case()) {
     case v1::Problem::kAdvection: return interpret_advection(problem);
@@ -30,11 +32,12 @@ Spec interpret_kind(const v1::Problem& problem) {
     case v1::Problem::kPoisson: return interpret_poisson(problem);
     case v1::Problem::kIncompressibleFlow: return interpret_flow(problem);
     case v1::Problem::kEuler: return interpret_euler(problem);
+    case v1::Problem::kMolecularDynamics: return interpret_molecular(problem);
     case v1::Problem::KIND_NOT_SET: break;
   }
   refuse(
       "the problem has no kind; add advection {{...}}, phase_field {{...}}, poisson {{...}}, incompressible_flow "
-      "{{...}} or euler {{...}}");
+      "{{...}}, euler {{...}} or molecular_dynamics {{...}}");
 }
 
 }  // namespace
@@ -47,6 +50,8 @@ std::int64_t Spec::cell_count() const {
   const auto cells_of = [](const auto& kind) {
     if constexpr (requires { kind.grid; }) {
       return kind.grid.cell_count();
+    } else if constexpr (requires { kind.atoms; }) {
+      return std::int64_t{kind.atoms.count};
     } else {
       return outline_of(kind.mesh).cells;
     }
@@ -152,15 +157,24 @@ v1::Problem with_choices(v1::Problem problem, const Spec& spec) {
     problem.mutable_euler()->set_scheme(model->scheme == euler::Scheme::kJst ? v1::Euler::JST : v1::Euler::ROE);
     note_choices(model->reduction, *problem.mutable_reduction());
   }
+  if (const auto* model = std::get_if<molecular::Problem>(&spec.model)) {
+    if (model->potential.ending == molecular::Ending::kTruncated)
+      problem.mutable_molecular_dynamics()->set_potential(v1::MolecularDynamics::TRUNCATED);
+    note_choices(model->reduction, *problem.mutable_reduction());
+  }
   return problem;
+}
+
+const char* size_field_of(const v1::Problem& problem) {
+  if (problem.has_molecular_dynamics()) return "molecular_dynamics.atoms";
+  return problem.has_mesh() ? "mesh" : "grid.cells";
 }
 
 void expect_room(const v1::Problem& problem, std::int64_t needed, std::int64_t available,
                  const std::string& device_name) {
   if (needed <= available) return;
   fail(Reason::kOutOfMemory, "{}: too large for {}: the job needs {} bytes ({}), and {} bytes ({}) are available",
-       problem.has_mesh() ? "mesh" : "grid.cells", device_name, needed, format_size(needed), available,
-       format_size(available));
+       size_field_of(problem), device_name, needed, format_size(needed), available, format_size(available));
 }
 
 }  // namespace sim::spec

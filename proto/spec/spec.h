@@ -8,6 +8,7 @@
 #include "kernels/advection/problem.h"
 #include "kernels/euler/problem.h"
 #include "kernels/flow/problem.h"
+#include "kernels/molecular/problem.h"
 #include "kernels/phase_field/problem.h"
 #include "kernels/poisson/problem.h"
 #include "kernels/solver/output_plan.h"
@@ -20,7 +21,8 @@ constexpr std::size_t kMaxNameBytes = 200;
 
 /// One alternative a problem kind. Each comes with make_solver, check_inputs_of, memory_bytes_of, result_shapes_of and
 /// hash.
-using Model = std::variant<advection::Problem, phase_field::Problem, poisson::Problem, flow::Problem, euler::Problem>;
+using Model = std::variant<advection::Problem, phase_field::Problem, poisson::Problem, flow::Problem, euler::Problem,
+                           molecular::Problem>;
 
 /// What a problem means, with its defaults filled in.
 struct Spec {
@@ -29,7 +31,7 @@ struct Spec {
   OutputPlan output;
 
   [[nodiscard]] std::int64_t memory_bytes() const;
-  /// Of its grid or mesh.
+  /// Of its grid or mesh, or its atoms.
   [[nodiscard]] std::int64_t cell_count() const;
   /// 0 if they cannot be counted before the run.
   [[nodiscard]] std::int64_t known_steps() const;
@@ -58,6 +60,9 @@ Spec interpret(const v1::Problem& problem);
 
 /// The problem with what it left open filled in: precision, device, method and longest step.
 v1::Problem with_choices(v1::Problem problem, const Spec& spec);
+
+/// The field that decides how large the problem is, such as "grid.cells".
+const char* size_field_of(const v1::Problem& problem);
 
 /// Refuses a problem that needs more than the `available` bytes of a device.
 void expect_room(const v1::Problem& problem, std::int64_t needed, std::int64_t available,

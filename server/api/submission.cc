@@ -14,8 +14,8 @@ namespace {
 
 void expect_within(const v1::Limits& limits, const v1::Problem& problem, const spec::Spec& spec) {
   if (const std::int64_t cells = spec.cell_count(); cells > limits.cells())
-    refuse("{}: {} cells are more than the server's limit of {}", problem.has_mesh() ? "mesh" : "grid.cells", cells,
-           limits.cells());
+    refuse("{}: {} {} are more than the server's limit of {}", spec::size_field_of(problem), cells,
+           problem.has_molecular_dynamics() ? "atoms" : "cells", limits.cells());
   if (limits.has_job_seconds() && problem.time_limit_seconds() > limits.job_seconds()) {
     refuse("time_limit_seconds: {:g} is more than the server's limit of {:g}; a job that reaches it can be resumed",
            problem.time_limit_seconds(), limits.job_seconds());

@@ -126,8 +126,9 @@ class RunLoop {
   [[nodiscard]] std::int64_t batch_steps() const {
     const auto done = static_cast<double>(solver_.now().step - first_.now.step);
     const double seconds = state_.compute_seconds - first_.compute_seconds;
-    const double steps = seconds > 0 ? kBatchSeconds * done / seconds
-                                     : std::min(kFirstBatchUpdates / solver_.updates_per_step(), kMostFirstBatchSteps);
+    const double effort = solver_.updates_per_step() * solver_.effort_per_update();
+    const double steps =
+        seconds > 0 ? kBatchSeconds * done / seconds : std::min(kFirstBatchUpdates / effort, kMostFirstBatchSteps);
     return std::max<std::int64_t>(1, std::llround(steps / solver_.steps_per_pass())) * solver_.steps_per_pass();
   }
 

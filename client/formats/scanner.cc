@@ -1,4 +1,4 @@
-#include "client/formats/mesh_scanner.h"
+#include "client/formats/scanner.h"
 
 #include <algorithm>
 
@@ -18,12 +18,12 @@ std::string_view without_plus(std::string_view number) {
 
 }  // namespace
 
-MeshScanner::MeshScanner(std::string_view bytes, std::optional<char> comment) : bytes_(bytes), comment_(comment) {
+Scanner::Scanner(std::string_view bytes, std::optional<char> comment) : bytes_(bytes), comment_(comment) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   if (bytes.starts_with(kByteOrderMark)) next_ = kByteOrderMark.size();
 }
 
-bool MeshScanner::find_word() {
+bool Scanner::find_word() {
   while (!line_has_more()) {
     if (next_ == bytes_.size()) return false;
     ++next_;
@@ -31,13 +31,13 @@ bool MeshScanner::find_word() {
   return true;
 }
 
-bool MeshScanner::line_has_more() {
+bool Scanner::line_has_more(bool past_comment) {
   while (next_ < bytes_.size() && is_blank(bytes_[next_])) ++next_;
-  if (next_ < bytes_.size() && bytes_[next_] == comment_) skip_line();
-  return next_ < bytes_.size() && !is_line_end(bytes_[next_]);
+  if (next_ < bytes_.size() && bytes_[next_] == comment_ && past_comment) skip_line();
+  return next_ < bytes_.size() && !is_line_end(bytes_[next_]) && bytes_[next_] != comment_;
 }
 
-std::string_view MeshScanner::word() {
+std::string_view Scanner::word() {
   if (!line_has_more()) return {};
   last_read_ = next_++;
   const auto ends_word = [&](char byte) {
@@ -49,13 +49,13 @@ std::string_view MeshScanner::word() {
   return bytes_.substr(last_read_, next_ - last_read_);
 }
 
-std::int64_t MeshScanner::integer(std::string_view what) {
+std::int64_t Scanner::integer(std::string_view what) {
   const std::string_view text = word();
   if (const auto number = parse_number<std::int64_t>(without_plus(text))) return *number;
   refuse_word(text, what);
 }
 
-double MeshScanner::real(std::string_view what) {
+double Scanner::real(std::string_view what) {
   const std::string_view text = word();
   if (const auto number = parse_number<double>(without_plus(text))) return *number;
   std::string with_e = lower_case(std::string(without_plus(text)));
@@ -64,7 +64,7 @@ double MeshScanner::real(std::string_view what) {
   refuse_word(text, what);
 }
 
-std::string MeshScanner::rest_of_line() {
+std::string Scanner::rest_of_line() {
   const std::size_t first = next_;
   // Within a word, the comment character is a letter like any other.
   const auto at_comment = [&] { return bytes_[next_] == comment_ && next_ > 0 && is_blank(bytes_[next_ - 1]); };
@@ -74,17 +74,23 @@ std::string MeshScanner::rest_of_line() {
   return trim(text);
 }
 
-void MeshScanner::skip_line() {
+std::string Scanner::whole_line() {
+  last_read_ = next_;
+  skip_line();
+  return trim(last_word());
+}
+
+void Scanner::skip_line() {
   while (next_ < bytes_.size() && !is_line_end(bytes_[next_])) ++next_;
 }
 
-void MeshScanner::end_line() {
+void Scanner::end_line() {
   if (line_has_more()) refuse_word(word(), "the end of the line");
   if (bytes_.substr(next_).starts_with("\r\n")) ++next_;
   if (next_ < bytes_.size()) ++next_;
 }
 
-std::string_view MeshScanner::binary(std::size_t count, std::string_view what) {
+std::string_view Scanner::binary(std::size_t count, std::string_view what) {
   is_binary_ = true;
   last_read_ = next_;
   if (count > bytes_.size() - next_) refuse("expected {}, but the file ends; it may be cut short", what);
@@ -92,12 +98,12 @@ std::string_view MeshScanner::binary(std::size_t count, std::string_view what) {
   return bytes_.substr(last_read_, count);
 }
 
-void MeshScanner::refuse_word(std::string_view found, std::string_view what) const {
+void Scanner::refuse_word(std::string_view found, std::string_view what) const {
   if (!found.empty()) refuse("expected {}, not {}", what, quote(as_utf8(found.substr(0, 100))));
   refuse("expected {}, but the {}", what, next_ == bytes_.size() ? "file ends; it may be cut short" : "line ends");
 }
 
-std::string MeshScanner::place() const {
+std::string Scanner::place() const {
   if (is_binary_) return fmt::format("byte {}", last_read_);
   std::int64_t line = 1;
   for (std::size_t index = 0; index < last_read_; ++index)

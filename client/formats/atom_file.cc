@@ -1,0 +1,87 @@
+#include "client/formats/atom_file.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "client/formats/atom_frames.h"
+#include "kernels/core/fail.h"
+#include "kernels/core/parse_number.h"
+#include "kernels/core/text.h"
+#include "proto/spec/atoms.h"
+
+namespace sim::client {
+namespace {
+
+bool has_data_header(Scanner scanner) {
+  constexpr int kMostHeaderLines = 100;
+  for (int line = 0; line < kMostHeaderLines && scanner.find_word(); ++line, scanner.skip_line()) {
+    if (parse_number<std::int64_t>(scanner.word()) && scanner.word() == "atoms") return true;
+  }
+  return false;
+}
+
+Frame parse_any_format(std::string_view bytes, std::optional<int> frame) {
+  if (bytes.starts_with("\x1f\x8b")) refuse("the file is compressed; unpack it with gunzip");
+  Scanner scanner(bytes, '#');
+  if (!scanner.find_word()) refuse("the file is empty");
+  Scanner first_line = scanner;
+  const std::string_view first = first_line.word();
+  if (first == "ITEM:") return parse_lammps_dump(scanner, frame);
+  const bool is_count = parse_number<std::int64_t>(first) && !first_line.line_has_more();
+  Scanner from_start(bytes, '#');
+  if (has_data_header(scanner) && !(is_count && bytes.substr(0, 4096).find("Lattice") != std::string_view::npos)) {
+    if (frame > 0 || (frame && *frame < -1)) refuse("a data file has one frame, so there is no frame {}", *frame);
+    return parse_lammps_data(from_start);
+  }
+  if (is_count) return parse_xyz(scanner, frame);
+  refuse(
+      "not a file of atoms in UTF-8 text: a LAMMPS dump starts with ITEM:, a data file has a line such as \"4000 "
+      "atoms\", "
+      "and extended XYZ starts with the number of atoms");
+}
+
+void expect_one_kind(Frame& frame, bool ignore_types) {
+  if (frame.types.size() > 1 || frame.masses.size() > 1) {
+    if (ignore_types) {
+      frame.element.clear();
+      frame.epsilon = frame.sigma = std::nullopt;
+      return;
+    }
+    const bool by_type = frame.types.size() > 1;
+    const std::string some =
+        by_type ? fmt::to_string(fmt::join(frame.types, ", ")) : fmt::to_string(fmt::join(frame.masses, ", "));
+    refuse(
+        "its atoms have several {} ({}), and only one kind is simulated; set atoms.ignore_types to take all as alike",
+        by_type ? "types" : "masses", printable(shorten(as_utf8(some), 100)));
+  }
+  if (!frame.masses.empty()) frame.mass = *frame.masses.begin();
+}
+
+}  // namespace
+
+AtomFile parse_atoms(std::string_view bytes, const AtomChoice& choice) {
+  Frame frame = parse_any_format(bytes, choice.frame);
+  if (frame.position.empty()) refuse("it has no atoms");
+  for (int axis = 0; const double side : frame.box) {
+    if (!(side > 0) || std::isinf(side))
+      refuse("the box's side along {} is {}, and must be positive", "xyz"[axis], side);
+    ++axis;
+  }
+  expect_one_kind(frame, choice.ignore_types);
+  sort_by_id(frame);
+  if (!spec::is_element(frame.element)) frame.element.clear();
+  // So that the same atoms have the same key, however they were saved.
+  if (std::ranges::all_of(frame.velocity, [](double speed) { return speed == 0; })) frame.velocity.clear();
+  if (!frame.ids.empty() && frame.ids.front() == 1 && frame.ids.back() == static_cast<double>(frame.ids.size()))
+    frame.ids.clear();
+  return std::move(static_cast<AtomFile&>(frame));
+}
+
+AtomFile read_atoms(const fs::path& path, const AtomChoice& choice) {
+  const std::string bytes = read_file(path, kMaxAtomFileBytes);
+  return within(path.string(), [&] { return parse_atoms(bytes, choice); });
+}
+
+}  // namespace sim::client

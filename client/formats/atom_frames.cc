@@ -1,0 +1,158 @@
+#include "client/formats/atom_frames.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "kernels/core/fail.h"
+#include "kernels/core/text.h"
+#include "kernels/molecular/problem.h"
+
+namespace sim::client {
+namespace {
+
+constexpr std::size_t kMostNoted = 5;
+constexpr std::int64_t kLargestId = std::int64_t{1} << 53;
+
+constexpr std::array kColumnNames = {
+    "another value", "an id", "a type", "an element", "a mass", "x", "y", "z", "vx", "vy", "vz"};
+
+void read_value(Scanner& scanner, Column column, Frame& frame) {
+  const char* what = kColumnNames.at(static_cast<int>(column));
+  if (column >= Column::kVx) {
+    frame.velocity.end()[static_cast<int>(column) - static_cast<int>(Column::kVz) - 1] = read_finite(scanner, what);
+  } else if (column >= Column::kX) {
+    frame.position.end()[static_cast<int>(column) - static_cast<int>(Column::kZ) - 1] = read_finite(scanner, what);
+  } else if (column == Column::kMass) {
+    frame.note_mass(read_finite(scanner, what));
+  } else if (column == Column::kId) {
+    const double id = read_finite(scanner, what);
+    if (id != std::floor(id) || std::abs(id) >= kLargestId) refuse("the id {} is not a whole number below 2^53", id);
+    frame.ids.push_back(id);
+  } else if (const std::string_view word = scanner.word(); word.empty()) {
+    scanner.refuse_word(word, what);
+  } else if (column == Column::kType) {
+    frame.note_type(word);
+  } else if (column == Column::kElement) {
+    frame.element = word;
+  }
+}
+
+void find_atom(Scanner& scanner, std::int64_t index, std::int64_t atoms) {
+  if (!scanner.find_word()) refuse("the file ends after {} of {}; it may be cut short", index, count_of(atoms, "atom"));
+}
+
+// A file that is cut within its last number still parses. But then it has no last line end, and that number is likely
+// to be shorter than those above it, or to have half an exponent.
+void expect_whole_number(std::string_view last, double usual_length) {
+  const std::size_t exponent = last.find_first_of("eE");
+  const bool has_half_an_exponent = exponent != std::string_view::npos && last.substr(exponent + 1).size() == 2 &&
+                                    last.ends_with('0') && (last[exponent + 1] == '-' || last[exponent + 1] == '+');
+  if (has_half_an_exponent || static_cast<double>(last.size()) + 3 <= usual_length) {
+    refuse("the file ends in {}, with no line end, so it may be cut short; if it is whole, add the line end",
+           quote(as_utf8(last)));
+  }
+}
+
+}  // namespace
+
+void Frame::note_type(std::string_view type) {
+  if (types.size() < kMostNoted) types.emplace(type);
+}
+
+void Frame::note_mass(double value) {
+  if (value <= 0) refuse("the mass {} is not positive", value);
+  if (masses.size() < kMostNoted) masses.insert(value);
+}
+
+std::int64_t read_atom_count(Scanner& scanner) {
+  scanner.find_word();
+  const std::int64_t count = scanner.integer("the number of atoms");
+  if (count < 0 || count > molecular::kMaxAtoms)
+    refuse("the number of atoms must be from 1 to {}, not {}", molecular::kMaxAtoms, count);
+  return count;
+}
+
+double read_finite(Scanner& scanner, std::string_view what) {
+  const double value = scanner.real(what);
+  if (!std::isfinite(value)) refuse("expected {}, not {}", what, value);
+  return value;
+}
+
+void read_table(Scanner& scanner, std::int64_t atoms, const std::vector<Column>& columns, Frame& frame) {
+  const bool has_positions = std::ranges::count(columns, Column::kX) > 0;
+  const bool has_velocities = std::ranges::any_of(columns, [](Column column) { return column >= Column::kVx; });
+  double last_lengths = 0;
+  for (std::int64_t index = 0; index < atoms; ++index) {
+    find_atom(scanner, index, atoms);
+    if (has_positions) frame.position.insert(frame.position.end(), 3, 0);
+    if (has_velocities) frame.velocity.insert(frame.velocity.end(), 3, 0);
+    try {
+      for (const Column column : columns) read_value(scanner, column, frame);
+      if (scanner.at_end() && index > 0 && columns.back() >= Column::kX)
+        expect_whole_number(scanner.last_word(), last_lengths / static_cast<double>(index));
+      last_lengths += static_cast<double>(scanner.last_word().size());
+      scanner.end_line();
+    } catch (const Error& error) {
+      refuse("{} (in row {} of {})", error.what(), index + 1, count_of(atoms, "atom"));
+    }
+  }
+}
+
+void skip_table(Scanner& scanner, std::int64_t atoms) {
+  for (std::int64_t index = 0; index < atoms; ++index) {
+    find_atom(scanner, index, atoms);
+    scanner.word();
+    scanner.skip_line();
+  }
+}
+
+Frame choose_frame(Scanner& scanner, std::optional<int> frame, const FrameReader& read) {
+  std::vector<Scanner> starts;
+  Frame chosen;
+  // Those after the one that is asked for may still be being written.
+  while (scanner.find_word() && !(frame >= 0 && std::ssize(starts) > *frame)) {
+    starts.push_back(scanner);
+    const bool wanted = std::ssize(starts) == frame.value_or(0) + std::int64_t{1};
+    Frame next = scanner.locate_errors([&] { return read(scanner, wanted); });
+    if (wanted) chosen = std::move(next);
+  }
+  const std::int64_t frames = std::ssize(starts);
+  if (!frame && frames > 1)
+    refuse("it has {} frames; choose one with atoms.frame: 0 is the first, and -1 the last", frames);
+  if (frame && (*frame >= frames || *frame < -frames))
+    refuse("it has {}, so there is no frame {}; 0 is the first", count_of(frames, "frame"), *frame);
+  if (frame.value_or(0) >= 0) return chosen;
+  scanner = starts.end()[frame.value_or(0)];
+  return scanner.locate_errors([&] { return read(scanner, true); });
+}
+
+void sort_by_id(AtomFile& atoms) {
+  std::vector<int> order(atoms.ids.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](int row) { return atoms.ids[row]; });
+  for (std::vector<double>* values : {&atoms.position, &atoms.velocity, &atoms.ids}) {
+    if (order.empty()) break;
+    const auto width = std::ssize(*values) / std::ssize(order);
+    std::vector<double> sorted;
+    sorted.reserve(values->size());
+    for (const int row : order) std::copy_n(values->begin() + row * width, width, std::back_inserter(sorted));
+    *values = std::move(sorted);
+  }
+  if (const auto twice = std::ranges::adjacent_find(atoms.ids); twice != atoms.ids.end())
+    refuse("the id {:.0f} is repeated; each atom needs its own", *twice);
+}
+
+void expect_consistent_units(const std::string& units, const Frame& frame) {
+  const bool is_inconsistent = units == "real" || units == "metal" || units == "electron";
+  const bool moves = std::ranges::any_of(frame.velocity, [](double speed) { return speed != 0; });
+  if (is_inconsistent && (moves || !frame.masses.empty() || frame.epsilon)) {
+    refuse(
+        "it is in LAMMPS's units {}, in which energy is not mass times speed squared; write it in units lj, or dump "
+        "only "
+        "the positions",
+        units);
+  }
+}
+
+}  // namespace sim::client
