@@ -22,8 +22,10 @@ SHOWN = {
     "binary-crystal": "c",
     "brusselator": "u",
     "cavity": "u",
+    "droplets": "position",
     "jet": "u",
     "gray-scott": "v",
+    "melt": "velocity",
     "pfhub-2a": "c",
 }
 

@@ -48,6 +48,7 @@ add_executable(queue_tests EXCLUDE_FROM_ALL ../proto/rpc/relay.cc)  # and not si
 target_link_libraries(queue_tests PRIVATE sim_queue_tests)
 
 add_executable(unit_tests
+  client/atom_file_test.cc
   client/history_test.cc
   client/mesh_file_test.cc
   client/problem_file_test.cc
@@ -68,6 +69,8 @@ add_executable(unit_tests
   kernels/line_transform_test.cc
   kernels/mesh_picture_test.cc
   kernels/mesh_test.cc
+  kernels/molecular_motion_test.cc
+  kernels/molecular_pairs_test.cc
   kernels/npy_test.cc
   kernels/phase_field_accuracy_test.cc
   kernels/phase_field_noise_test.cc
@@ -80,6 +83,7 @@ add_executable(unit_tests
   proto/contest_spec_test.cc
   proto/euler_spec_test.cc
   proto/flow_spec_test.cc
+  proto/molecular_spec_test.cc
   proto/phase_field_spec_test.cc
   proto/poisson_spec_test.cc
   proto/spec_test.cc
@@ -94,7 +98,7 @@ add_executable(validation_tests validation/large_grid_test.cc)
 target_link_libraries(validation_tests PRIVATE sim_test_support GTest::gmock GTest::gtest_main)
 
 if(CMAKE_CXX_FLAGS MATCHES fuzzer)
-  foreach(target archive contest formula mesh npy problem sweep users)
+  foreach(target archive atoms contest formula mesh npy problem sweep users)
     add_executable(${target}_fuzzer fuzz/fuzzer.cc)
     target_compile_definitions(${target}_fuzzer PRIVATE SIM_FUZZ_TARGET=${target})
     target_link_libraries(${target}_fuzzer PRIVATE sim_fuzz_targets)

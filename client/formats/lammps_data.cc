@@ -93,6 +93,9 @@ class DataReader {
       read_table(scanner_, atoms_.value_or(0), atom_columns(style), frame_);
     } else if (name == "velocities") {
       read_table(scanner_, atoms_.value_or(0), {Column::kId, Column::kVx, Column::kVy, Column::kVz}, moving_);
+    } else if (name != "masses" && !name.ends_with(" coeffs") && !name.ends_with(" type labels")) {
+      if (scanner_.at_end()) refuse("the file ends in {}; it may be cut short", quote(as_utf8(name)));
+      refuse("the section {} is not Atoms, Velocities, Masses or one of coefficients", quote(as_utf8(name)));
     } else {
       const bool is_lennard_jones = style.empty() || style.starts_with("lj/cut") || style == "lj/smooth/linear";
       for (; find_line_of_values(); scanner_.skip_line()) read_coefficients(name, is_lennard_jones);

@@ -1,6 +1,6 @@
 """Runs the benchmarks and their yardsticks, and writes the tables and the roofline plot of docs/performance.md.
 
-python3 tests/bench/run.py [targets] [sizes] [edges] [strategies] [others] [--docs DIR] [--out DIR]
+python3 tests/bench/run.py [targets] [sizes] [edges] [strategies] [atoms] [pairs] [others] [--docs DIR] [--out DIR]
 
 It needs a GPU with 80 GB, JAX, PyTorch, matplotlib, and 50 GB of disk under TMPDIR.
 """
@@ -15,6 +15,7 @@ import psutil
 
 sys.path.append(str(Path(__file__).parents[1] / "end_to_end"))
 import whole_jobs
+from atoms import measure_atoms, measure_pairs, tables_of_atoms
 from edges import measure_edges, measure_strategies, tables_of_edges
 from figures import draw_roofline, tables_of_targets, write_tables
 from harness import BUILD, ROOT
@@ -50,6 +51,7 @@ OTHERS = {
     **{f"poisson-{table}": [BUILD / "bin/poisson_benchmark", table] for table in ("speed", "counts", "methods")},
     "poisson-cpu-peers": [sys.executable, HERE / "poisson_cpu_peers.py", BUILD / "bin/poisson_benchmark", CORES],
     "airfoil-su2": [sys.executable, HERE / "airfoil_su2.py", CORES],
+    "melt-lammps": [sys.executable, HERE / "melt_lammps.py", CORES],
     "service": [BUILD / "bin/service_benchmark"],
     "judge": [sys.executable, HERE / "contest_benchmark.py"],
 }
@@ -88,6 +90,8 @@ MEASURES = {
     "sizes": measure_sizes,
     "edges": measure_edges,
     "strategies": measure_strategies,
+    "atoms": measure_atoms,
+    "pairs": measure_pairs,
 }
 
 
@@ -119,6 +123,7 @@ def main():
             files[part].write_text(json.dumps(measure() | {"card": json_of(BUILD / "bin/gpu_benchmark", "card")}))
     figures = {part: json.loads(file.read_text()) for part, file in files.items() if file.exists()}
     tables = tables_of_edges(figures.get("edges"), figures.get("strategies"))
+    tables |= tables_of_atoms(figures.get("atoms"), figures.get("pairs"))
     if "targets" in figures:
         tables |= tables_of_targets(figures["targets"], figures.get("sizes"))
         draw_roofline(options.docs / "pictures/roofline.png", figures["targets"], figures.get("sizes"))

@@ -18,6 +18,7 @@ void replay(const char* folder, bool (*accepts)(const std::string&)) {
 }
 
 TEST(FuzzSeeds, OfArchives) { replay("archive", fuzz::archive); }
+TEST(FuzzSeeds, OfAtoms) { replay("atoms", fuzz::atoms); }
 TEST(FuzzSeeds, OfContests) { replay("contest", fuzz::contest); }
 TEST(FuzzSeeds, OfFormulas) { replay("formula", fuzz::formula); }
 TEST(FuzzSeeds, OfMeshes) { replay("mesh", fuzz::mesh); }

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "client/formats/atom_file.h"
 #include "client/formats/mesh_file.h"
 #include "client/formats/message_syntax.h"
 #include "client/formats/user_list.h"
@@ -11,6 +12,7 @@
 #include "kernels/formula/formula.h"
 #include "kernels/solver/input_field.h"
 #include "proto/spec/contests.h"
+#include "proto/spec/messages.h"
 #include "proto/toolkit/archive.h"
 
 namespace sim {
@@ -26,6 +28,25 @@ void read_formula(const std::string& text) {
   const Grid grid{2, {5, 3, 1}, {}, {1, 1, 0}, {}};
   read_through(*open_input({"ink", "ink", formula::bind(formula::parse(text, {"x", "y", "t"}), {{"t", 0}})}, grid, {}));
 }
+
+void read_atom_frame(const std::string& bytes, const client::AtomChoice& choice) {
+  const client::AtomFile file = client::parse_atoms(bytes, choice);
+  const std::int64_t count = std::ssize(file.position) / 3;
+  const bool is_ragged = (!file.velocity.empty() && file.velocity.size() != file.position.size()) ||
+                         (!file.ids.empty() && std::ssize(file.ids) != count);
+  if (is_ragged) std::abort();
+  v1::Problem problem;
+  client::parse_text("time { step: 0.005 steps: 1 } molecular_dynamics { cutoff: 0.5 }", problem);
+  v1::Atoms::Arrays& arrays = *problem.mutable_molecular_dynamics()->mutable_atoms()->mutable_arrays();
+  arrays.mutable_box()->Assign(file.box.begin(), file.box.end());
+  arrays.mutable_origin()->Assign(file.origin.begin(), file.origin.end());
+  *arrays.mutable_position()->mutable_array() = spec::to_message(StoredArray{"position", {.shape = {count, 3}}});
+  spec::interpret(problem).check_inputs(
+      [&](const StoredArray& array) { return std::make_unique<HostArray<double>>(array.info.shape, file.position); });
+}
+
+void read_only_frame(const std::string& bytes) { read_atom_frame(bytes, {}); }
+void read_last_frame(const std::string& bytes) { read_atom_frame(bytes, {-1, true}); }
 
 void read_mesh(const std::string& bytes) { client::parse_mesh(bytes); }
 
@@ -83,6 +104,10 @@ bool accepts(void (*read)(const std::string&), const std::string& bytes) try {
 }  // namespace
 
 bool fuzz::archive(const std::string& bytes) { return accepts(read_archive, bytes); }
+
+bool fuzz::atoms(const std::string& bytes) {
+  return accepts(read_only_frame, bytes) || accepts(read_last_frame, bytes);
+}
 
 bool fuzz::contest(const std::string& bytes) { return accepts(read_contest, bytes); }
 

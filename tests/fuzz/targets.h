@@ -8,6 +8,8 @@ namespace sim::fuzz {
 
 /// An entry's, through to a folder that is ready for make.
 bool archive(const std::string& bytes);
+/// From a dump, a data file or XYZ, in its only frame or its last, through to the search for overlaps.
+bool atoms(const std::string& bytes);
 bool contest(const std::string& bytes);
 bool formula(const std::string& bytes);
 /// From Gmsh or SU2, through to the check of its cells.

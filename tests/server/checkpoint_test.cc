@@ -126,6 +126,11 @@ constexpr const char* kWedge = R"text(
   euler { mach: 2 wall: "y_low" far_field: ["x_low", "x_high", "y_high"] tolerance: 1e-4 cfl: 1 }
   output { series_every: 15 })text";
 
+constexpr const char* kHotAtoms = R"text(
+  time { step: 0.004 end: 0.103 }
+  molecular_dynamics { atoms { fcc { cells: [4, 3, 3] density: 0.8 temperature: 5 } } cutoff: 2.5 }
+  output { series_every: 3 snapshot_every: 7 })text";
+
 struct Variant {
   const char* text;
   Changes changes;
@@ -142,6 +147,9 @@ std::vector<Variant> variants(Precision precision) {
       {kFlow, {}},
       {kFlow, {"incompressible_flow.pressure_method=MULTIGRID"}},
       {kShockTube, {}},
+      {kHotAtoms, {"molecular_dynamics.unwrap=true", "molecular_dynamics.rdf={every: 4 from_step: 5}"}},
+      {kHotAtoms, {"molecular_dynamics.thermostat.temperature=2", "reduction.partitioner=COORDINATE"}},
+      {kHotAtoms, {"molecular_dynamics.rebuild_every=10"}},
       {kWedge, {}},
       {kWedge, {"euler.scheme=ROE"}},
       {kPoisson, {"poisson.method=MULTIGRID"}},
