@@ -5,6 +5,7 @@ project(simserve VERSION 0.1.0 LANGUAGES C CXX)
 option(SIM_CUDA "Use CUDA if nvcc is found" ON)
 option(SIM_TESTS "Build the tests and benchmarks" ON)
 option(SIM_WERROR "Treat warnings as errors" OFF)
+option(SIM_JOIN_SOURCES "Compile the sources of a folder several at a time, for a quicker build from cold" $ENV{SIM_JOIN_SOURCES})
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -98,4 +99,29 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/examples/references ${PROJECT_BINARY_DIR}
 
 if(SIM_TESTS)
   add_subdirectory(tests)
+endif()
+
+# Most of the compiler's time goes into headers. Sources with options of their own stay apart.
+function(join_sources target)
+  get_target_property(folder ${target} SOURCE_DIR)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "^[^/].*[.]cc$")
+  set(count 0)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH parent)
+    math(EXPR batch "${count} / 12")
+    math(EXPR count "${count} + 1")
+    string(MAKE_C_IDENTIFIER "${parent}_${batch}" group)
+    set_source_files_properties(${folder}/${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endfunction()
+
+if(SIM_JOIN_SOURCES)
+  foreach(target sim_client sim_daemon sim_host sim_kernels sim_queue_tests sim_server sim_spec simctl simserve simworker
+                 unit_tests)
+    if(TARGET ${target})
+      join_sources(${target})
+    endif()
+  endforeach()
 endif()

@@ -6,6 +6,7 @@ joined and checked as one. Where that finds anything, they are checked apart, wh
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -17,9 +18,16 @@ from pathlib import Path
 BUILD = Path(__file__).resolve().parents[1] / "build"
 
 
+def sources_in(compiled: str) -> list[Path]:
+    """The build may have joined them, too."""
+    if "/Unity/" not in compiled:
+        return [Path(compiled)]
+    return [Path(name) for name in re.findall(r'#include "(.*)"', Path(compiled).read_text())]
+
+
 def groups_under(paths: list[str]) -> dict[tuple[Path, str], list[Path]]:
     commands = json.loads((BUILD / "compile_commands.json").read_text())
-    compilers = {Path(command["file"]): command["command"].split(" -o ")[0] for command in commands}
+    compilers = {file: entry["command"].split(" -o ")[0] for entry in commands for file in sources_in(entry["file"])}
     listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard", *paths]
     groups: dict[tuple[Path, str], list[Path]] = defaultdict(list)
     for name in subprocess.check_output(listing, text=True).splitlines():
@@ -45,7 +53,8 @@ def is_clean(files: list[Path], compiler: str) -> bool:
     together = ""
     if len(files) > 1 and not (together := findings_together(files, compiler)):
         return True
-    apart = "".join(findings("-p", BUILD, file) for file in files)
+    flags = shlex.split(compiler)[1:]
+    apart = "".join(findings(file, "--", *flags) if flags else findings("-p", BUILD, file) for file in files)
     if apart or together:
         print(apart or f"Note: {files[0].parent} is slow to check, as it cannot be joined:\n{together}", flush=True)
     return not apart

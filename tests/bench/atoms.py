@@ -1,7 +1,9 @@
 """The benchmarks of molecular dynamics, through a real daemon, and their tables in docs/performance.md."""
 
+import multiprocessing
 import statistics
 import subprocess
+from itertools import product
 from pathlib import Path
 
 from edges import PARTITIONERS, STRATEGIES
@@ -11,7 +13,7 @@ from whole_jobs import warm_daemon
 TARGET = 5e8
 SIDES = [21, 32, 100]  # in cells of four atoms: the sizes of Huo et al., and 4 M
 STEPS = 100
-LISTS = {"fixed": 1000, "rebuilt": 20}
+LISTS = [1000, 20]  # steps between builds
 
 # The cells, the temperature at the start, and the precision.
 SPEED_CASES = [
@@ -38,8 +40,9 @@ def run_cold_crystal(simctl, side, strategy, partitioner, every):
     """Its lists hold twelve shells of neighbours, and stay valid, so that every run has the same answer."""
     lists = f"cutoff: 4.1 skin: 0.1 potential: FORCE_SHIFTED rebuild_every: {every}"
     metrics = run(simctl, [side] * 3, 0.002, STEPS, lists, reduction=f"strategy: {strategy} partitioner: {partitioner}")
-    print(side, strategy, partitioner, every, metrics["compute_seconds"], metrics["list_seconds"], flush=True)
-    return metrics | {"seconds": metrics["compute_seconds"] + metrics["first_list_seconds"]}
+    seconds = metrics["compute_seconds"] + metrics["first_list_seconds"]
+    print(side, strategy, partitioner, every, duration(seconds), flush=True)
+    return metrics | {"seconds": seconds, "case": [side, strategy, partitioner, every]}
 
 
 def gpu_bytes_in_use():
@@ -76,20 +79,21 @@ def measure_pairs():
     with warm_daemon() as simctl:
         for strategy in STRATEGIES:  # loads the kernels
             run_cold_crystal(simctl, 10, strategy, "COORDINATE", 20)
-        rows = []
-        for side in SIDES:
-            for partitioner in PARTITIONERS:
-                if (side, partitioner) == (SIDES[-1], "METIS"):  # which takes minutes for each partition
-                    continue
-                runs = {
-                    name: [run_cold_crystal(simctl, side, strategy, partitioner, every) for strategy in STRATEGIES]
-                    for name, every in LISTS.items()
-                }
-                rows.append(runs | {"side": side, "partitioner": partitioner})
-    for side in SIDES:
-        heats = [one["temperature"] for row in rows if row["side"] == side for name in LISTS for one in row[name]]
-        assert max(heats) / min(heats) < 1.001, heats
-    return {"rows": rows}
+        cases = product(SIDES, STRATEGIES, ["BLOCKS", "COORDINATE"], LISTS)
+        return {"runs": [run_cold_crystal(simctl, *case) for case in cases]}
+
+
+def run_with_metis(side, strategy, every):
+    with warm_daemon() as simctl:
+        run_cold_crystal(simctl, 10, strategy, "BLOCKS", 20)
+        return run_cold_crystal(simctl, side, strategy, "METIS", every)
+
+
+def measure_metis():
+    """One partition of the largest takes minutes and 35 GB, so that size has only two runs."""
+    cases = [*product(SIDES[-1:], STRATEGIES[:2], LISTS[:1]), *product(SIDES[1::-1], STRATEGIES, LISTS)]
+    with multiprocessing.Pool(10) as pool:
+        return {"runs": pool.starmap(run_with_metis, cases, chunksize=1)}
 
 
 def table_of_speeds(figures):
@@ -118,18 +122,25 @@ def table_of_memory(figures):
     return table(*rows)
 
 
-def table_of_pairs(figures):
+def table_of_pairs(runs, cards):
     rows = [["atoms / pairs", "partitioner", "cut pairs", "one partition", *(f"`{name}`" for name in STRATEGIES)]]
-    for index, row in enumerate(figures["rows"]):
-        first = row["fixed"][0]
-        is_new_size = index == 0 or row["side"] != figures["rows"][index - 1]["side"]
-        times = ("; ".join(duration(row[name][column]["seconds"]) for name in LISTS) for column in range(4))
-        size = f"{first['atoms']:,.0f} / {first['edges'] / 1e6:.1f} M" if is_new_size else ""
-        cost = duration(statistics.median(one["partition_seconds"] for one in row["fixed"]))
-        rows.append([size, f"`{row['partitioner']}`", f"{first['cut_edge_share']:.0%}", cost, *times])
-    return f"On an {figures['card']['name']}.\n\n{table(*rows)}"
+    seconds = {tuple(one["case"]): duration(one["seconds"]) for one in runs}
+    for side, partitioner in product(SIDES, PARTITIONERS):
+        heats = [one["temperature"] for one in runs if one["case"][0] == side]
+        assert max(heats) / min(heats) < 1.001, heats
+        first = next(one for one in runs if one["case"] == [side, "GATHER", partitioner, LISTS[0]])
+        size = f"{first['atoms']:,.0f} / {first['edges'] / 1e6:.1f} M" if partitioner == PARTITIONERS[0] else ""
+        times = (
+            "; ".join(seconds.get((side, name, partitioner, every), "-") for every in LISTS) for name in STRATEGIES
+        )
+        cost = duration(first["partition_seconds"])
+        rows.append([size, f"`{partitioner}`", f"{first['cut_edge_share']:.0%}", cost, *times])
+    return f"On an {' and an '.join(sorted(cards))}.\n\n{table(*rows)}"
 
 
-def tables_of_atoms(atoms=None, pairs=None):
+def tables_of_atoms(atoms=None, pairs=None, metis=None):
     tables = {"atom speeds": table_of_speeds(atoms), "atom memory": table_of_memory(atoms)} if atoms else {}
-    return tables | ({"pair strategies": table_of_pairs(pairs)} if pairs else {})
+    if pairs and metis:
+        cards = {part["card"]["name"] for part in (pairs, metis)}
+        tables["pair strategies"] = table_of_pairs(pairs["runs"] + metis["runs"], cards)
+    return tables

@@ -1,6 +1,6 @@
 """Runs the benchmarks and their yardsticks, and writes the tables and the roofline plot of docs/performance.md.
 
-python3 tests/bench/run.py [targets] [sizes] [edges] [strategies] [atoms] [pairs] [others] [--docs DIR] [--out DIR]
+python3 tests/bench/run.py [targets] [sizes] [edges] [strategies] [atoms] [pairs] [metis] [others] [--docs DIR] [--out DIR]
 
 It needs a GPU with 80 GB, JAX, PyTorch, matplotlib, and 50 GB of disk under TMPDIR.
 """
@@ -15,7 +15,7 @@ import psutil
 
 sys.path.append(str(Path(__file__).parents[1] / "end_to_end"))
 import whole_jobs
-from atoms import measure_atoms, measure_pairs, tables_of_atoms
+from atoms import measure_atoms, measure_metis, measure_pairs, tables_of_atoms
 from edges import measure_edges, measure_strategies, tables_of_edges
 from figures import draw_roofline, tables_of_targets, write_tables
 from harness import BUILD, ROOT
@@ -92,6 +92,7 @@ MEASURES = {
     "strategies": measure_strategies,
     "atoms": measure_atoms,
     "pairs": measure_pairs,
+    "metis": measure_metis,
 }
 
 
@@ -123,7 +124,7 @@ def main():
             files[part].write_text(json.dumps(measure() | {"card": json_of(BUILD / "bin/gpu_benchmark", "card")}))
     figures = {part: json.loads(file.read_text()) for part, file in files.items() if file.exists()}
     tables = tables_of_edges(figures.get("edges"), figures.get("strategies"))
-    tables |= tables_of_atoms(figures.get("atoms"), figures.get("pairs"))
+    tables |= tables_of_atoms(figures.get("atoms"), figures.get("pairs"), figures.get("metis"))
     if "targets" in figures:
         tables |= tables_of_targets(figures["targets"], figures.get("sizes"))
         draw_roofline(options.docs / "pictures/roofline.png", figures["targets"], figures.get("sizes"))
