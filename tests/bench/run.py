@@ -1,6 +1,7 @@
 """Runs the benchmarks and their yardsticks, and writes the tables and the roofline plot of docs/performance.md.
 
-python3 tests/bench/run.py [targets] [sizes] [edges] [strategies] [atoms] [pairs] [metis] [others] [--docs DIR] [--out DIR]
+python3 tests/bench/run.py [targets] [sizes] [edges] [strategies] [atoms] [pairs] [metis] [others]
+                           [--docs DIR] [--out DIR]
 
 It needs a GPU with 80 GB, JAX, PyTorch, matplotlib, and 50 GB of disk under TMPDIR.
 """
