@@ -18,8 +18,7 @@ class AtomResults {
   AtomResults(const v1::Problem& problem, const rpc::RemoteArrays& server, fs::path folder);
 
   /// These return the file, unless the folder lacks the field that it needs.
-  // NOLINTNEXTLINE(modernize-use-nodiscard)
-  std::optional<fs::path> write_frame(std::optional<std::int64_t> step, std::int64_t at_step) const;
+  [[nodiscard]] std::optional<fs::path> write_frame(std::optional<std::int64_t> step, std::int64_t at_step) const;
   [[nodiscard]] std::optional<fs::path> write_rdf_table(std::optional<std::int64_t> step) const;
   [[nodiscard]] std::optional<fs::path> draw(const std::string& field, std::optional<std::int64_t> step) const;
 

@@ -60,9 +60,11 @@ void InputFiles::add_atoms(v1::MolecularDynamics& given, const fs::path& folder)
   const std::string field = "molecular_dynamics.atoms";
   v1::Atoms& atoms = *given.mutable_atoms();
   const std::string file = atoms.file();
-  const AtomChoice choice{atoms.has_frame() ? std::optional(atoms.frame()) : std::nullopt, atoms.ignore_types()};
+  AtomChoice choice{.ignore_types = atoms.ignore_types()};
+  if (atoms.has_frame()) choice.frame = atoms.frame();
+  if (given.has_mass()) choice.mass = given.mass();
   const Place frame{path_named(file, folder, field),
-                    fmt::format("{} {} ", choice.frame ? std::to_string(*choice.frame) : "", choice.ignore_types)};
+                    fmt::format("{} {} {} {} ", atoms.has_frame(), atoms.frame(), atoms.ignore_types(), given.mass())};
   if (!atoms_.contains(frame)) atoms_[frame] = within(field, [&] { return read_atoms(frame.first, choice); });
   const AtomFile& read = atoms_.at(frame);
   const auto count = std::ssize(read.position) / 3;

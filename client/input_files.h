@@ -51,7 +51,7 @@ class InputFiles {
 
   std::map<Place, Input> inputs_;
   std::map<std::string, mesh::Mesh> meshes_;  // by path
-  std::map<Place, AtomFile> atoms_;           // by path and frame
+  std::map<Place, AtomFile> atoms_;           // by path and choice
 };
 
 /// Rewrites relative paths that start at the folder `from`, so that they name the same files from `to`.

@@ -91,7 +91,10 @@ void ResultFolder::add_snapshot(const v1::Snapshot& snapshot) {
     if (!unless_damaged(file, [&] { fetch(entry.second, file); })) continue;
     if (selection_.names_steps()) to_draw_[snapshot.step()][entry.first] = file;
   }
-  if (const AtomResults* results = atoms()) results->write_frame(snapshot.step(), snapshot.step());
+  if (const AtomResults* results = atoms()) {
+    const auto frame = results->write_frame(snapshot.step(), snapshot.step());
+    if (frame && selection_.names_steps()) other_forms_.push_back(*frame);
+  }
   if (!selection_.names_fields() && selection_.slice().empty()) fetch_stages(snapshot);
   if (damaged_.size() == damaged_before) add_to_index(snapshot);
 }

@@ -22,7 +22,8 @@ bool has_data_header(Scanner scanner) {
   return false;
 }
 
-Frame parse_any_format(std::string_view bytes, std::optional<int> frame) {
+Frame parse_any_format(std::string_view bytes, const AtomChoice& choice) {
+  const std::optional<int> frame = choice.frame;
   if (bytes.starts_with("\x1f\x8b")) refuse("the file is compressed; unpack it with gunzip");
   Scanner scanner(bytes, '#');
   if (!scanner.find_word()) refuse("the file is empty");
@@ -35,7 +36,7 @@ Frame parse_any_format(std::string_view bytes, std::optional<int> frame) {
     if (frame > 0 || (frame && *frame < -1)) refuse("a data file has one frame, so there is no frame {}", *frame);
     return parse_lammps_data(from_start);
   }
-  if (is_count) return parse_xyz(scanner, frame);
+  if (is_count) return parse_xyz(scanner, choice);
   refuse(
       "not a file of atoms in UTF-8 text: a LAMMPS dump starts with ITEM:, a data file has a line such as \"4000 "
       "atoms\", "
@@ -43,26 +44,26 @@ Frame parse_any_format(std::string_view bytes, std::optional<int> frame) {
 }
 
 void expect_one_kind(Frame& frame, bool ignore_types) {
-  if (frame.types.size() > 1 || frame.masses.size() > 1) {
-    if (ignore_types) {
-      frame.element.clear();
-      frame.epsilon = frame.sigma = std::nullopt;
-      return;
-    }
-    const bool by_type = frame.types.size() > 1;
-    const std::string some =
-        by_type ? fmt::to_string(fmt::join(frame.types, ", ")) : fmt::to_string(fmt::join(frame.masses, ", "));
+  const auto is_mixed = [&](const char* name, const auto& kinds) {
+    if (kinds.size() < 2 || ignore_types) return kinds.size() >= 2;
     refuse(
         "its atoms have several {} ({}), and only one kind is simulated; set atoms.ignore_types to take all as alike",
-        by_type ? "types" : "masses", printable(shorten(as_utf8(some), 100)));
+        name, printable(shorten(as_utf8(fmt::to_string(fmt::join(kinds, ", "))), 100)));
+  };
+  if (is_mixed("types", frame.types) || is_mixed("elements", frame.elements) || is_mixed("masses", frame.masses)) {
+    frame.epsilon = frame.sigma = std::nullopt;
+    return;
   }
   if (!frame.masses.empty()) frame.mass = *frame.masses.begin();
+  if (!frame.elements.empty() && spec::is_element(*frame.elements.begin()) &&
+      !parse_number<int>(*frame.elements.begin()))
+    frame.element = *frame.elements.begin();
 }
 
 }  // namespace
 
 AtomFile parse_atoms(std::string_view bytes, const AtomChoice& choice) {
-  Frame frame = parse_any_format(bytes, choice.frame);
+  Frame frame = parse_any_format(bytes, choice);
   if (frame.position.empty()) refuse("it has no atoms");
   for (int axis = 0; const double side : frame.box) {
     if (!(side > 0) || std::isinf(side))
@@ -71,7 +72,6 @@ AtomFile parse_atoms(std::string_view bytes, const AtomChoice& choice) {
   }
   expect_one_kind(frame, choice.ignore_types);
   sort_by_id(frame);
-  if (!spec::is_element(frame.element)) frame.element.clear();
   // So that the same atoms have the same key, however they were saved.
   if (std::ranges::all_of(frame.velocity, [](double speed) { return speed == 0; })) frame.velocity.clear();
   if (!frame.ids.empty() && frame.ids.front() == 1 && frame.ids.back() == static_cast<double>(frame.ids.size()))

@@ -28,10 +28,11 @@ struct AtomFile {
   std::optional<double> sigma;
 };
 
-/// The fields are those of sim.v1.Atoms.
+/// What the problem says of its file.
 struct AtomChoice {
   std::optional<int> frame{};
   bool ignore_types = false;
+  std::optional<double> mass{};  ///< for momenta
 };
 
 /// Tells the format from the content.

@@ -14,6 +14,8 @@ namespace {
 constexpr std::size_t kMostNoted = 5;
 constexpr std::int64_t kLargestId = std::int64_t{1} << 53;
 
+constexpr const char* kNotAlongTheAxes = "the box is triclinic or turned; only one along the axes can be simulated";
+
 constexpr std::array kColumnNames = {
     "another value", "an id", "a type", "an element", "a mass", "x", "y", "z", "vx", "vy", "vz"};
 
@@ -31,10 +33,9 @@ void read_value(Scanner& scanner, Column column, Frame& frame) {
     frame.ids.push_back(id);
   } else if (const std::string_view word = scanner.word(); word.empty()) {
     scanner.refuse_word(word, what);
-  } else if (column == Column::kType) {
-    frame.note_type(word);
-  } else if (column == Column::kElement) {
-    frame.element = word;
+  } else if (column != Column::kOther) {
+    std::set<std::string>& noted = column == Column::kType ? frame.types : frame.elements;
+    if (noted.size() < kMostNoted) noted.emplace(word);
   }
 }
 
@@ -42,13 +43,17 @@ void find_atom(Scanner& scanner, std::int64_t index, std::int64_t atoms) {
   if (!scanner.find_word()) refuse("the file ends after {} of {}; it may be cut short", index, count_of(atoms, "atom"));
 }
 
+double digits_in(std::string_view word) {
+  return static_cast<double>(std::ranges::count_if(word, [](char byte) { return byte >= '0' && byte <= '9'; }));
+}
+
 // A file that is cut within its last number still parses. But then it has no last line end, and that number is likely
-// to be shorter than those above it, or to have half an exponent.
-void expect_whole_number(std::string_view last, double usual_length) {
-  const std::size_t exponent = last.find_first_of("eE");
-  const bool has_half_an_exponent = exponent != std::string_view::npos && last.substr(exponent + 1).size() == 2 &&
-                                    last.ends_with('0') && (last[exponent + 1] == '-' || last[exponent + 1] == '+');
-  if (has_half_an_exponent || static_cast<double>(last.size()) + 3 <= usual_length) {
+// to have fewer digits than a program wrote above it, or half an exponent.
+void expect_whole_number(std::string_view last, double usual_digits) {
+  constexpr double kMostTypedDigits = 5;
+  const std::string lower = lower_case(std::string(last));
+  if (lower.ends_with("e-0") || lower.ends_with("e+0") ||
+      (usual_digits > kMostTypedDigits && digits_in(last) + 2 <= usual_digits)) {
     refuse("the file ends in {}, with no line end, so it may be cut short; if it is whole, add the line end",
            quote(as_utf8(last)));
   }
@@ -56,8 +61,11 @@ void expect_whole_number(std::string_view last, double usual_length) {
 
 }  // namespace
 
-void Frame::note_type(std::string_view type) {
-  if (types.size() < kMostNoted) types.emplace(type);
+void Frame::set_side(int axis, const std::array<double, 3>& vector) {
+  box.at(axis) = vector.at(axis);
+  // A cell that was made from its angles has the cosine of 90 degrees here.
+  if (std::hypot(vector.at((axis + 1) % 3), vector.at((axis + 2) % 3)) > 1e-14 * std::abs(vector.at(axis)))
+    refuse(kNotAlongTheAxes);
 }
 
 void Frame::note_mass(double value) {
@@ -79,10 +87,18 @@ double read_finite(Scanner& scanner, std::string_view what) {
   return value;
 }
 
+std::array<double, 3> read_vector(Scanner& scanner, std::string_view what) {
+  return {read_finite(scanner, what), read_finite(scanner, what), read_finite(scanner, what)};
+}
+
+void read_tilt(Scanner& scanner) {
+  if (read_finite(scanner, "the box's tilt") != 0) refuse(kNotAlongTheAxes);
+}
+
 void read_table(Scanner& scanner, std::int64_t atoms, const std::vector<Column>& columns, Frame& frame) {
   const bool has_positions = std::ranges::count(columns, Column::kX) > 0;
   const bool has_velocities = std::ranges::any_of(columns, [](Column column) { return column >= Column::kVx; });
-  double last_lengths = 0;
+  double last_digits = 0;
   for (std::int64_t index = 0; index < atoms; ++index) {
     find_atom(scanner, index, atoms);
     if (has_positions) frame.position.insert(frame.position.end(), 3, 0);
@@ -90,8 +106,8 @@ void read_table(Scanner& scanner, std::int64_t atoms, const std::vector<Column>&
     try {
       for (const Column column : columns) read_value(scanner, column, frame);
       if (scanner.at_end() && index > 0 && columns.back() >= Column::kX)
-        expect_whole_number(scanner.last_word(), last_lengths / static_cast<double>(index));
-      last_lengths += static_cast<double>(scanner.last_word().size());
+        expect_whole_number(scanner.last_word(), last_digits / static_cast<double>(index));
+      last_digits += digits_in(scanner.last_word());
       scanner.end_line();
     } catch (const Error& error) {
       refuse("{} (in row {} of {})", error.what(), index + 1, count_of(atoms, "atom"));
@@ -145,12 +161,10 @@ void sort_by_id(AtomFile& atoms) {
 
 void expect_consistent_units(const std::string& units, const Frame& frame) {
   const bool is_inconsistent = units == "real" || units == "metal" || units == "electron";
-  const bool moves = std::ranges::any_of(frame.velocity, [](double speed) { return speed != 0; });
-  if (is_inconsistent && (moves || !frame.masses.empty() || frame.epsilon)) {
+  if (is_inconsistent && std::ranges::any_of(frame.velocity, [](double speed) { return speed != 0; })) {
     refuse(
-        "it is in LAMMPS's units {}, in which energy is not mass times speed squared; write it in units lj, or dump "
-        "only "
-        "the positions",
+        "its velocities are in LAMMPS's units {}, in which energy is not mass times speed squared; write it in units "
+        "lj, or without velocities",
         units);
   }
 }

@@ -15,10 +15,12 @@ namespace sim::client {
 
 /// Atoms as a file lists them.
 struct Frame : AtomFile {
-  std::set<std::string> types{};  ///< the first few
-  std::set<double> masses{};      ///< likewise
+  std::set<std::string> types{};     ///< the first few
+  std::set<std::string> elements{};  ///< likewise
+  std::set<double> masses{};
 
-  void note_type(std::string_view type);
+  /// Refuses a vector that is not along its axis.
+  void set_side(int axis, const std::array<double, 3>& vector);
   void note_mass(double value);
 };
 
@@ -31,6 +33,10 @@ constexpr Column along(Column first, int axis) { return static_cast<Column>(stat
 std::int64_t read_atom_count(Scanner& scanner);
 
 double read_finite(Scanner& scanner, std::string_view what);
+
+std::array<double, 3> read_vector(Scanner& scanner, std::string_view what);
+/// Refuses one that is not zero.
+void read_tilt(Scanner& scanner);
 
 /// Reads a line for each atom onto the ends of the frame's lists.
 void read_table(Scanner& scanner, std::int64_t atoms, const std::vector<Column>& columns, Frame& frame);
@@ -45,11 +51,11 @@ Frame choose_frame(Scanner& scanner, std::optional<int> frame, const FrameReader
 /// Refuses a repeated id.
 void sort_by_id(AtomFile& atoms);
 
-/// LAMMPS's other units are not consistent, so only lengths may be taken from a file in them.
+/// Refuses velocities in those of LAMMPS's units whose time does not follow from their energy, mass and length.
 void expect_consistent_units(const std::string& units, const Frame& frame);
 
 Frame parse_lammps_dump(Scanner& scanner, std::optional<int> frame);
 Frame parse_lammps_data(Scanner& scanner);
-Frame parse_xyz(Scanner& scanner, std::optional<int> frame);
+Frame parse_xyz(Scanner& scanner, const AtomChoice& choice);
 
 }  // namespace sim::client

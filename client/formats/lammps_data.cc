@@ -67,11 +67,13 @@ class DataReader {
       atoms_ = read_atom_count(scanner_);
     } else if (name == "bonds " || name == "angles " || name == "dihedrals " || name == "impropers ") {
       if (scanner_.integer("a count") != 0) refuse("it has {}between atoms, and only pair forces are simulated", name);
-    } else if (name == "xy xz yz " || name == "avec ") {
-      for (int tilt = 0; tilt < 3; ++tilt) {
-        if (read_finite(scanner_, "the box's tilt") != 0)
-          refuse("the box is triclinic; only one with right angles can be simulated");
-      }
+    } else if (name == "xy xz yz ") {
+      for (int tilt = 0; tilt < 3; ++tilt) read_tilt(scanner_);
+    } else if (name == "avec " || name == "bvec " || name == "cvec ") {
+      frame_.set_side(name[0] - 'a', read_vector(scanner_, "a side of the box"));
+      has_bounds_.at(name[0] - 'a') = true;
+    } else if (name == "abc origin ") {
+      frame_.origin = read_vector(scanner_, "the box's origin");
     } else if (name == "xlo xhi " || name == "ylo yhi " || name == "zlo zhi ") {
       const int axis = name[0] - 'x';
       frame_.origin.at(axis) = read_finite(scanner_, "the box's low bound");
@@ -116,7 +118,7 @@ class DataReader {
     for (Scanner line = scanner_; !line.word().empty();) ++count;
     const bool has_images = count >= 8;
     std::string between = count == 7 || count == 10 ? "mtq" : "t";
-    if (const auto known = kStyles.find(style); known != kStyles.end()) {
+    if (const auto known = kStyles.find(style.substr(0, style.find('/'))); known != kStyles.end()) {
       between = known->second;
     } else if (!style.empty()) {
       refuse("the atom style {} is not one of atomic, charge, bond, angle, molecular and full", quote(as_utf8(style)));

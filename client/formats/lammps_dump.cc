@@ -22,8 +22,7 @@ std::vector<std::string> words_on_line(Scanner& scanner) {
 }
 
 void read_bounds(Scanner& scanner, const std::vector<std::string>& heading, Frame& frame) {
-  if (std::ranges::count(heading, "abc") > 0)
-    refuse("the box is triclinic; only one with right angles can be simulated");
+  const bool by_vectors = std::ranges::count(heading, "abc") > 0;
   const bool has_tilts = std::ranges::count(heading, "xy") > 0;
   for (const std::string& word : heading) {
     if (word.size() == 2 && word.find_first_not_of("fsm") == std::string::npos)
@@ -31,10 +30,10 @@ void read_bounds(Scanner& scanner, const std::vector<std::string>& heading, Fram
   }
   for (int axis = 0; axis < 3; ++axis) {
     scanner.find_word();
+    if (by_vectors) frame.set_side(axis, read_vector(scanner, "a side of the box"));
     frame.origin.at(axis) = read_finite(scanner, "the box's low bound");
-    frame.box.at(axis) = read_finite(scanner, "the box's high bound") - frame.origin.at(axis);
-    if (has_tilts && read_finite(scanner, "the box's tilt") != 0)
-      refuse("the box is triclinic; only one with right angles can be simulated");
+    if (!by_vectors) frame.box.at(axis) = read_finite(scanner, "the box's high bound") - frame.origin.at(axis);
+    if (has_tilts) read_tilt(scanner);
     scanner.end_line();
   }
 }
@@ -49,8 +48,8 @@ void read_dump_atoms(Scanner& scanner, const std::vector<std::string>& names, st
   };
   assign("id", Column::kId);
   assign("mass", Column::kMass);
-  const bool has_types = assign("type", Column::kType);
-  assign("element", has_types ? Column::kElement : Column::kType);
+  assign("type", Column::kType);
+  assign("element", Column::kElement);
   std::array<bool, 3> scaled{};
   int velocities = 0;
   for (int axis = 0; axis < 3; ++axis) {
@@ -63,7 +62,6 @@ void read_dump_atoms(Scanner& scanner, const std::vector<std::string>& names, st
   }
   if (velocities % 3 != 0) refuse("ITEM: ATOMS has only some of the columns vx, vy and vz; give all or none");
   read_table(scanner, atoms, columns, frame);
-  if (!has_types && !frame.types.empty()) frame.element = *frame.types.begin();
   for (std::size_t index = 0; double& value : frame.position) {
     if (const std::size_t axis = index++ % 3; scaled.at(axis))
       value = frame.origin.at(axis) + value * frame.box.at(axis);

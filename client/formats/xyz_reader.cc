@@ -66,12 +66,8 @@ void read_lattice(const Entries& entries, Frame& frame) {
   if (!entries.contains("lattice"))
     refuse(R"(there is no box; extended XYZ has one on its second line, such as Lattice="10 0 0 0 10 0 0 0 10")");
   const auto vectors = numbers_in<9>(entries.at("lattice"), "Lattice");
-  frame.box = {vectors[0], vectors[4], vectors[8]};
-  for (const int tilt : {1, 2, 3, 5, 6, 7}) {
-    // A cell that was made from its angles has the cosine of 90 degrees here.
-    if (std::abs(vectors.at(tilt)) > 1e-14 * std::ranges::max(frame.box))
-      refuse("the box is triclinic or turned; only a Lattice along the axes can be simulated");
-  }
+  for (std::size_t axis = 0; axis < 3; ++axis)
+    frame.set_side(static_cast<int>(axis), {vectors.at(3 * axis), vectors.at(3 * axis + 1), vectors.at(3 * axis + 2)});
   if (entries.contains("origin")) frame.origin = numbers_in<3>(entries.at("origin"), "Origin");
   if (entries.contains("pbc") && lower_case(entries.at("pbc")).find_first_of("f0") != std::string::npos)
     refuse(R"(pbc is {}; only a box that is periodic, "T T T", can be simulated)", quote(as_utf8(entries.at("pbc"))));
@@ -84,9 +80,9 @@ struct Properties {
 
 Column column_named(const std::string& name) {
   static const std::map<std::string, Column> kColumns = {
-      {"id", Column::kId},         {"species", Column::kType}, {"type", Column::kType}, {"z", Column::kType},
-      {"mass", Column::kMass},     {"masses", Column::kMass},  {"pos", Column::kX},     {"position", Column::kX},
-      {"positions", Column::kX},   {"vel", Column::kVx},       {"velo", Column::kVx},   {"velocity", Column::kVx},
+      {"id", Column::kId},         {"species", Column::kElement}, {"type", Column::kType}, {"z", Column::kType},
+      {"mass", Column::kMass},     {"masses", Column::kMass},     {"pos", Column::kX},     {"position", Column::kX},
+      {"positions", Column::kX},   {"vel", Column::kVx},          {"velo", Column::kVx},   {"velocity", Column::kVx},
       {"velocities", Column::kVx}, {"momenta", Column::kVx}};
   return kColumns.contains(name) ? kColumns.at(name) : Column::kOther;
 }
@@ -115,14 +111,15 @@ Properties parse_properties(std::string text) {
   return properties;
 }
 
-void divide_by_mass(Frame& frame) {
+void divide_by_mass(Frame& frame, std::optional<double> mass) {
+  if (frame.masses.size() == 1) mass = *frame.masses.begin();
   if (std::ranges::all_of(frame.velocity, [](double momentum) { return momentum == 0; })) return;
-  if (frame.masses.size() != 1)
-    refuse("it has momenta, which need a column of equal masses; add masses:R:1, or give velo:R:3 instead");
-  for (double& value : frame.velocity) value /= *frame.masses.begin();
+  if (frame.masses.size() > 1) refuse("it has momenta, and atoms of several masses; give velo:R:3 instead");
+  if (!(mass > 0)) refuse("it has momenta but no masses; give molecular_dynamics.mass, as the file's writer had it");
+  for (double& value : frame.velocity) value /= mass.value_or(1);
 }
 
-Frame read_xyz_frame(Scanner& scanner, bool wanted) {
+Frame read_xyz_frame(Scanner& scanner, bool wanted, bool& has_momenta) {
   const std::int64_t atoms = read_atom_count(scanner);
   scanner.end_line();
   const std::string comment = scanner.whole_line();
@@ -137,13 +134,18 @@ Frame read_xyz_frame(Scanner& scanner, bool wanted) {
   const Properties properties =
       parse_properties(entries.contains("properties") ? entries.at("properties") : "species:S:1:pos:R:3");
   read_table(scanner, atoms, properties.columns, frame);
-  if (properties.has_momenta) divide_by_mass(frame);
-  if (!frame.types.empty() && !parse_number<int>(*frame.types.begin())) frame.element = *frame.types.begin();
+  has_momenta = properties.has_momenta;
   return frame;
 }
 
 }  // namespace
 
-Frame parse_xyz(Scanner& scanner, std::optional<int> frame) { return choose_frame(scanner, frame, read_xyz_frame); }
+Frame parse_xyz(Scanner& scanner, const AtomChoice& choice) {
+  bool has_momenta = false;
+  Frame frame = choose_frame(scanner, choice.frame,
+                             [&](Scanner& at, bool wanted) { return read_xyz_frame(at, wanted, has_momenta); });
+  if (has_momenta) divide_by_mass(frame, choice.mass);
+  return frame;
+}
 
 }  // namespace sim::client

@@ -57,6 +57,13 @@ Rows facts_of_method(const v1::Job& job) {
   Rows rows = {{"method", fmt::format("{}, summed by {} over {} parts", method,
                                       v1::Reduction::Strategy_Name(problem.reduction().strategy()),
                                       v1::Reduction::Partitioner_Name(problem.reduction().partitioner()))}};
+  // A file may have given them.
+  if (const v1::MolecularDynamics& atoms = problem.molecular_dynamics();
+      atoms.has_epsilon() || atoms.has_sigma() || atoms.has_mass()) {
+    rows.push_back(
+        {"units", fmt::format("epsilon {:g}, sigma {:g}, mass {:g}", atoms.has_epsilon() ? atoms.epsilon() : 1,
+                              atoms.has_sigma() ? atoms.sigma() : 1, atoms.has_mass() ? atoms.mass() : 1)});
+  }
   if (job.metrics().empty()) return rows;
   if (problem.has_euler()) {
     rows.push_back({"mesh", fmt::format("{:.0f} points and {:.0f} edges, prepared in {}", metric_of(job, "points"),

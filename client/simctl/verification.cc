@@ -25,6 +25,10 @@ v1::Problem twin_of(v1::Problem problem) {
   problem.clear_time_limit_seconds();
   problem.mutable_output()->clear_precision();
   problem.mutable_output()->set_keep_checkpoint(false);
+  // A pair may change bins, and the forces of a perfect crystal are all rounding. Later ones are among the stages.
+  if (problem.has_molecular_dynamics() && problem.output().fields().empty()) {
+    for (const char* name : {"position", "velocity"}) problem.mutable_output()->add_fields(name);
+  }
   return spec::without_result_arrays(std::move(problem));
 }
 

@@ -50,7 +50,7 @@ SIM_SIMD_CLONES int list_neighbours(const CellView& view, int rank, int* __restr
 
 }  // namespace
 
-CellGrid::CellGrid(const Triple& box, double radius, int atoms)
+CellGrid::CellGrid(const Triple& box, double radius, int atoms, int way)
     : reach(static_cast<float>(radius * (1 + 1e-5) + std::ranges::max(box) * 0x1p-30)) {
   Triple cells = {box[0] / reach * kCellsAReachAlongX, box[1] / reach, box[2] / reach};
   for (double& count : cells) count = std::max(count, 1.0);
@@ -61,7 +61,9 @@ CellGrid::CellGrid(const Triple& box, double radius, int atoms)
     axes.at(longest).folds *= 2;
   }
   for (int axis = 0; CellAxis & along : axes) {
-    along.cells = static_cast<int>(cells.at(axis));
+    const double unfolded = cells.at(axis) * along.folds;
+    if (along.folds > 1 && way > 0) along.folds += 2 * way - 1;
+    along.cells = std::max(static_cast<int>(unfolded / along.folds), 1);
     along.width = static_cast<float>(box.at(axis) / along.folds / along.cells);
     along.unit = box.at(axis) * 0x1p-32;
     units_a_length.at(axis++) = 1 / along.unit;

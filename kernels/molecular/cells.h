@@ -9,6 +9,7 @@
 
 #include "kernels/device/fill_and_copy.h"
 #include "kernels/device/sort.h"
+#include "kernels/device/sums.h"
 #include "kernels/device/tabulate.h"
 #include "kernels/edges/planning_steps.h"
 #include "kernels/molecular/space.h"
@@ -57,8 +58,13 @@ struct CellAxis {
 
 /// Cells are at least `reach` wide along y and z, and thin along x, where they follow each other in memory.
 struct CellGrid {
-  CellGrid(const Triple& box, double radius, int atoms);
+  /// A lattice whose rows share a factor with the folds piles up in a few cells. The folds of these ways share none.
+  static constexpr int kWaysToFold = 3;
 
+  /// The first way has the most cells.
+  CellGrid(const Triple& box, double radius, int atoms, int way);
+
+  [[nodiscard]] bool is_folded() const { return axes[0].folds > 1 || axes[1].folds > 1 || axes[2].folds > 1; }
   [[nodiscard]] int count() const { return axes[0].cells * axes[1].cells * axes[2].cells; }
 
   [[nodiscard]] SIM_INLINE int cell_of(const Spot& spot) const {
@@ -201,6 +207,18 @@ struct ListSpots {
   }
 };
 
+/// Each atom's count of those in its cell.
+struct MeasureCrowds {
+  static constexpr int kBytes = sizeof(int);
+
+  const int* starts;
+
+  SIM_INLINE Sums operator()(std::int64_t cell) const {
+    const double atoms = starts[cell + 1] - starts[cell];
+    return {atoms * atoms};
+  }
+};
+
 /// Finds the pairs within a radius, on a device. Borrows the back end.
 template <class Backend>
 class Cells {
@@ -209,31 +227,54 @@ class Cells {
   static constexpr int kSpare = 8;
 
   Cells(Backend& backend, const Triple& box, double radius, int atoms)
-      : backend_(backend), atoms_(atoms), grid_(box, radius, atoms) {
+      : backend_(backend),
+        atoms_(atoms),
+        grids_{{{box, radius, atoms, 0}, {box, radius, atoms, 1}, {box, radius, atoms, 2}}} {
     backend.for_each(3 * std::int64_t{atoms} + kSpare, Fill<std::uint32_t>{0, spots_.get()});
   }
 
-  /// Queues the sort of positions of shape (atoms, 3), which lie within the box.
+  /// Sorts positions of shape (atoms, 3), which lie within the box. The order depends on nothing else.
   template <class Real>
   CellView sort(const Real* positions) {
     const std::array spots = {spots_.get(), spots_.get() + atoms_, spots_.get() + 2 * atoms_};
-    backend_.for_each(atoms_, FindCells<Real>{grid_, positions, cell_at_.get(), atom_at_.get()});
-    sort_by_key(backend_, atoms_, grid_.count() - 1, cell_at_.get(), atom_at_.get());
-    backend_.for_each(grid_.count() + 1, edges::FindStarts{cell_at_.get(), atoms_, 1, starts_.get()});
-    backend_.for_each(atoms_, ListSpots<Real>{grid_, positions, atom_at_.get(), spots});
-    return {grid_, starts_.get(), {spots[0], spots[1], spots[2]}};
+    const CellGrid& grid = sort_without_crowds(positions);
+    backend_.for_each(atoms_, ListSpots<Real>{grid, positions, atom_at_.get(), spots});
+    return {grid, starts_.get(), {spots[0], spots[1], spots[2]}};
   }
 
   /// The input's row at each rank.
   [[nodiscard]] const int* atom_at() const { return atom_at_.get(); }
 
  private:
+  template <class Real>
+  void sort_into(const CellGrid& grid, const Real* positions) {
+    backend_.for_each(atoms_, FindCells<Real>{grid, positions, cell_at_.get(), atom_at_.get()});
+    sort_by_key(backend_, atoms_, grid.count() - 1, cell_at_.get(), atom_at_.get());
+    backend_.for_each(grid.count() + 1, edges::FindStarts{cell_at_.get(), atoms_, 1, starts_.get()});
+  }
+
+  // Returns the grid that they are left in.
+  template <class Real>
+  const CellGrid& sort_without_crowds(const Real* positions) {
+    constexpr double kCrowd = 8;
+    std::array<double, CellGrid::kWaysToFold> crowds{};
+    for (int way = 0; const CellGrid& grid : grids_) {
+      sort_into(grid, positions);
+      if (!grid.is_folded()) return grid;
+      crowds[way] = backend_.reduce(grid.count(), MeasureCrowds{starts_.get()}).first / atoms_;
+      if (crowds[way++] < kCrowd) return grid;
+    }
+    const CellGrid& best = grids_[std::ranges::min_element(crowds) - crowds.begin()];
+    sort_into(best, positions);
+    return best;
+  }
+
   Backend& backend_;
   int atoms_;
-  CellGrid grid_;
+  std::array<CellGrid, CellGrid::kWaysToFold> grids_;
   BufferOf<Backend, int> cell_at_ = Backend::template allocate<int>(atoms_);
   BufferOf<Backend, int> atom_at_ = Backend::template allocate<int>(atoms_);
-  BufferOf<Backend, int> starts_ = Backend::template allocate<int>(grid_.count() + 1);
+  BufferOf<Backend, int> starts_ = Backend::template allocate<int>(grids_[0].count() + 1);
   BufferOf<Backend, std::uint32_t> spots_ =
       Backend::template allocate<std::uint32_t>(3 * std::int64_t{atoms_} + kSpare);
 };

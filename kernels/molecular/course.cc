@@ -14,6 +14,26 @@ constexpr std::int64_t kLongestBatch = 64;
 constexpr double kNoticedDrift = 0.1;        // of ε and the first kinetic energy
 constexpr double kLargestFloat32Box = 2000;  // in σ; coordinates are then rounded by 1e-4 σ
 
+std::vector<std::string> doubts_about(const Problem& problem, Precision precision, double temperature) {
+  std::vector<std::string> doubts;
+  if (precision == Precision::kFloat32 &&
+      std::ranges::max(problem.atoms.box) > kLargestFloat32Box * problem.potential.sigma) {
+    doubts.push_back(fmt::format(
+        "float32 rounds positions by over 1e-4 sigma in a box of more than {} sigma; use FLOAT64", kLargestFloat32Box));
+  }
+  // Velocities in LAMMPS's units real make it 2390 times too low, and in its units metal 9650 times too high.
+  const double reduced = temperature / problem.potential.epsilon;
+  const bool is_odd = reduced > 0 && (reduced < 5e-3 || reduced > 200);
+  if (is_odd && problem.potential.sigma != 1 && std::holds_alternative<Arrays>(problem.atoms.source)) {
+    doubts.push_back(
+        fmt::format("the velocities give a temperature of {:.3g} times epsilon; check their units, in which energy "
+                    "must be mass times "
+                    "speed squared, as it is not in LAMMPS's units real and metal",
+                    reduced));
+  }
+  return doubts;
+}
+
 }  // namespace
 
 // Steps that are queued past a halt are wasted, and each look leaves the GPU idle, so it aims just short of the next.
@@ -65,8 +85,7 @@ Thermodynamics::Thermodynamics(const Problem& problem, Precision precision, cons
     : problem_(problem),
       first_energy_(potential_energy(at_start) + kinetic_energy(at_start)),
       energy_scale_(problem.potential.epsilon + kinetic_energy(at_start) + std::max(potential_energy(at_start), 0.0)),
-      too_coarse_(precision == Precision::kFloat32 &&
-                  std::ranges::max(problem.atoms.box) > kLargestFloat32Box * problem.potential.sigma) {}
+      doubts_(doubts_about(problem, precision, kinetic_energy(at_start) * 2 / 3)) {}
 
 double Thermodynamics::potential_energy(const Totals& totals) const {
   return (problem_.potential.epsilon * totals.pair_energy / 2 + tail_of(problem_).energy) / problem_.atoms.count;
@@ -90,10 +109,7 @@ Observation Thermodynamics::observe(const Totals& totals, Instant now) {
       {"total_energy", energy},
       {"pressure", (twice_kinetic + virial) / (3 * problem_.atoms.volume()) + tail_of(problem_).pressure}};
   observation.fields = {{"the energy", {}, Summary::of(energy + virial, 0)}};
-  if (std::exchange(too_coarse_, false)) {
-    observation.warnings.push_back(fmt::format(
-        "float32 rounds positions by over 1e-4 sigma in a box of more than {} sigma; use FLOAT64", kLargestFloat32Box));
-  }
+  observation.warnings = std::exchange(doubts_, {});
   const bool has_drifted = !problem_.thermostat && std::abs(energy - first_energy_) > kNoticedDrift * energy_scale_;
   if (has_drifted && !std::exchange(warned_, true)) {
     observation.warnings.push_back(
@@ -115,7 +131,7 @@ std::vector<Scalar> Thermodynamics::metrics(const Totals& totals) const {
 
 void Thermodynamics::keep(Archive& archive) {
   archive.keep("energy.warned", warned_);
-  if (archive.restoring()) too_coarse_ = false;  // the checkpoint has that warning
+  if (archive.restoring()) doubts_.clear();  // which the checkpoint has
 }
 
 std::int64_t RadialSamples::next_from(std::int64_t step) const {

@@ -55,7 +55,7 @@ class Thermodynamics {
   const Problem& problem_;
   double first_energy_;
   double energy_scale_;
-  bool too_coarse_;
+  std::vector<std::string> doubts_;  // about the start
   bool warned_ = false;
 };
 

@@ -52,8 +52,6 @@ void read_atoms_box(const v1::Atoms::Arrays& given, molecular::Atoms& atoms) {
 }
 
 int count_rows(const v1::InputField& position) {
-  // Only a server knows another job's array, and until it has said, any number will do.
-  if (position.has_result() && !position.result().has_array()) return 1;
   const Shape shape(array_in(position).shape().begin(), array_in(position).shape().end());
   if (shape.size() != 2 || shape[0] < 1 || shape[1] != 3)
     refuse("position: expected an array of shape (atoms, 3), not {}", format_shape(shape));
@@ -72,13 +70,13 @@ molecular::Atoms read_atom_arrays(const v1::Problem& problem) {
   if (given.has_velocity()) expect_stored(given.velocity(), "velocity");
   const std::string& file = array_in(given.position()).source();
   molecular::Atoms atoms{file.empty() ? path : fmt::format("{} ({})", kAtomsPath, shorten(file, 400))};
+  const bool is_counted = is_counted_yet(problem.molecular_dynamics().atoms());
   within(atoms.label, [&] {
     read_atoms_box(given, atoms);
-    atoms.count = count_rows(given.position());
+    atoms.count = is_counted ? count_rows(given.position()) : 1;
   });
   const InputReader reader(problem, Shape{atoms.count, 3});
   molecular::Arrays arrays{reader.initial(given.position(), path + ".position")};
-  const bool is_counted = !array_in(given.position()).shape().empty();
   if (given.has_velocity() && is_counted) arrays.velocity = reader.initial(given.velocity(), path + ".velocity");
   if (given.has_ids() && is_counted) {
     within(path + ".ids", [&] {
@@ -92,6 +90,11 @@ molecular::Atoms read_atom_arrays(const v1::Problem& problem) {
 }
 
 }  // namespace
+
+bool is_counted_yet(const v1::Atoms& atoms) {
+  const v1::InputField& position = atoms.arrays().position();
+  return !position.has_result() || position.result().has_array();
+}
 
 bool is_element(std::string_view name) {
   const auto is_allowed = [](unsigned char byte) { return byte < 0x80 && std::isalnum(byte) != 0; };

@@ -106,8 +106,10 @@ molecular::RadialBins read_radial_bins(const Dynamics::RadialDistribution& given
   return bins;
 }
 
-edges::Settings read_pair_reduction(const v1::Reduction& given, const molecular::Problem& model) {
-  edges::Settings settings = read_reduction(given, model.atoms.count);
+edges::Settings read_pair_reduction(const v1::Problem& problem, const molecular::Problem& model) {
+  const v1::Reduction& given = problem.reduction();
+  const bool is_counted = is_counted_yet(problem.molecular_dynamics().atoms());
+  edges::Settings settings = read_reduction(given, is_counted ? model.atoms.count : molecular::kMaxAtoms);
   if (given.partitioner() == v1::Reduction::PARTITIONER_UNSPECIFIED) settings.partitioner = edges::Partitioner::kBlocks;
   const double pairs = model.atoms.count * neighbours_within(model.atoms, model.reach(), model.atoms.density()) / 2;
   const bool lists_ends =
@@ -135,7 +137,7 @@ Spec interpret_molecular(const v1::Problem& problem) {
   } catch (const Error& error) {
     refuse("molecular_dynamics.{}", error.what());
   }
-  model.reduction = read_pair_reduction(problem.reduction(), model);
+  model.reduction = read_pair_reduction(problem, model);
   OutputPlan output = read_output(problem.output(), model.time);
   return {std::move(model), read_precision(problem.precision(), Precision::kFloat64), std::move(output)};
 }

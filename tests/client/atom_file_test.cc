@@ -11,11 +11,11 @@
 namespace sim::testing {
 namespace {
 
-// LAMMPS and ASE wrote these, but for the one that is typed. All have the same three atoms.
+// LAMMPS, ASE and OVITO wrote these, but for the one that is typed. All have the same three atoms.
 constexpr std::array kAtomSeeds = {
     "good-plain.dump",  "good-unwrapped.dump", "good-scaled.dump", "good-scaled-unwrapped.dump",
     "good-atomic.data", "good-charge.data",    "good-full.data",   "good-ase.xyz",
-    "good-typed.xyz"};
+    "good-typed.xyz",   "good-ovito.data",     "good-ovito.dump"};
 
 std::string atom_seed(const std::string& name) {
   return read_file(program_folder() / "../tests/fuzz/seeds/atoms" / name, 1 << 20);
@@ -89,13 +89,16 @@ TEST(AtomFiles, CutAnywhereAreRefusedUnlessOnlyALastDigitOrASectionIsLost) {
   for (const std::string name : kAtomSeeds) {
     const std::string text = atom_seed(name);
     const std::size_t last_word = text.find_last_of(' ', text.find_last_not_of(" \n")) + 1;
-    const std::size_t last_section = name.ends_with(".data") ? text.find("\n\nVelocities") : text.size();
+    const std::size_t last_section = text.find("\n\nVelocities");
     for (std::size_t size = 0; size <= last_word; ++size) {
-      if (size >= last_section && size <= last_section + 2) continue;
+      if (name.ends_with(".data") && size > text.rfind(' ', last_section) + 1 && size <= last_section + 2) continue;
       EXPECT_THAT(atom_refusal(text.substr(0, size)), mentions("INVALID_INPUT")) << name << " at " << size;
     }
   }
   const std::string digits = with_edit(atom_seed("good-plain.dump"), "0\\.25", "2.512345e-05");
+  const std::string six = with_edit(atom_seed("good-plain.dump"), "0\\.25", "0.874978");
+  EXPECT_THAT(atom_refusal(six.substr(0, six.size() - 3)), mentions("cut short"));
+  EXPECT_EQ(atom_refusal(six.substr(0, six.size() - 1)), "no error");
   for (const int lost : {2, 5, 9})
     EXPECT_THAT(atom_refusal(digits.substr(0, digits.size() - lost)), mentions("cut short"));
 }
@@ -134,11 +137,18 @@ TEST(AtomFiles, AreRefusedWithTheCause) {
            {"good-typed.xyz", "lattice", "cell", "there is no box"},
            {"good-typed.xyz", "pos:R:3", "pos:R:2", "pos has 2 columns"},
            {"good-typed.xyz", "\n2 ", "\n1 ", "the id 1 is repeated"},
-           {"good-ase.xyz", "masses", "charges", "momenta"},
+           {"good-ase.xyz", "masses", "charges", "momenta but no masses"},
+           {"good-unwrapped.dump", "Kr 11", "Xe 11", "several elements (Kr, Xe)"},
+           {"good-typed.xyz", "id:I", "type:I", "several types (1, 2, 3)"},
+           {"good-ovito.data", "0.0 6.0 cvec", "1 6 cvec", "triclinic"},
            {"good-ase.xyz", "^3", "three", "not a file of atoms"}}) {
     EXPECT_THAT(atom_refusal(with_edit(atom_seed(seed), pattern, replacement)), mentions("INVALID_INPUT", message))
         << seed;
   }
+}
+
+TEST(AtomFiles, WithMomentaAloneTakeTheProblemsMass) {
+  expect_the_three_atoms(client::parse_atoms(with_edit(atom_seed("good-ase.xyz"), "masses", "charges"), {.mass = 2}));
 }
 
 TEST(AtomFiles, OfSeveralTypesAreReadIfTypesAreIgnored) {

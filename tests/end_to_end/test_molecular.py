@@ -112,7 +112,7 @@ def test_atoms_come_from_npy_files_and_from_another_jobs_result(simctl):
     first = simctl.json("submit", "p.txtpb")["id"]
     path = "molecular_dynamics.atoms.arrays"
     start = (f'{path}.{name}={{result {{job: "{first}" field: "{name}"}}}}' for name in ("position", "velocity"))
-    simctl("submit", "p.txtpb", "--out", "chained", *settings(*start))
+    simctl("submit", "p.txtpb", "--out", "chained", *settings(*start, "reduction.parts=4"))
     simctl("submit", "p.txtpb", "--out", "whole", *settings("time.steps=20"))
     assert np.load("chained/velocity.npy") == pytest.approx(np.load("whole/velocity.npy"), abs=1e-12)
 
@@ -137,6 +137,13 @@ def test_a_runaway_fails_its_job_and_no_other(daemon_on_device):
     assert (job["error"]["reason"], job["attempts"]) == ("BLOW_UP", 1)
     assert re.search(r"atom \d+ has run away at step \d+", job["error"]["message"])
     assert simctl.json("submit", *MELT, *settings("time.steps=150"))["state"] == "SUCCEEDED"
+
+
+def test_a_short_run_in_float32_verifies_stage_by_stage(daemon_on_device, device):
+    short = settings("time.steps=20", "precision=FLOAT32", "molecular_dynamics.rdf={}")
+    job = daemon_on_device.simctl.json("submit", *MELT, *short, "--device", device, "--verify", "--out", "out")
+    assert job["verification"]["verdict"] == "PASSED"
+    assert np.load("out/stages/000000020/002_force.npy") == pytest.approx(np.load("out/force.npy"))
 
 
 def test_another_job_clears_the_files_of_atoms(simctl):

@@ -136,6 +136,19 @@ TEST_P(AtomMotion, ThatRunsAwayFailsWithTheAtomAndTheStep) {
   }
 }
 
+TEST_P(AtomMotion, AtSpeedsOfOtherUnitsWarns) {
+  const auto warnings_at = [](double speed) {
+    const AtomCase argon{{30, 30, 30}, {1, 1, 1, 15, 15, 15}, {speed, 0, 0, -speed, 0, 0}};
+    return argon
+        .job(GetParam(), R"(time { step: 0.01 steps: 1 }
+      molecular_dynamics { cutoff: 8.5 sigma: 3.405 epsilon: 0.238 mass: 39.948 })")
+        .run()
+        .sink.warnings;
+  };
+  EXPECT_THAT(warnings_at(0.116), ::testing::IsEmpty());
+  EXPECT_THAT(warnings_at(0.116 / 48.9), ::testing::ElementsAre(mentions("check their units")));
+}
+
 TEST_P(AtomMotion, ThatGainsEnergyWarns) {
   const AtomCase close{{8, 8, 8}, {1, 1, 1, 1.7, 1, 1}};
   EXPECT_THAT(close.job(GetParam(), kFewAtoms, {"time.steps=5"}).run().sink.warnings,

@@ -4,6 +4,8 @@
 #include <numbers>
 #include <random>
 
+#include "kernels/device/cpu_backend.h"
+#include "kernels/molecular/cells.h"
 #include "tests/support/atom_case.h"
 #include "tests/support/devices.h"
 #include "tests/support/failures.h"
@@ -100,6 +102,31 @@ TEST_P(AtomPairs, AreFoundInBoxesOfAnyShape) {
     expect_all_pairs(scattered_atoms(box, sites, seed), {"molecular_dynamics.skin=" + std::to_string(skin)},
                      2.5 + skin);
   }
+}
+
+TEST(AtomCells, DoNotPileUpADiluteLattice) {
+  CpuBackend backend;
+  for (const int side : {15, 16, 17, 32, 33, 34}) {
+    std::vector<double> positions;
+    for (int site = 0; site < side * side * side; ++site) {
+      for (const int index : {site % side, site / side % side, site / side / side}) positions.push_back(100.0 * index);
+    }
+    const double length = 100.0 * side;
+    molecular::Cells cells(backend, {length, length, length}, 2.9, side * side * side);
+    const molecular::CellView view = cells.sort(positions.data());
+    int tested = 0;
+    view.for_each_run(view.spot(0), [&](int first, int end) { tested += end - first; });
+    EXPECT_THAT(tested, ::testing::AllOf(::testing::Ge(1), ::testing::Lt(200))) << side;
+  }
+}
+
+TEST_P(AtomPairs, AreFoundWhereALatticeWouldPileUp) {
+  AtomCase atoms{{512, 512, 512}, {}};
+  for (int site = 0; site < 1024; ++site) {
+    for (const int index : {site / 2 % 8, site / 16 % 8, site / 128})
+      atoms.position.push_back(64 * index - site % 2 * 0.75);
+  }
+  expect_all_pairs(atoms, {});
 }
 
 TEST_P(AtomPairs, OfACrystalGiveItsLatticeSum) {
