@@ -19,22 +19,22 @@ constexpr const char* kNotAlongTheAxes = "the box is triclinic or turned; only o
 constexpr std::array kColumnNames = {
     "another value", "an id", "a type", "an element", "a mass", "x", "y", "z", "vx", "vy", "vz"};
 
-void read_value(Scanner& scanner, Column column, Frame& frame) {
+void read_value(Scanner& scanner, Quantity column, Frame& frame) {
   const char* what = kColumnNames.at(static_cast<int>(column));
-  if (column >= Column::kVx) {
-    frame.velocity.end()[static_cast<int>(column) - static_cast<int>(Column::kVz) - 1] = read_finite(scanner, what);
-  } else if (column >= Column::kX) {
-    frame.position.end()[static_cast<int>(column) - static_cast<int>(Column::kZ) - 1] = read_finite(scanner, what);
-  } else if (column == Column::kMass) {
+  if (column >= Quantity::kVx) {
+    frame.velocity.end()[static_cast<int>(column) - static_cast<int>(Quantity::kVz) - 1] = read_finite(scanner, what);
+  } else if (column >= Quantity::kX) {
+    frame.position.end()[static_cast<int>(column) - static_cast<int>(Quantity::kZ) - 1] = read_finite(scanner, what);
+  } else if (column == Quantity::kMass) {
     frame.note_mass(read_finite(scanner, what));
-  } else if (column == Column::kId) {
+  } else if (column == Quantity::kId) {
     const double id = read_finite(scanner, what);
     if (id != std::floor(id) || std::abs(id) >= kLargestId) refuse("the id {} is not a whole number below 2^53", id);
     frame.ids.push_back(id);
   } else if (const std::string_view word = scanner.word(); word.empty()) {
     scanner.refuse_word(word, what);
-  } else if (column != Column::kOther) {
-    std::set<std::string>& noted = column == Column::kType ? frame.types : frame.elements;
+  } else if (column != Quantity::kOther) {
+    std::set<std::string>& noted = column == Quantity::kType ? frame.types : frame.elements;
     if (noted.size() < kMostNoted) noted.emplace(word);
   }
 }
@@ -95,17 +95,17 @@ void read_tilt(Scanner& scanner) {
   if (read_finite(scanner, "the box's tilt") != 0) refuse(kNotAlongTheAxes);
 }
 
-void read_table(Scanner& scanner, std::int64_t atoms, const std::vector<Column>& columns, Frame& frame) {
-  const bool has_positions = std::ranges::count(columns, Column::kX) > 0;
-  const bool has_velocities = std::ranges::any_of(columns, [](Column column) { return column >= Column::kVx; });
+void read_table(Scanner& scanner, std::int64_t atoms, const std::vector<Quantity>& columns, Frame& frame) {
+  const bool has_positions = std::ranges::count(columns, Quantity::kX) > 0;
+  const bool has_velocities = std::ranges::any_of(columns, [](Quantity column) { return column >= Quantity::kVx; });
   double last_digits = 0;
   for (std::int64_t index = 0; index < atoms; ++index) {
     find_atom(scanner, index, atoms);
     if (has_positions) frame.position.insert(frame.position.end(), 3, 0);
     if (has_velocities) frame.velocity.insert(frame.velocity.end(), 3, 0);
     try {
-      for (const Column column : columns) read_value(scanner, column, frame);
-      if (scanner.at_end() && index > 0 && columns.back() >= Column::kX)
+      for (const Quantity column : columns) read_value(scanner, column, frame);
+      if (scanner.at_end() && index > 0 && columns.back() >= Quantity::kX)
         expect_whole_number(scanner.last_word(), last_digits / static_cast<double>(index));
       last_digits += digits_in(scanner.last_word());
       scanner.end_line();

@@ -25,9 +25,9 @@ struct Frame : AtomFile {
 };
 
 /// What a column of a table of atoms holds. Vectors have their components in a row.
-enum class Column : std::uint8_t { kOther, kId, kType, kElement, kMass, kX, kY, kZ, kVx, kVy, kVz };
+enum class Quantity : std::uint8_t { kOther, kId, kType, kElement, kMass, kX, kY, kZ, kVx, kVy, kVz };
 
-constexpr Column along(Column first, int axis) { return static_cast<Column>(static_cast<int>(first) + axis); }
+constexpr Quantity along(Quantity first, int axis) { return static_cast<Quantity>(static_cast<int>(first) + axis); }
 
 /// Refuses one past the limit.
 std::int64_t read_atom_count(Scanner& scanner);
@@ -39,7 +39,7 @@ std::array<double, 3> read_vector(Scanner& scanner, std::string_view what);
 void read_tilt(Scanner& scanner);
 
 /// Reads a line for each atom onto the ends of the frame's lists.
-void read_table(Scanner& scanner, std::int64_t atoms, const std::vector<Column>& columns, Frame& frame);
+void read_table(Scanner& scanner, std::int64_t atoms, const std::vector<Quantity>& columns, Frame& frame);
 void skip_table(Scanner& scanner, std::int64_t atoms);
 
 /// Reads the frame that starts at the scanner, and its atoms only if they are `wanted`.

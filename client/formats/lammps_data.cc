@@ -94,7 +94,7 @@ class DataReader {
     if (name == "atoms") {
       read_table(scanner_, atoms_.value_or(0), atom_columns(style), frame_);
     } else if (name == "velocities") {
-      read_table(scanner_, atoms_.value_or(0), {Column::kId, Column::kVx, Column::kVy, Column::kVz}, moving_);
+      read_table(scanner_, atoms_.value_or(0), {Quantity::kId, Quantity::kVx, Quantity::kVy, Quantity::kVz}, moving_);
     } else if (name != "masses" && !name.ends_with(" coeffs") && !name.ends_with(" type labels")) {
       if (scanner_.at_end()) refuse("the file ends in {}; it may be cut short", quote(as_utf8(name)));
       refuse("the section {} is not Atoms, Velocities, Masses or one of coefficients", quote(as_utf8(name)));
@@ -112,7 +112,7 @@ class DataReader {
     pairs_[type] = {read_finite(scanner_, "epsilon"), read_finite(scanner_, "sigma")};
   }
 
-  std::vector<Column> atom_columns(const std::string& style) {
+  std::vector<Quantity> atom_columns(const std::string& style) {
     scanner_.find_word();
     std::size_t count = 0;
     for (Scanner line = scanner_; !line.word().empty();) ++count;
@@ -125,10 +125,10 @@ class DataReader {
     } else if (count == 6 || count == 9) {
       refuse(R"(atoms of {} columns may be of two styles; write "Atoms # charge" or "Atoms # molecular")", count);
     }
-    std::vector<Column> columns = {Column::kId};
-    for (const char kind : between) columns.push_back(kind == 't' ? Column::kType : Column::kOther);
-    columns.insert(columns.end(), {Column::kX, Column::kY, Column::kZ});
-    if (has_images) columns.insert(columns.end(), 3, Column::kOther);
+    std::vector<Quantity> columns = {Quantity::kId};
+    for (const char kind : between) columns.push_back(kind == 't' ? Quantity::kType : Quantity::kOther);
+    columns.insert(columns.end(), {Quantity::kX, Quantity::kY, Quantity::kZ});
+    if (has_images) columns.insert(columns.end(), 3, Quantity::kOther);
     return columns;
   }
 

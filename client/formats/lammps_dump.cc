@@ -39,26 +39,26 @@ void read_bounds(Scanner& scanner, const std::vector<std::string>& heading, Fram
 }
 
 void read_dump_atoms(Scanner& scanner, const std::vector<std::string>& names, std::int64_t atoms, Frame& frame) {
-  std::vector<Column> columns(names.size());
-  const auto assign = [&](const std::string& name, Column column) {
+  std::vector<Quantity> columns(names.size());
+  const auto assign = [&](const std::string& name, Quantity column) {
     if (std::ranges::count(names, name) > 1) refuse("the column {} is repeated", name);
     const auto found = std::ranges::find(names, name);
     if (found != names.end()) columns[found - names.begin()] = column;
     return found != names.end();
   };
-  assign("id", Column::kId);
-  assign("mass", Column::kMass);
-  assign("type", Column::kType);
-  assign("element", Column::kElement);
+  assign("id", Quantity::kId);
+  assign("mass", Quantity::kMass);
+  assign("type", Quantity::kType);
+  assign("element", Quantity::kElement);
   std::array<bool, 3> scaled{};
   int velocities = 0;
   for (int axis = 0; axis < 3; ++axis) {
     const std::string letter(1, "xyz"[axis]);
     const auto* spelling = std::ranges::find_if(
-        kSpellings, [&](const Spelling& one) { return assign(letter + one.suffix, along(Column::kX, axis)); });
+        kSpellings, [&](const Spelling& one) { return assign(letter + one.suffix, along(Quantity::kX, axis)); });
     if (spelling == kSpellings.end()) refuse("ITEM: ATOMS has none of the columns {0}, {0}u, {0}s and {0}su", letter);
     scaled.at(axis) = spelling->scaled;
-    velocities += static_cast<int>(assign("v" + letter, along(Column::kVx, axis)));
+    velocities += static_cast<int>(assign("v" + letter, along(Quantity::kVx, axis)));
   }
   if (velocities % 3 != 0) refuse("ITEM: ATOMS has only some of the columns vx, vy and vz; give all or none");
   read_table(scanner, atoms, columns, frame);

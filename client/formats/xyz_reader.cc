@@ -74,24 +74,25 @@ void read_lattice(const Entries& entries, Frame& frame) {
 }
 
 struct Properties {
-  std::vector<Column> columns;
+  std::vector<Quantity> columns;
   bool has_momenta = false;
 };
 
-Column column_named(const std::string& name) {
-  static const std::map<std::string, Column> kColumns = {
-      {"id", Column::kId},         {"species", Column::kElement}, {"type", Column::kType}, {"z", Column::kType},
-      {"mass", Column::kMass},     {"masses", Column::kMass},     {"pos", Column::kX},     {"position", Column::kX},
-      {"positions", Column::kX},   {"vel", Column::kVx},          {"velo", Column::kVx},   {"velocity", Column::kVx},
-      {"velocities", Column::kVx}, {"momenta", Column::kVx}};
-  return kColumns.contains(name) ? kColumns.at(name) : Column::kOther;
+Quantity column_named(const std::string& name) {
+  static const std::map<std::string, Quantity> kColumns = {
+      {"id", Quantity::kId},         {"species", Quantity::kElement}, {"type", Quantity::kType},
+      {"z", Quantity::kType},        {"mass", Quantity::kMass},       {"masses", Quantity::kMass},
+      {"pos", Quantity::kX},         {"position", Quantity::kX},      {"positions", Quantity::kX},
+      {"vel", Quantity::kVx},        {"velo", Quantity::kVx},         {"velocity", Quantity::kVx},
+      {"velocities", Quantity::kVx}, {"momenta", Quantity::kVx}};
+  return kColumns.contains(name) ? kColumns.at(name) : Quantity::kOther;
 }
 
 // Of two columns for the same thing, the first counts.
 Properties parse_properties(std::string text) {
   std::ranges::replace(text, ':', ' ');
   Properties properties;
-  std::vector<Column>& columns = properties.columns;
+  std::vector<Quantity>& columns = properties.columns;
   for (Scanner scanner(text); scanner.line_has_more();) {
     const std::string name = lower_case(std::string(scanner.word()));
     scanner.word();
@@ -99,15 +100,15 @@ Properties parse_properties(std::string text) {
     if (count < 1 || count > kMostColumns - std::ssize(columns))
       refuse("Properties: expected NAME:TYPE:COUNT for {}, with up to {} columns in all", quote(as_utf8(name)),
              kMostColumns);
-    const Column first = std::ranges::count(columns, column_named(name)) > 0 ? Column::kOther : column_named(name);
-    const int needed = first >= Column::kX ? 3 : 1;
-    if (first != Column::kOther && count != needed)
+    const Quantity first = std::ranges::count(columns, column_named(name)) > 0 ? Quantity::kOther : column_named(name);
+    const int needed = first >= Quantity::kX ? 3 : 1;
+    if (first != Quantity::kOther && count != needed)
       refuse("Properties: {} has {} columns, not {}", name, count, needed);
     for (int index = 0; index < count; ++index)
-      columns.push_back(first == Column::kOther ? first : along(first, index));
-    properties.has_momenta = properties.has_momenta || (first == Column::kVx && name == "momenta");
+      columns.push_back(first == Quantity::kOther ? first : along(first, index));
+    properties.has_momenta = properties.has_momenta || (first == Quantity::kVx && name == "momenta");
   }
-  if (std::ranges::count(columns, Column::kX) == 0) refuse("Properties has no pos:R:3");
+  if (std::ranges::count(columns, Quantity::kX) == 0) refuse("Properties has no pos:R:3");
   return properties;
 }
 

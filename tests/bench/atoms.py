@@ -90,7 +90,7 @@ def run_with_metis(side, strategy, every):
 
 
 def measure_metis():
-    """One partition of the largest takes minutes and 35 GB, so that size has only two runs."""
+    """One partition of the largest takes minutes and tens of GB, so that size has only two runs."""
     cases = [*product(SIDES[-1:], STRATEGIES[:2], LISTS[:1]), *product(SIDES[1::-1], STRATEGIES, LISTS)]
     with multiprocessing.Pool(10) as pool:
         return {"runs": pool.starmap(run_with_metis, cases, chunksize=1)}
