@@ -24,7 +24,7 @@ FieldSet AtomResults::fields_at(std::optional<std::int64_t> step) const {
 std::optional<fs::path> AtomResults::write_frame(std::optional<std::int64_t> step, std::int64_t at_step) const {
   const FieldSet fields = fields_at(step);
   if (!fields.contains("position")) return std::nullopt;
-  const fs::path path = file_at_step(folder_, kAtomsStem, step).replace_extension(".xyz");
+  fs::path path = file_at_step(folder_, kAtomsStem, step).replace_extension(".xyz");
   write_xyz(path, {model_, ids_, element_, {at_step, model_.time.time_at(at_step)}}, fields);
   return path;
 }
@@ -41,14 +41,14 @@ std::optional<fs::path> AtomResults::write_rdf_table(std::optional<std::int64_t>
     neighbours += values[bin] * others_a_volume * model_.rdf.volume_of(bin);
     text += fmt::format("{:.10g},{:.10g},{:.10g}\n", (bin + 0.5) * model_.rdf.width(), values[bin], neighbours);
   }
-  const fs::path path = file_at_step(folder_, "rdf", step).replace_extension(".csv");
+  fs::path path = file_at_step(folder_, "rdf", step).replace_extension(".csv");
   write_file(path, text);
   return path;
 }
 
 std::optional<fs::path> AtomResults::draw(const std::string& field, std::optional<std::int64_t> step) const {
   const FieldSet fields = fields_at(step);
-  const fs::path path = file_at_step(folder_, field, step).replace_extension(".png");
+  fs::path path = file_at_step(folder_, field, step).replace_extension(".png");
   if (field == "rdf") {
     write_png(path, draw_field(*fields.at(field), {1, 1, 1}));
   } else if (fields.contains("position")) {

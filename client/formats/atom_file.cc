@@ -17,7 +17,8 @@ namespace {
 bool has_data_header(Scanner scanner) {
   constexpr int kMostHeaderLines = 100;
   for (int line = 0; line < kMostHeaderLines && scanner.find_word(); ++line, scanner.skip_line()) {
-    if (parse_number<std::int64_t>(scanner.word()) && scanner.word() == "atoms") return true;
+    if (parse_number<std::int64_t>(scanner.word()) && scanner.word() == "atoms" && !scanner.line_has_more())
+      return true;
   }
   return false;
 }
@@ -32,8 +33,9 @@ Frame parse_any_format(std::string_view bytes, const AtomChoice& choice) {
   if (first == "ITEM:") return parse_lammps_dump(scanner, frame);
   const bool is_count = parse_number<std::int64_t>(first) && !first_line.line_has_more();
   Scanner from_start(bytes, '#');
-  if (has_data_header(scanner) && !(is_count && bytes.substr(0, 4096).find("Lattice") != std::string_view::npos)) {
-    if (frame > 0 || (frame && *frame < -1)) refuse("a data file has one frame, so there is no frame {}", *frame);
+  if (has_data_header(scanner)) {
+    if (const int index = frame.value_or(0); index > 0 || index < -1)
+      refuse("a data file has one frame, so there is no frame {}", index);
     return parse_lammps_data(from_start);
   }
   if (is_count) return parse_xyz(scanner, choice);

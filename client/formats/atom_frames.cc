@@ -1,6 +1,7 @@
 #include "client/formats/atom_frames.h"
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
 #include <numeric>
 
@@ -127,7 +128,8 @@ Frame choose_frame(Scanner& scanner, std::optional<int> frame, const FrameReader
   std::vector<Scanner> starts;
   Frame chosen;
   // Those after the one that is asked for may still be being written.
-  while (scanner.find_word() && !(frame >= 0 && std::ssize(starts) > *frame)) {
+  const std::int64_t last = frame.value_or(-1) >= 0 ? frame.value_or(0) : INT_MAX;
+  while (scanner.find_word() && std::ssize(starts) <= last) {
     starts.push_back(scanner);
     const bool wanted = std::ssize(starts) == frame.value_or(0) + std::int64_t{1};
     Frame next = scanner.locate_errors([&] { return read(scanner, wanted); });

@@ -21,6 +21,13 @@ std::vector<std::string> words_on_line(Scanner& scanner) {
   return words;
 }
 
+std::vector<std::string> read_heading(Scanner& scanner, bool starts_a_frame) {
+  scanner.find_word();
+  if (const std::string_view word = scanner.word(); word != "ITEM:")
+    scanner.refuse_word(word, starts_a_frame ? "ITEM:, as there can be no more atoms than it says" : "ITEM: ATOMS");
+  return words_on_line(scanner);
+}
+
 void read_bounds(Scanner& scanner, const std::vector<std::string>& heading, Frame& frame) {
   const bool by_vectors = std::ranges::count(heading, "abc") > 0;
   const bool has_tilts = std::ranges::count(heading, "xy") > 0;
@@ -74,10 +81,7 @@ Frame read_dump_frame(Scanner& scanner, bool wanted, std::string& units) {
   std::optional<std::int64_t> atoms;
   bool has_box = false;
   while (true) {
-    scanner.find_word();
-    if (const std::string_view word = scanner.word(); word != "ITEM:")
-      scanner.refuse_word(word, atoms || has_box ? "ITEM: ATOMS" : "ITEM:, as there can be no more atoms than it says");
-    std::vector<std::string> heading = words_on_line(scanner);
+    std::vector<std::string> heading = read_heading(scanner, !atoms && !has_box);
     const std::string item = heading.empty() ? "" : heading.front();
     if (item == "number") {
       if (heading.back() != "atoms") refuse("this is a dump of {}, not of atoms", quote(as_utf8(heading.back())));

@@ -34,7 +34,8 @@ struct CellAxis {
   };
 
   [[nodiscard]] SIM_INLINE Place locate(std::uint32_t coordinate) const {
-    const std::uint64_t scaled = std::uint64_t{coordinate * folds} * static_cast<std::uint32_t>(cells);
+    const std::uint32_t folded = coordinate * folds;
+    const std::uint64_t scaled = std::uint64_t{folded} * static_cast<std::uint32_t>(cells);
     return {static_cast<int>(scaled >> 32), static_cast<float>(static_cast<std::uint32_t>(scaled)) * 0x1p-32F};
   }
 
@@ -126,8 +127,9 @@ struct CellView {
         const float gap_z = along_z.gap(z, up);
         const float left = grid.reach * grid.reach - gap_y * gap_y - gap_z * gap_z;
         if (left < 0) continue;
-        const int line = along_z.wrap(z.cell + up) * along_y.cells + along_y.wrap(y.cell + over);
-        visit_line(starts + line * along_x.cells, x, std::sqrt(left) * cells_a_length, visit);
+        const int first_cell =
+            (along_z.wrap(z.cell + up) * along_y.cells + along_y.wrap(y.cell + over)) * along_x.cells;
+        visit_line(starts + first_cell, x, std::sqrt(left) * cells_a_length, visit);
       }
     }
   }

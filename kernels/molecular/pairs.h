@@ -39,7 +39,7 @@ struct Pairs {
   /// s, or 0 beyond the cutoff and between an atom and itself.
   [[nodiscard]] SIM_INLINE Real closeness(Real squared_distance) const {
     const Real ratio = quotient(squared_sigma, squared_distance);
-    return (squared_distance < squared_cutoff) & (squared_distance > 0) ? ratio : 0;
+    return squared_distance < squared_cutoff && squared_distance > 0 ? ratio : 0;
   }
 
   Atomwise<Real> atoms;

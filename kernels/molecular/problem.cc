@@ -48,7 +48,7 @@ std::int64_t memory_bytes_of(const Problem& problem, Precision precision) {
   const int neighbours = static_cast<int>(neighbours_within(atoms, problem.reach(), densest));
   return with_real(precision, [&]<class Real>(Real) {
     // Four vectors, seven tables and the energies; and the cells of the lists and of the radial distribution.
-    constexpr std::int64_t kAtomBytes = (4 * 4 + 7 * 3 + 2) * sizeof(Real) + 2 * 40;
+    constexpr std::int64_t kAtomBytes = (4 * 4 + 7 * 3 + 2) * sizeof(Real) + 80;
     constexpr std::int64_t kFixedBytes = 8 << 20;
     return kFixedBytes + atoms.count * kAtomBytes +
            memory_of_rows(problem.reduction, atoms.count, neighbours, kFootprint<Real>);

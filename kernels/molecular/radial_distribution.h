@@ -27,7 +27,7 @@ struct CountPairs {
     const Spot own = cells.spot(rank);
     const auto unit = cells.units<double>();
     const double bins_a_length = bins / range;
-    std::uint64_t* copy = counts + rank / kAtomsARun % kBinCopies * bins;
+    std::uint64_t* copy = counts + index / kAtomsARun % kBinCopies * bins;
     cells.for_each_run(own, [&](int first, int end) {
       for (int other = std::max(first, rank + 1); other < end; ++other) {
         const double squared = cells.squared_distance(own, other, unit);

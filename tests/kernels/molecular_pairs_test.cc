@@ -157,7 +157,8 @@ TEST_P(AtomPairs, WithGatherGiveTheSameBitsWithAnyPartsThreadsAndPauses) {
   for (int index = 1; const std::string partitioner : {"BLOCKS", "COORDINATE", "METIS"}) {
     omp_set_num_threads(index);
     JobCase job(GetParam(), kHotCrystal, {warm[0], "reduction.partitioner=" + partitioner, "reduction.parts=5"});
-    while (!job.solver->finished()) job.solver->advance({.step = job.solver->now().step + index * index * index});
+    while (!job.solver->finished())
+      job.solver->advance({.step = job.solver->now().step + std::int64_t{index} * index * index});
     for (const char* name : {"position", "velocity", "force", "rdf"}) EXPECT_EQ(job.field(name), expected.field(name));
     EXPECT_EQ(job.run().last("total_energy"), expected.last("total_energy"));
     ++index;
