@@ -38,26 +38,23 @@ def groups_under(paths: list[str]) -> dict[tuple[Path, str], list[Path]]:
     return groups
 
 
-def flags_of(compiler: str) -> list[str]:
-    return [flag for flag in shlex.split(compiler)[1:] if flag != "-Wno-subobject-linkage"]  # which Clang lacks
-
-
 def findings(*arguments: str | Path) -> str:
-    done = subprocess.run(["clang-tidy-19", "--quiet", *arguments], capture_output=True, text=True, cwd=BUILD)
+    command = ["clang-tidy-19", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]  # the flags are GCC's
+    done = subprocess.run([*command, *arguments], capture_output=True, text=True, cwd=BUILD)
     return done.stdout + done.stderr if done.returncode != 0 else ""
 
 
 def findings_together(files: list[Path], compiler: str) -> str:
     with tempfile.NamedTemporaryFile(suffix=".cc", dir=BUILD) as joined:
         Path(joined.name).write_bytes(b"".join(file.read_bytes() for file in files))
-        return findings("--checks=-readability-duplicate-include", joined.name, "--", *flags_of(compiler))
+        return findings("--checks=-readability-duplicate-include", joined.name, "--", *shlex.split(compiler)[1:])
 
 
 def is_clean(files: list[Path], compiler: str) -> bool:
     together = ""
     if len(files) > 1 and not (together := findings_together(files, compiler)):
         return True
-    flags = flags_of(compiler)
+    flags = shlex.split(compiler)[1:]  # none for a source that this build leaves out
     apart = "".join(findings(file, "--", *flags) if flags else findings("-p", BUILD, file) for file in files)
     if apart or together:
         print(apart or f"Note: {files[0].parent} is slow to check, as it cannot be joined:\n{together}", flush=True)
