@@ -17,8 +17,7 @@ namespace {
 bool has_data_header(Scanner scanner) {
   constexpr int kMostHeaderLines = 100;
   for (int line = 0; line < kMostHeaderLines && scanner.find_word(); ++line, scanner.skip_line()) {
-    if (parse_number<std::int64_t>(scanner.word()) && scanner.word() == "atoms" && !scanner.line_has_more())
-      return true;
+    if (is_count_of_atoms(scanner)) return true;
   }
   return false;
 }

@@ -146,11 +146,11 @@ Frame choose_frame(Scanner& scanner, std::optional<int> frame, const FrameReader
 }
 
 void sort_by_id(AtomFile& atoms) {
+  if (std::ranges::adjacent_find(atoms.ids, std::greater_equal()) == atoms.ids.end()) return;
   std::vector<int> order(atoms.ids.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](int row) { return atoms.ids[row]; });
   for (std::vector<double>* values : {&atoms.position, &atoms.velocity, &atoms.ids}) {
-    if (order.empty()) break;
     const auto width = std::ssize(*values) / std::ssize(order);
     std::vector<double> sorted;
     sorted.reserve(values->size());

@@ -55,6 +55,8 @@ void sort_by_id(AtomFile& atoms);
 void expect_consistent_units(const std::string& units, const Frame& frame);
 
 Frame parse_lammps_dump(Scanner& scanner, std::optional<int> frame);
+/// Whether the line is a data file's "N atoms".
+bool is_count_of_atoms(Scanner line);
 Frame parse_lammps_data(Scanner& scanner);
 Frame parse_xyz(Scanner& scanner, const AtomChoice& choice);
 

@@ -40,10 +40,7 @@ class DataReader {
  private:
   // write_data puts the units there. People also leave the title out.
   void read_title() {
-    if (Scanner ahead = scanner_;
-        parse_number<std::int64_t>(ahead.word()) && ahead.word() == "atoms" && !ahead.line_has_more()) {
-      return;
-    }
+    if (is_count_of_atoms(scanner_)) return;
     const std::string title = scanner_.whole_line();
     if (const std::size_t at = title.find("units = "); at != std::string::npos)
       units_ = Scanner(std::string_view(title).substr(at + 8), ',').word();
@@ -159,6 +156,10 @@ class DataReader {
 };
 
 }  // namespace
+
+bool is_count_of_atoms(Scanner line) {
+  return parse_number<std::int64_t>(line.word()) && line.word() == "atoms" && !line.line_has_more();
+}
 
 Frame parse_lammps_data(Scanner& scanner) {
   DataReader reader(scanner);
