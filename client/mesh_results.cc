@@ -17,14 +17,16 @@ bool draw_on_mesh(const v1::Problem& problem, const rpc::RemoteArrays& server, c
   const mesh::Mesh mesh =
       load(spec::read_mesh_source(problem), [&](const StoredArray& array) { return server.open(array); });
   const std::map<std::string, Shape> shapes = spec::interpret(problem).result_shapes();
+  const bool by_cell = problem.has_transport();
   const auto& walls = problem.euler().wall();
   for (const auto& [step, files] : fetched) {
     const FieldSet fields = open_fields_at(folder, shapes, step);
-    write_vtu(vtu_file(folder, step), mesh, fields);
+    by_cell ? write_vtu(vtu_file(folder, step), mesh, {}, fields) : write_vtu(vtu_file(folder, step), mesh, fields);
     if (mesh.dimensions != 2) continue;
     const mesh::Window window = window_around(mesh, {walls.begin(), walls.end()});
     for (auto [name, file] : files)
-      write_png(file.replace_extension(".png"), draw_points(mesh, *fields.at(name), window));
+      write_png(file.replace_extension(".png"),
+                (by_cell ? mesh::draw_cells : mesh::draw_points)(mesh, *fields.at(name), window));
   }
   return mesh.dimensions == 2;
 }

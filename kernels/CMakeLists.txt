@@ -39,9 +39,11 @@ add_library(sim_host STATIC
   mesh/box.cc
   mesh/cell.cc
   mesh/dual.cc
+  mesh/inputs.cc
   mesh/picture.cc
   mesh/source.cc
   mesh/topology.cc
+  mesh/volumes.cc
   mesh/walls.cc
   molecular/cells.cc
   molecular/picture.cc
@@ -49,9 +51,12 @@ add_library(sim_host STATIC
   molecular/problem.cc
   molecular/start.cc
   phase_field/check_inputs.cc
+  phase_field/differences.cc
+  phase_field/explicit_limit.cc
   phase_field/lift.cc
   phase_field/linear_term.cc
   phase_field/local_terms.cc
+  phase_field/polynomial.cc
   phase_field/problem.cc
   phase_field/rates.cc
   phase_field/schemes.cc
@@ -63,10 +68,15 @@ add_library(sim_host STATIC
   pointwise/kernel.cc
   pointwise/simplify.cc
   poisson/problem.cc
+  solidification/problem.cc
   solver/archive.cc
   solver/fixed_steps.cc
   solver/input_field.cc
-  spectral/plan.cc)
+  spectral/plan.cc
+  stencil/plan.cc
+  transport/domain.cc
+  transport/forcing.cc
+  transport/problem.cc)
 set_source_files_properties(core/version.cc PROPERTIES COMPILE_DEFINITIONS SIM_VERSION="${PROJECT_VERSION}")
 target_include_directories(sim_host PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(sim_host SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
@@ -93,21 +103,31 @@ add_library(sim_kernels STATIC
   fft/cpu_fft.cc
   fft/cpu_passes.cc
   flow/solver.cc
+  krylov/anderson.cc
   krylov/convergence.cc
   molecular/course.cc
   molecular/solver.cc
   phase_field/diagnosis.cc
+  phase_field/difference_solver.cc
   phase_field/integrator.cc
+  phase_field/observation.cc
   phase_field/solver.cc
   pointwise/cuda_source.cc
   pointwise/cuda_terms.cc
   poisson/solver.cc
+  solidification/nuclei.cc
+  solidification/solver.cc
   solver/step_control.cc
   spectral/line_shapes.cc
   spectral/line_source.cc
   spectral/machine.cc
   spectral/passes.cc
-  spectral/round_trip.cc)
+  spectral/round_trip.cc
+  stencil/cpu_launch.cc
+  stencil/cuda_source.cc
+  stencil/machine.cc
+  transport/matrix.cc
+  transport/solver.cc)
 target_link_libraries(sim_kernels PUBLIC sim_host PRIVATE PkgConfig::fftw ${METIS_LIBRARY})
 target_include_directories(sim_kernels SYSTEM PRIVATE ${METIS_INCLUDE_DIR})
 
@@ -115,15 +135,16 @@ set_source_files_properties(advection/cpu_stepper.cc elliptic/cpu_methods.cc ell
                             flow/solver.cc PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math;-ffp-contract=fast")
 set_source_files_properties(molecular/cells.cc molecular/solver.cc PROPERTIES
                             COMPILE_OPTIONS "-O3;-fno-trapping-math;-fno-math-errno;-ffp-contract=fast")
-set_source_files_properties(euler/solver.cc PROPERTIES
+set_source_files_properties(euler/solver.cc transport/solver.cc PROPERTIES
                             COMPILE_OPTIONS "-fno-trapping-math;-fno-math-errno;-ffp-contract=fast")
 set(spectral ${CMAKE_CURRENT_SOURCE_DIR}/spectral)
 set_source_files_properties(spectral/line_source.cc PROPERTIES COMPILE_DEFINITIONS SIM_SPECTRAL_FOLDER="${spectral}"
                             OBJECT_DEPENDS "${spectral}/line_transform.cuh;${spectral}/line_kernel.cuh")
 set_source_files_properties(fft/cpu_passes.cc spectral/machine.cc PROPERTIES COMPILE_OPTIONS -O3)
 set_source_files_properties(field/array.cc PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
-# Unfused, so that a formula has the same value at every SIMD level.
-set_source_files_properties(formula/at_points.cc formula/evaluate.cc pointwise/cpu_kernel.cc PROPERTIES
+# Unfused, so that a value is the same at every SIMD level, and in every copy of its code.
+set_source_files_properties(formula/at_points.cc formula/evaluate.cc pointwise/cpu_kernel.cc solidification/solver.cc
+                            PROPERTIES
                             COMPILE_OPTIONS "-O3;-fno-trapping-math;-funroll-loops;-fno-math-errno;-ffp-contract=off")
 
 if(SIM_WITH_CUDA)
@@ -149,9 +170,13 @@ if(SIM_WITH_CUDA)
     molecular/cuda_solver.cu
     pointwise/cuda_kernel.cu
     poisson/cuda_solver.cu
+    solidification/cuda_solver.cu
     spectral/cuda_lines.cu
-    spectral/cuda_machine.cu)
-  set_source_files_properties(euler/cuda_solver.cu formula/fill.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
+    spectral/cuda_machine.cu
+    stencil/cuda_machine.cu
+    transport/cuda_solver.cu)
+  set_source_files_properties(euler/cuda_solver.cu formula/fill.cu solidification/cuda_solver.cu
+                              transport/cuda_solver.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
   target_compile_definitions(sim_kernels PUBLIC SIM_WITH_CUDA)
   target_link_libraries(sim_kernels PUBLIC CUDA::cudart_static)
   # Where cuFFT and NVRTC are opened from. DT_RPATH, unlike DT_RUNPATH, also serves what they open in turn.

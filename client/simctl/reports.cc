@@ -44,17 +44,44 @@ Rows facts_of_solve(const v1::Job& job) {
   return rows;
 }
 
+// Of a kind that has a reduction.
+std::string name_method(const v1::Problem& problem) {
+  if (problem.has_euler()) return v1::Euler::Scheme_Name(problem.euler().scheme());
+  if (problem.has_molecular_dynamics())
+    return v1::MolecularDynamics::Potential_Name(problem.molecular_dynamics().potential());
+  const v1::Transport& transport = problem.transport();
+  return fmt::format(
+      "{} with {}{}", v1::Transport::Method_Name(transport.method()),
+      v1::Transport::Preconditioner_Name(transport.preconditioner()),
+      transport.preconditioner() == v1::Transport::DILU ? " in " + count_of(transport.sweeps(), "sweep") : "");
+}
+
+// The largest few.
+Rows facts_of_fluxes(const v1::Job& job) {
+  constexpr std::size_t kMostShown = 8;
+  std::vector<std::pair<std::string, double>> inflows;
+  for (const auto& entry : job.metrics()) {
+    if (!entry.first.starts_with("flux_")) continue;
+    const std::string group = entry.first.substr(std::string_view("flux_").size());
+    const double inflow = entry.second + metric_of(job, ("convected_" + group).c_str());
+    if (inflow != 0) inflows.emplace_back(group, inflow);
+  }
+  std::ranges::sort(inflows, {}, [](const auto& entry) { return std::pair(-std::abs(entry.second), entry.first); });
+  std::vector<std::string> parts;
+  for (const auto& [group, inflow] : std::span(inflows).first(std::min(inflows.size(), kMostShown)))
+    parts.push_back(fmt::format("{:.7g} through {}", inflow, printable(group)));
+  if (inflows.size() > kMostShown) parts.emplace_back("...");
+  return parts.empty() ? Rows() : Rows{{"inflow", fmt::to_string(fmt::join(parts, ", "))}};
+}
+
 Rows facts_of_method(const v1::Job& job) {
   const v1::Problem& problem = job.problem();
   if (problem.has_poisson()) return {{"method", v1::Poisson::Method_Name(problem.poisson().method())}};
   if (problem.has_incompressible_flow())
     return {
         {"method", v1::Poisson::Method_Name(problem.incompressible_flow().pressure_method()) + " for the pressure"}};
-  if (!problem.has_euler() && !problem.has_molecular_dynamics()) return {};
-  const std::string method = problem.has_euler()
-                                 ? v1::Euler::Scheme_Name(problem.euler().scheme())
-                                 : v1::MolecularDynamics::Potential_Name(problem.molecular_dynamics().potential());
-  Rows rows = {{"method", fmt::format("{}, summed by {} over {} parts", method,
+  if (!problem.has_reduction()) return {};
+  Rows rows = {{"method", fmt::format("{}, summed by {} over {} parts", name_method(problem),
                                       v1::Reduction::Strategy_Name(problem.reduction().strategy()),
                                       v1::Reduction::Partitioner_Name(problem.reduction().partitioner()))}};
   // A file may have given them.
@@ -65,9 +92,12 @@ Rows facts_of_method(const v1::Job& job) {
                               atoms.has_sigma() ? atoms.sigma() : 1, atoms.has_mass() ? atoms.mass() : 1)});
   }
   if (job.metrics().empty()) return rows;
-  if (problem.has_euler()) {
-    rows.push_back({"mesh", fmt::format("{:.0f} points and {:.0f} edges, prepared in {}", metric_of(job, "points"),
-                                        metric_of(job, "edges"), format_duration(metric_of(job, "mesh_seconds")))});
+  if (problem.has_mesh()) {
+    const auto [nodes, edges] =
+        problem.has_euler() ? std::array{"points", "edges"} : std::array{"cells", "inner faces"};
+    rows.push_back(
+        {"mesh", fmt::format("{:.0f} {} and {:.0f} {}, prepared in {}", metric_of(job, nodes), nodes,
+                             metric_of(job, "edges"), edges, format_duration(metric_of(job, "mesh_seconds")))});
   } else {
     rows.push_back(
         {"lists", fmt::format("{:.0f} atoms and {:.0f} pairs; {} in {}", metric_of(job, "atoms"),
@@ -78,6 +108,7 @@ Rows facts_of_method(const v1::Job& job) {
                                        metric_of(job, "parts"), 100 * metric_of(job, "cut_edge_share"),
                                        format_duration(metric_of(job, "partition_seconds")),
                                        format_duration(metric_of(job, "reorder_seconds")))});
+  std::ranges::copy(facts_of_fluxes(job), std::back_inserter(rows));
   return rows;
 }
 

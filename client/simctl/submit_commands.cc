@@ -134,7 +134,7 @@ v1::Problem continuation_of(const v1::Problem& earlier, const Options& options) 
   v1::Problem problem = earlier;
   if (!earlier.has_time() && !(options.end.empty() && options.total_steps.empty())) {
     refuse("a steady problem has no time; use --set {0}.tolerance=... or --set {0}.max_iterations=...",
-           earlier.has_euler() ? "euler" : "poisson");
+           spec::kind_of(earlier));
   }
   if (!options.end.empty()) client::apply_override(problem, "time.end=" + options.end);
   if (!options.total_steps.empty()) client::apply_override(problem, "time.steps=" + options.total_steps);

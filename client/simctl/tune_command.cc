@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include "client/overrides.h"
 #include "client/simctl/commands.h"
 #include "client/simctl/follow.h"
 #include "client/simctl/loaded_problems.h"
@@ -68,7 +69,8 @@ v1::Problem for_tuning(v1::Problem problem) {
     problem.mutable_time()->clear_longest_step();
     problem.mutable_time()->set_steps(static_cast<int>(steps));
   }
-  if (problem.has_euler() && !problem.has_time()) problem.mutable_euler()->set_max_iterations(static_cast<int>(steps));
+  if (problem.has_mesh() && !problem.has_time())
+    client::apply_override(problem, fmt::format("{}.max_iterations={}", spec::kind_of(problem), steps));
   return problem;
 }
 

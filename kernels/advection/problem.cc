@@ -56,9 +56,7 @@ std::map<std::string, Shape> result_shapes_of(const Problem& problem) { return {
 void hash(const Problem& problem, Precision /*precision*/, Hasher& hasher) {
   hasher.add_word("advection");
   hash(problem.grid, hasher);
-  hasher.add_number(problem.time.step);
-  hasher.add_number(static_cast<double>(problem.time.count));
-  hasher.add_number(problem.time.last_step);
+  hash(problem.time, hasher);
   for (const InputField* input : {&problem.ink, &problem.u, &problem.v}) hash(*input, hasher);
 }
 

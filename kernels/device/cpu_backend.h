@@ -96,7 +96,7 @@ class CpuBackend {
   void for_each_team(int count, TeamShape /*shape*/, const Body& body) {
     const Timer timer(body, count);
     count_launch();
-#pragma omp parallel for if (count > 1)
+#pragma omp parallel for if (count > 1) schedule(dynamic, divide_up(count, kTeamRuns))
     for (int i = 0; i < count; ++i) {
       alignas(64) std::array<std::byte, kTeamScratchBytes> scratch;
       body(Team{scratch.data()}, i);
@@ -175,6 +175,7 @@ class CpuBackend {
   };
 
   static constexpr std::int64_t kRun = 16384;
+  static constexpr int kTeamRuns = 256;  // dealt out as threads come free, since teams may differ in their work
   static constexpr std::int64_t kUploadRun = 1 << 20;
 
   static void* allocate_bytes(std::size_t bytes);

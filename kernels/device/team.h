@@ -4,6 +4,13 @@
 
 #include "kernels/core/portable.h"
 
+// For the operator() of a team's body, whose loops are then SIMD on the CPU.
+#ifdef __CUDACC__
+#define SIM_TEAM_BODY __device__ __forceinline__
+#else
+#define SIM_TEAM_BODY SIM_SIMD_CLONES
+#endif
+
 namespace sim {
 
 constexpr int kTeamScratchBytes = 48 << 10;
@@ -21,6 +28,38 @@ struct Team {
     __syncthreads();
 #else
     for (int i = 0; i < count; ++i) body(i);
+#endif
+  }
+
+  /// The same for `body(x, y)` over a rectangle. On the CPU a row is a SIMD loop, so no call may read what one writes.
+  template <int kWidth, int kHeight, class Body>
+  SIM_INLINE void for_each_in(int width, int height, const Body& body) const {
+#ifdef __CUDA_ARCH__
+#pragma unroll 4
+    for (int i = static_cast<int>(threadIdx.x); i < kWidth * kHeight; i += static_cast<int>(blockDim.x)) {
+      if (i % kWidth < width && i / kWidth < height) body(i % kWidth, i / kWidth);
+    }
+    __syncthreads();
+#else
+    for (int y = 0; y < height; ++y) {
+#ifndef __CUDACC__
+#pragma omp simd
+#endif
+      for (int x = 0; x < width; ++x) body(x, y);
+    }
+#endif
+  }
+
+  /// Whether `test(i)` holds for any i below `count`. All members get the same answer.
+  template <class Test>
+  [[nodiscard]] SIM_INLINE bool any(int count, const Test& test) const {
+    bool found = false;
+#ifdef __CUDA_ARCH__
+    for (int i = static_cast<int>(threadIdx.x); i < count; i += static_cast<int>(blockDim.x)) found |= test(i);
+    return __syncthreads_or(found) != 0;
+#else
+    for (int i = 0; i < count && !found; ++i) found = test(i);
+    return found;
 #endif
   }
 };

@@ -44,7 +44,10 @@ struct Layout {
   template <class Physics>
   [[nodiscard]] double bytes_moved() const {
     const std::size_t index = ends != nullptr ? sizeof(Ends) : sizeof(int) / (halo != nullptr ? 2 : 1);
-    return static_cast<double>(slots) * static_cast<double>(index + sizeof(typename Physics::Edge)) +
+    std::size_t edge = sizeof(typename Physics::Edge);
+    if constexpr (requires { Physics::kGatheredEdgeBytes; })
+      edge = strategy == Strategy::kGather ? Physics::kGatheredEdgeBytes : edge;
+    return static_cast<double>(slots) * static_cast<double>(index + edge) +
            static_cast<double>(nodes) * static_cast<double>(sizeof(typename Physics::Node) + Physics::kFinishBytes);
   }
 };

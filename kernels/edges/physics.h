@@ -22,7 +22,8 @@ struct Shares {
 /// - `shares(first, second, edge)` is the arithmetic. An edge may be taken from either end, or once from each, so the
 ///   shares must swap when the edge is reversed.
 /// - `finish(place, sums)` gets each node's total, once. It may write, but nothing that the other three read.
-/// - `Sums` is a std::array of float or double. `kName`, and the `kFinishBytes` that finish() moves, are for profiles.
+/// - `Sums` is a std::array of float or double. `kName`, and the `kFinishBytes` that finish() moves, are for profiles;
+///   so is `kGatheredEdgeBytes`, if the first share loads other than an Edge.
 ///
 /// For GATHER to give the same bits whether or not it stages, compile with --fmad=false, and fuse by multiply_add().
 template <class P>

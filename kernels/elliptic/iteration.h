@@ -107,7 +107,9 @@ class Iteration : public LinearSolver {
 
   void keep(Archive& archive, const Shape& shape) override {
     convergence_.keep(archive);
-    if (gradients_) gradients_->keep(archive, shape);
+    if (gradients_)
+      gradients_->keep(archive,
+                       [&](const std::string& name, double* values) { archive.keep(name, backend_, values, shape); });
     archive.keep("iteration.scale", scale_);
     archive.keep("iteration.from_nothing", from_nothing_);
     archive.keep("iteration.strong", strong_);

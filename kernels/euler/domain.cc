@@ -6,7 +6,7 @@
 
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
-#include "kernels/device/devices.h"
+#include "kernels/mesh/inputs.h"
 #include "kernels/mesh/topology.h"
 #include "kernels/mesh/vectors.h"
 #include "kernels/mesh/walls.h"
@@ -51,10 +51,8 @@ class Conditions {
     for (std::size_t group = 0; group < mesh_.groups.size(); ++group) {
       const std::string& name = mesh_.groups[group].name;
       if (!std::ranges::binary_search(names, name)) continue;
-      if (boundary_.of_groups[group].empty()) refuse("euler.{}: the group {} has no faces", field, quote(name));
-      for (const int face : boundary_.of_groups[group]) {
-        if (face == mesh::Boundary::kInside)
-          refuse("euler.{}: the group {} has faces between two cells, and not on the boundary", field, quote(name));
+      const std::string path = fmt::format("euler.{}", field);
+      for (const int face : faces_on_boundary(boundary_, group, name, path)) {
         if (const Given& earlier = given_[face]; !earlier.field.empty() && earlier.field != field) {
           refuse("euler.{}: the group {} shares faces with {}, which is under {}", field, quote(name),
                  quote(mesh_.groups[earlier.group].name), earlier.field);
@@ -105,19 +103,12 @@ void expect_volumes(const Domain& domain) {
   }
 }
 
-// For make_domain() and partitioning.
-void expect_host_memory(const mesh::Outline& outline) {
-  const std::int64_t needed = outline.points * 200 + outline.cells * outline.most_corners * 28 + outline.edges() * 64;
-  if (const std::int64_t available = free_host_bytes(); needed > available) {
-    fail(Reason::kOutOfMemory, "mesh: preparing it needs {} of the host's memory, and {} are free", format_size(needed),
-         format_size(available));
-  }
-}
-
 }  // namespace
 
 Domain make_domain(const Problem& problem, const ArrayOpener& open_array) {
-  expect_host_memory(outline_of(problem.mesh));
+  const mesh::Outline outline = outline_of(problem.mesh);
+  // With room for partitioning.
+  mesh::expect_host_memory(outline.points * 200 + outline.cells * outline.most_corners * 28 + outline.edges() * 64);
   mesh::Mesh mesh = load(problem.mesh, open_array);
   const mesh::Boundary boundary = within(problem.mesh.label, [&] { return find_boundary(mesh); });
   const Conditions conditions(problem, mesh, boundary);

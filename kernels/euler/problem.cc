@@ -61,13 +61,7 @@ void hash(const Problem& problem, Precision precision, Hasher& hasher) {
     hasher.add_number(problem.k4);
   }
   hasher.add_word(problem.unsteady ? "unsteady" : "steady");
-  if (!problem.unsteady) {
-    hasher.add_number(problem.goal.tolerance);
-    return;
-  }
-  hasher.add_number(problem.unsteady->step);
-  hasher.add_number(static_cast<double>(problem.unsteady->count));
-  hasher.add_number(problem.unsteady->last_step);
+  problem.unsteady ? hash(*problem.unsteady, hasher) : hasher.add_number(problem.goal.tolerance);
 }
 
 }  // namespace sim::euler

@@ -6,23 +6,10 @@
 #include "kernels/core/fail.h"
 #include "kernels/euler/fluxes.h"
 #include "kernels/euler/stages.h"
-#include "kernels/formula/at_points.h"
+#include "kernels/mesh/inputs.h"
 
 namespace sim::euler {
 namespace {
-
-std::vector<double> values_of(const InputField& input, const Domain& domain, const ArrayOpener& open_array) {
-  if (const auto* tree = std::get_if<formula::Formula>(&input.source))
-    return formula::evaluate_at(compile(*tree, input.seed, input.name), domain.points);
-  return within(input.label, [&] {
-    const std::unique_ptr<ArraySource> array = open_array(std::get<StoredArray>(input.source));
-    std::vector<double> values(array->info().count());
-    for_each_run<double>(*array, [&](std::int64_t first, std::span<const double> run) {
-      std::ranges::copy(run, values.begin() + first);
-    });
-    return values;
-  });
-}
 
 void expect_stable(const Problem& problem, double step, const Domain& domain, const std::vector<Primitives>& start) {
   using Exact = Gas<double, 3>;
@@ -56,7 +43,7 @@ std::vector<Primitives> read_start(const Problem& problem, const Domain& domain,
   const double most = precision == Precision::kFloat32 ? 1e9 : 1e50;  // so that no flux overflows
   std::vector<Primitives> start(domain.points.size());
   const auto read = [&](const InputField& input, double least, const auto& part_of) {
-    const std::vector<double> values = values_of(input, domain, open_array);
+    const std::vector<double> values = mesh::values_at(input, domain.points, open_array);
     const std::size_t columns = values.size() / start.size();
     for (std::size_t index = 0; index < values.size(); ++index) {
       const int point = static_cast<int>(index / columns);

@@ -20,6 +20,14 @@ SIM_INLINE std::int64_t index_in(const Extent& extent, int x, int y, int z) {
   return (std::int64_t{z} * extent[1] + y) * extent[0] + x;
 }
 
+/// The cell that stands for a position along an axis of so many cells: beyond an end, its periodic or mirror image.
+SIM_INLINE int image_of(int position, int cells, bool periodic) {
+  if (position >= 0 && position < cells) return position;
+  const std::int64_t period = std::int64_t{periodic ? 1 : 2} * cells;
+  const std::int64_t folded = (position % period + period) % period;
+  return static_cast<int>(folded < cells ? folded : period - 1 - folded);
+}
+
 /// Side 2 * axis is at the low end of an axis, and the next at the high end.
 constexpr std::array<const char*, 6> kSideNames = {"x_low", "x_high", "y_low", "y_high", "z_low", "z_high"};
 

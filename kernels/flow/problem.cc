@@ -65,10 +65,8 @@ void hash(const Problem& problem, Precision precision, Hasher& hasher) {
   hasher.add_word("incompressible flow");
   hasher.add_word(precision_name(precision));
   hash(problem.grid, hasher);
-  for (const double number :
-       {problem.time.step, static_cast<double>(problem.time.count), problem.time.last_step, problem.viscosity}) {
-    hasher.add_number(number);
-  }
+  hash(problem.time, hasher);
+  hasher.add_number(problem.viscosity);
   for (int axis = 0; axis < 2; ++axis) {
     hash(problem.initial.at(axis), hasher);
     hash(problem.force.at(axis), hasher);

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
+#include <functional>
+#include <string>
 #include <utility>
 
 #include "kernels/device/fill_and_copy.h"
@@ -18,6 +21,19 @@ struct Dot {
   const double* right;
 
   SIM_INLINE Sums operator()(std::int64_t index) const { return {left[index] * right[index], 0}; }
+};
+
+/// The sums are the dot products of one vector with two.
+struct Dots {
+  static constexpr int kBytes = 2 * sizeof(double);  // as the first may be the common one
+
+  const double* common;
+  const double* first;
+  const double* second;
+
+  SIM_INLINE Sums operator()(std::int64_t index) const {
+    return {common[index] * first[index], common[index] * second[index]};
+  }
 };
 
 /// to += factor * from
@@ -78,6 +94,33 @@ struct GoAlong {
   SIM_INLINE void operator()(std::int64_t index) const { x[index] += search->length * direction[index]; }
 };
 
+/// Moves x along a direction, and its residual along that direction's image. The first sum is the residual's square.
+struct Descend {
+  static constexpr int kBytes = 6 * sizeof(double);
+
+  const double* length;
+  const double* direction;
+  const double* image;
+  double* x;
+  double* residual;
+
+  /// All loads come first, so that they wait together.
+  [[nodiscard]] SIM_INLINE double move(std::int64_t index) const {
+    const double moved = x[index] + *length * direction[index];
+    const double left = residual[index] - *length * image[index];
+    x[index] = moved;
+    return residual[index] = left;
+  }
+
+  SIM_INLINE Sums operator()(std::int64_t index) const {
+    const double left = move(index);
+    return {left * left, 0};
+  }
+};
+
+/// Saves or restores one of a method's vectors, under a name.
+using KeepVector = std::function<void(const std::string&, double*)>;
+
 /// Conjugate gradients for A x = b, with A symmetric and positive semi-definite, in the flexible form: each direction
 /// is made conjugate to the last and searched exactly. So the preconditioner need not be symmetric or stay the same,
 /// and the caller may recompute the residual from x. It holds two vectors, and borrows the back end.
@@ -93,17 +136,23 @@ class ConjugateGradients {
   template <class Product>
   // NOLINTNEXTLINE(readability-non-const-parameter): the back end writes through it
   void step(const double* guess, const Extent& cells, const Product& product, double* x) {
-    if (std::exchange(started_, true)) {
-      backend_.reduce(size_, Dot{guess, image_.get()}, SetKeep{search_.get()});
-      backend_.for_each(size_, Turn{search_.get(), guess, direction_.get()});
-    } else {
-      backend_.for_each(size_, Copy<double>{guess, direction_.get()});
-    }
+    turn(guess);
     backend_.sum_rows(cells, product(direction_.get(), image_.get()), SetLength{search_.get()});
     backend_.for_each(size_, GoAlong{search_.get(), direction_.get(), x});
   }
 
-  void keep(Archive& archive, const Shape& shape) {
+  /// Improves x and updates its residual, and waits for that residual's norm. `system.multiply(from, to)` must queue a
+  /// product with A, and `system.precondition(residual)` a guess at the error, whose address it returns.
+  template <class System>
+  double iterate(System& system, double* x, double* residual) {
+    turn(system.precondition(residual));
+    system.multiply(direction_.get(), image_.get());
+    backend_.reduce(size_, Dots{direction_.get(), image_.get(), residual}, SetLength{search_.get()});
+    return std::sqrt(
+        backend_.reduce(size_, Descend{&search_.get()->length, direction_.get(), image_.get(), x, residual}).first);
+  }
+
+  void keep(Archive& archive, const KeepVector& keep_vector) {
     double curvature = started_ ? to_host(backend_, &search_.get()->curvature, 1).front() : 0;
     archive.keep("gradients.curvature", curvature);
     if (archive.restoring()) {
@@ -111,11 +160,20 @@ class ConjugateGradients {
       backend_.for_each(1, Fill<Search>{{curvature, 0, 0}, search_.get()});
     }
     if (!(curvature > 0)) return;
-    archive.keep("gradients.direction", backend_, direction_.get(), shape);
-    archive.keep("gradients.image", backend_, image_.get(), shape);
+    keep_vector("gradients.direction", direction_.get());
+    keep_vector("gradients.image", image_.get());
   }
 
  private:
+  void turn(const double* guess) {
+    if (std::exchange(started_, true)) {
+      backend_.reduce(size_, Dot{guess, image_.get()}, SetKeep{search_.get()});
+      backend_.for_each(size_, Turn{search_.get(), guess, direction_.get()});
+    } else {
+      backend_.for_each(size_, Copy<double>{guess, direction_.get()});
+    }
+  }
+
   Backend& backend_;
   std::int64_t size_;
   BufferOf<Backend, double> direction_ = backend_.template allocate<double>(size_);

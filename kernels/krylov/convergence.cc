@@ -10,8 +10,6 @@ namespace {
 
 constexpr double kLeastProgress = 0.999;
 constexpr int kPatienceAtFloor = 4;
-// Above the floor it takes far longer to be sure: the residual of conjugate gradients has plateaus and peaks.
-constexpr int kPatience = 200;
 constexpr double kMostGrowth = 1e10;
 
 // With room for the noise from run to run.
@@ -52,7 +50,7 @@ Convergence::State Convergence::judge(const RoundingBound& bound) const {
   const bool look = (idle > 0 && idle % kPatienceAtFloor == 0) || (creeps && iterations() % kPatienceAtFloor == 0);
   if (look && residual() <= bound()) return State::kAtFloor;
   if (!std::isfinite(residual()) || residual() > kMostGrowth * std::max(history_.front(), 1.0)) return State::kDiverged;
-  if (idle >= std::max(kPatience, best_)) return State::kStagnated;
+  if (idle >= std::max(patience_, best_)) return State::kStagnated;
   return iterations() < goal_.max_iterations ? State::kGoingOn : State::kOutOfIterations;
 }
 

@@ -25,7 +25,8 @@ class Convergence {
   /// Gives the largest relative residual that rounding the present answer could explain.
   using RoundingBound = std::function<double()>;
 
-  explicit Convergence(Goal goal) : goal_(goal) {}
+  /// Above the rounding floor, it waits at least `patience` iterations for progress: a residual has plateaus and peaks.
+  explicit Convergence(Goal goal, int patience = 200) : goal_(goal), patience_(patience) {}
 
   /// The residual before the first iteration, or after one more. It seldom calls `bound`, which may take a pass.
   void record(double residual, const RoundingBound& bound);
@@ -49,6 +50,7 @@ class Convergence {
   [[nodiscard]] State judge(const RoundingBound& bound) const;
 
   Goal goal_;
+  int patience_;
   State state_ = State::kGoingOn;
   std::vector<double> history_;
   double peak_ = 0;

@@ -46,11 +46,11 @@ std::vector<int> cells_in_view(const Mesh& mesh, const Window& window) {
   return cells;
 }
 
-std::vector<double> values_to_draw(ArraySource& field, std::int64_t points) {
+std::vector<double> values_to_draw(ArraySource& field, std::int64_t count, const char* things) {
   const Shape& shape = field.info().shape;
-  if (shape.empty() || shape.size() > 2 || shape[0] != points)
-    refuse("cannot draw an array of shape {} on a mesh of {} points", format_shape(shape), points);
-  std::vector<double> values(points);
+  if (shape.empty() || shape.size() > 2 || shape[0] != count)
+    refuse("cannot draw an array of shape {} on a mesh of {} {}", format_shape(shape), count, things);
+  std::vector<double> values(count);
   if (shape.size() == 1) {
     read_values(field, 0, std::span(values));
     return values;
@@ -76,11 +76,12 @@ class Canvas {
   [[nodiscard]] const std::vector<double>& pixels() const { return pixels_; }
 
   // Row by row, between the places where the row crosses the cell's sides: four of them, if it has a dent.
-  void paint(const Mesh& mesh, Corners corners, const std::vector<double>& values) {
+  template <class ValueAt>
+  void paint(const Mesh& mesh, Corners corners, const ValueAt& value_at) {
     std::array<Sample, 4> outline{};
     const std::size_t count = corners.size();
     for (std::size_t place = 0; place < count; ++place)
-      outline.at(place) = sample_at(mesh.points[corners[place]], values[corners[place]]);
+      outline.at(place) = sample_at(mesh.points[corners[place]], value_at(corners[place]));
     const auto [top, bottom] = std::ranges::minmax(std::span(outline).first(count), {}, &Sample::y);
     for (int row = first_from(top.y, height_); row < first_from(bottom.y, height_); ++row) {
       crossings_.clear();
@@ -140,6 +141,27 @@ void colour_in(Picture& picture, const std::vector<double>& pixels, double noise
   picture.has_gaps = true;
 }
 
+Picture draw(const Mesh& mesh, ArraySource& field, const Window& window, bool by_cell) {
+  if (mesh.dimensions != 2) refuse("cannot draw a mesh in {}D", mesh.dimensions);
+  const double width = side_of(window, 0);
+  const double height = side_of(window, 1);
+  if (width <= 0 || height <= 0 || !std::isfinite(width + height))
+    refuse("cannot draw a window of {:g} by {:g}", width, height);
+  const std::vector<double> values = by_cell ? values_to_draw(field, mesh.cells.size(), "cells")
+                                             : values_to_draw(field, std::ssize(mesh.points), "points");
+  const std::vector<int> cells = cells_in_view(mesh, window);
+
+  const Proportions proportions(height / width);
+  const double cells_along = std::sqrt(static_cast<double>(cells.size()) * proportions.elongation());
+  Picture picture = proportions.blank_picture(
+      static_cast<int>(std::clamp<double>(kPixelsAcrossCell * cells_along, kLeastLongSide, kMaxPictureSide)));
+  Canvas canvas(window, picture.width, picture.height);
+  for (const int cell : cells)
+    canvas.paint(mesh, mesh.cells[cell], [&](int point) { return values[by_cell ? cell : point]; });
+  colour_in(picture, canvas.pixels(), field.info().precision == Precision::kFloat32 ? kFloat32Noise : kFloat64Noise);
+  return picture;
+}
+
 }  // namespace
 
 Window window_around(const Mesh& mesh, const std::vector<std::string>& groups) {
@@ -160,22 +182,11 @@ Window window_around(const Mesh& mesh, const std::vector<std::string>& groups) {
 }
 
 Picture draw_points(const Mesh& mesh, ArraySource& field, const Window& window) {
-  if (mesh.dimensions != 2) refuse("cannot draw a mesh in {}D", mesh.dimensions);
-  const double width = side_of(window, 0);
-  const double height = side_of(window, 1);
-  if (width <= 0 || height <= 0 || !std::isfinite(width + height))
-    refuse("cannot draw a window of {:g} by {:g}", width, height);
-  const std::vector<double> values = values_to_draw(field, std::ssize(mesh.points));
-  const std::vector<int> cells = cells_in_view(mesh, window);
+  return draw(mesh, field, window, /*by_cell=*/false);
+}
 
-  const Proportions proportions(height / width);
-  const double cells_along = std::sqrt(static_cast<double>(cells.size()) * proportions.elongation());
-  Picture picture = proportions.blank_picture(
-      static_cast<int>(std::clamp<double>(kPixelsAcrossCell * cells_along, kLeastLongSide, kMaxPictureSide)));
-  Canvas canvas(window, picture.width, picture.height);
-  for (const int cell : cells) canvas.paint(mesh, mesh.cells[cell], values);
-  colour_in(picture, canvas.pixels(), field.info().precision == Precision::kFloat32 ? kFloat32Noise : kFloat64Noise);
-  return picture;
+Picture draw_cells(const Mesh& mesh, ArraySource& field, const Window& window) {
+  return draw(mesh, field, window, /*by_cell=*/true);
 }
 
 }  // namespace sim::mesh

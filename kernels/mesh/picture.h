@@ -26,4 +26,7 @@ Window window_around(const Mesh& mesh, const std::vector<std::string>& groups);
 /// the greatest, and it has gaps where there is no cell.
 Picture draw_points(const Mesh& mesh, ArraySource& field, const Window& window);
 
+/// The same for a field by cell, with each cell in one colour.
+Picture draw_cells(const Mesh& mesh, ArraySource& field, const Window& window);
+
 }  // namespace sim::mesh

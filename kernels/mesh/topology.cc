@@ -113,6 +113,18 @@ class FaceIndex {
 
   [[nodiscard]] std::vector<CellFace> take_boundary() { return std::move(boundary_); }
 
+  [[nodiscard]] std::vector<InnerFace> inner_faces() const {
+    std::vector<InnerFace> faces;
+    faces.reserve(entries_.size() / 2);
+    for (std::size_t place = 0; place < entries_.size(); ++place) {
+      if (entries_[place].on_boundary != Boundary::kInside) continue;
+      const auto [low, high] = std::ranges::minmax(entries_[place], entries_[place + 1], {}, &Entry::cell);
+      faces.push_back({{low.cell, low.face}, high.cell});
+      ++place;
+    }
+    return faces;
+  }
+
   /// As Boundary::of_groups has it, if a cell has this face.
   [[nodiscard]] std::optional<int> find(Corners corners) const {
     const FaceKey key = key_of(corners);
@@ -175,22 +187,44 @@ int find_face(const Mesh& mesh, const FaceIndex& faces, const Group& group, int 
          fault != nullptr ? fault : "is not a face of any cell");
 }
 
-}  // namespace
-
-Boundary find_boundary(const Mesh& mesh) {
+FaceIndex index_faces(const Mesh& mesh) {
   if (mesh.cells.size() == 0) refuse("the mesh has no cells");
   check_points(mesh);
   for (int index = 0; index < mesh.cells.size(); ++index) {
     check_cell(mesh, index);
     show_life();
   }
-  FaceIndex faces(mesh);
+  return FaceIndex(mesh);
+}
+
+Boundary boundary_of(const Mesh& mesh, FaceIndex& faces) {
   Boundary boundary{faces.take_boundary(), {}};
   for (const Group& group : mesh.groups) {
     std::vector<int>& places = boundary.of_groups.emplace_back(group.faces.size());
     for (int index = 0; index < group.faces.size(); ++index) places[index] = find_face(mesh, faces, group, index);
   }
   return boundary;
+}
+
+}  // namespace
+
+Boundary find_boundary(const Mesh& mesh) {
+  FaceIndex faces = index_faces(mesh);
+  return boundary_of(mesh, faces);
+}
+
+const std::vector<int>& faces_on_boundary(const Boundary& boundary, std::size_t group, const std::string& name,
+                                          const std::string& path) {
+  const std::vector<int>& faces = boundary.of_groups[group];
+  if (faces.empty()) refuse("{}: the group {} has no faces", path, quote(name));
+  if (std::ranges::count(faces, Boundary::kInside) > 0)
+    refuse("{}: the group {} has faces between two cells, and not on the boundary", path, quote(name));
+  return faces;
+}
+
+Topology find_topology(const Mesh& mesh) {
+  FaceIndex faces = index_faces(mesh);
+  return {boundary_of(mesh, faces), faces.inner_faces()};
 }
 
 }  // namespace sim::mesh

@@ -8,9 +8,7 @@
 namespace sim::phase_field {
 namespace {
 
-constexpr double kRiseWorthAWarning = 1e-4;  // of the fall so far
-constexpr double kRoundings = 32;            // that a field may be off by
-constexpr double kTolerances = 10;           // likewise, with adaptive steps
+constexpr double kTolerances = 10;  // that a field may be off by, with adaptive steps
 constexpr double kPaceWorthAWarning = 0.6;
 
 double epsilon_of(Precision precision) {
@@ -20,7 +18,7 @@ double epsilon_of(Precision precision) {
 }  // namespace
 
 Diagnosis::Diagnosis(const Problem& problem, Precision precision, Integrator& integrator)
-    : problem_(problem), epsilon_(epsilon_of(precision)), integrator_(integrator) {}
+    : problem_(problem), precision_(precision), integrator_(integrator) {}
 
 std::vector<std::string> Diagnosis::new_warnings(Instant now) {
   std::vector<std::string> warnings;
@@ -29,7 +27,7 @@ std::vector<std::string> Diagnosis::new_warnings(Instant now) {
     if (warning) warnings.push_back(*warning);
     return warning.has_value();
   };
-  warned_of_energy_ = warned_of_energy_ || add(rising_energy(now));
+  add(rising_energy(now));
   for (std::size_t field = 0; field < problem_.fields.size(); ++field) {
     if (now.step == 0) {
       add(backward_diffusion(field));
@@ -48,45 +46,29 @@ std::string Diagnosis::step_advice() const {
 }
 
 void Diagnosis::keep(Archive& archive) {
-  archive.keep("first_energy", first_energy_);
-  archive.keep("lowest_energy", lowest_);
-  archive.keep("lowest_energy.step", lowest_step_);
-  archive.keep("warned_of_energy", warned_of_energy_);
+  energy_.keep(archive);
   archive.keep("warned_of_splitting", warned_of_splitting_);
 }
 
 std::optional<std::string> Diagnosis::rising_energy(Instant now) {
   const Script& script = integrator_.script();
+  if (!script.lowers_energy) return std::nullopt;
   const double energy = integrator_.view(now).free_energy;
-  if (now.step == 0) first_energy_ = energy;
-  if (now.step == 0 || energy < lowest_) {
-    lowest_ = energy;
-    lowest_step_ = now.step;
-  }
-  const double rise = energy - lowest_;
-  if (!script.lowers_energy || rise <= kRiseWorthAWarning * (first_energy_ - lowest_)) return std::nullopt;
-
   const auto integral = [&](Expr density) {
     return problem_.grid.cell_volume() * integrator_.probe(density, Space::kCells).sum;
   };
-  double allowed = kRoundings * epsilon_ * (integral(script.relative_sensitivity) + std::abs(energy));
-  if (const auto* steps = std::get_if<AdaptiveSteps>(&problem_.time)) {
-    allowed += kTolerances * steps->tolerance * integral(script.absolute_sensitivity);
-  }
-  if (rise <= allowed) return std::nullopt;
-  return fmt::format(
-      "the free energy rose by {:.3g} from {:g} at step {} to step {}, time {:g}; it cannot rise without a source or "
-      "noise, so the results are not to be trusted; {}",
-      rise, lowest_, lowest_step_, now.step, now.time, step_advice());
+  const auto excused = [&] {
+    const double rounding = rounding_allowance(precision_) * (integral(script.relative_sensitivity) + std::abs(energy));
+    const auto* steps = std::get_if<AdaptiveSteps>(&problem_.time);
+    return rounding + (steps != nullptr ? kTolerances * steps->tolerance * integral(script.absolute_sensitivity) : 0);
+  };
+  return energy_.record(now, energy, excused, step_advice());
 }
 
 std::optional<std::string> Diagnosis::backward_diffusion(std::size_t field) {
   const Expr diffusivity = integrator_.script().signs[field].bare_diffusivity;
   if (diffusivity.is(0) || !(integrator_.probe(diffusivity, Space::kCells).min < 0)) return std::nullopt;
-  return fmt::format(
-      "{0} diffuses backwards where the free energy is concave, and nothing damps its shortest waves, so the answer "
-      "depends on the grid; give {1} a kappa",
-      problem_.fields[field].name, problem_.fields[field].path);
+  return warn_of_backward_diffusion(problem_.fields[field]);
 }
 
 std::optional<std::string> Diagnosis::slow_splitting(std::size_t field, Instant now) {

@@ -27,12 +27,9 @@ class Diagnosis {
   std::optional<std::string> slow_splitting(std::size_t field, Instant now);
 
   const Problem& problem_;
-  double epsilon_;
+  Precision precision_;
   Integrator& integrator_;
-  double first_energy_ = 0;
-  double lowest_ = 0;  // of the energy
-  std::int64_t lowest_step_ = 0;
-  bool warned_of_energy_ = false;
+  EnergyWatch energy_;
   bool warned_of_splitting_ = false;
 };
 

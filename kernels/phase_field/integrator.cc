@@ -3,7 +3,6 @@
 #include <cmath>
 #include <limits>
 
-#include "kernels/core/fail.h"
 #include "kernels/device/instruments.h"
 
 namespace sim::phase_field {
@@ -71,7 +70,7 @@ void Integrator::keep(Archive& archive, bool aside) {
   view_.reset();
 }
 
-const Integrator::View& Integrator::view(Instant now) {
+const View& Integrator::view(Instant now) {
   if (view_) return *view_;
   if (script_.reads_clock) set_clock({now.step, now, dials_[script_.clock.length.id()]});
   View& view = view_.emplace(View{});
@@ -141,11 +140,8 @@ void Integrator::check_mobilities(const Steps& steps) {
     step = dials_[splitting->negative.reading.id()];
   }
   if (field == nullptr) return;
-  refuse(
-      "{}: may not be negative, but falls to {:g} at step {}, time {:g}; if that is an overshoot of the fields, "
-      "write max(0, ...) around it or shorten time.step",
-      field->mobility.label, least, step,
-      steps.origin.time + (step - static_cast<double>(steps.origin.step)) * steps.length);
+  const double time = steps.origin.time + (step - static_cast<double>(steps.origin.step)) * steps.length;
+  refuse_negative_mobility(*field, least, {static_cast<std::int64_t>(step), time});
 }
 
 }  // namespace sim::phase_field

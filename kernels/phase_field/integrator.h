@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "kernels/phase_field/observation.h"
 #include "kernels/phase_field/script.h"
 #include "kernels/spectral/machine.h"
 
@@ -25,12 +26,6 @@ class Integrator {
   struct StepError {
     double share_of_tolerance = 0;
     const Field* field = nullptr;  ///< the worst
-  };
-
-  struct View {
-    std::vector<FieldSummary> fields;
-    Summary local_energy;
-    double free_energy = 0;
   };
 
   /// Loads and checks the start, and compiles what it will need.

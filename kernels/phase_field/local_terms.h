@@ -4,6 +4,7 @@
 
 #include <array>
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -21,20 +22,26 @@ struct Leaves {
   Expr step;  ///< for random numbers
   std::vector<Expr> fields;
   std::function<Expr(const InputField&)> stored;  ///< an input that is an array
+  std::function<Expr(const InputField&, int side)> stored_on_side{};
 };
 
 struct LocalField {
+  Expr value;  ///< u
   Expr slope;  ///< df/du
   Expr mobility;
   Expr source;
   Expr noise;
   std::array<Expr, 6> wall_values;  ///< by side, where they are fixed
   std::array<Expr, 6> wall_slopes;  ///< df/du there, if the field is conserved
+  std::array<Expr, 6> wall_fluxes;
+  Expr varying_kappa;
 };
 
 struct LocalTerms {
   Expr energy;  ///< f
   std::vector<LocalField> fields;
+
+  [[nodiscard]] std::vector<Expr> values() const;
 };
 
 LocalTerms local_terms(const Problem& problem, pointwise::Graph& graph, const Leaves& leaves);
@@ -53,5 +60,13 @@ struct Condition {
 };
 
 std::vector<Condition> conditions_on(const LocalTerms& terms, const Problem& problem);
+
+/// Summarises each value over the cells that are inside any mask.
+using Summariser = std::function<std::vector<Summary>(std::span<const Expr>)>;
+
+/// Refuses a start that fails one of those conditions, or has no cell inside the mask.
+void check_conditions(const Problem& problem, const LocalTerms& terms, const Summariser& summarise_start);
+
+[[noreturn]] void refuse_negative_mobility(const Field& field, double least, Instant when);
 
 }  // namespace sim::phase_field

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/core/digest.h"
+#include "kernels/phase_field/differences.h"
 #include "kernels/phase_field/linear_term.h"
 #include "kernels/phase_field/script.h"
 
@@ -21,9 +22,12 @@ void hash(const Field& field, const Problem& problem, Hasher& hasher) {
   for (const InputField* input : {&field.initial, &field.mobility, &field.source, &field.noise, &field.linear_term}) {
     hash_bound(*input, problem, hasher);
   }
-  for (const std::optional<InputField>& value : field.wall_values) {
-    if (value) hash_bound(*value, problem, hasher);
+  for (const auto* walls : {&field.wall_values, &field.wall_fluxes}) {
+    for (const std::optional<InputField>& given : *walls) {
+      if (given) hash_bound(*given, problem, hasher);
+    }
   }
+  if (field.varying_kappa) hash_bound(*field.varying_kappa, problem, hasher);
   if (!field.noise.is_zero()) hasher.add_word(std::to_string(problem.seed));
 }
 
@@ -31,15 +35,21 @@ void hash(const Field& field, const Problem& problem, Hasher& hasher) {
 
 void check_equations(const Problem& problem) {
   for (const Field& field : problem.fields) check_well_posed(field, problem);
-  const Script script(problem, DeviceKind::kCpu);
-  for (const Condition& condition : script.conditions) {
-    if (const pointwise::Term term = condition.value.term(); term.constant()) {
-      condition.expect_met(Summary::of(term.value, 0), problem.grid);
+  const auto check_constants = [&](const std::vector<Condition>& conditions) {
+    for (const Condition& condition : conditions) {
+      if (const pointwise::Term term = condition.value.term(); term.constant())
+        condition.expect_met(Summary::of(term.value, 0), problem.grid);
     }
+  };
+  if (problem.by_differences) {
+    check_constants(conditions_on(Differences(problem).terms, problem));
+  } else {
+    check_constants(Script(problem, DeviceKind::kCpu).conditions);
   }
 }
 
 std::int64_t memory_bytes_of(const Problem& problem, Precision precision) {
+  if (problem.by_differences) return Differences(problem).plan.values_stored() * value_bytes(precision);
   const Script script(problem, DeviceKind::kCpu);
   const spectral::Plan& plan = script.plan;
   // The CPU needs arrays for coefficients, and the GPU for cuFFT. Walls need one for folding.
@@ -62,8 +72,7 @@ void hash(const Problem& problem, Precision precision, Hasher& hasher) {
   hasher.add_word(precision_name(precision));
   hash(problem.grid, hasher);
   if (const auto* steps = std::get_if<FixedSteps>(&problem.time)) {
-    for (const double value : {steps->step, static_cast<double>(steps->count), steps->last_step})
-      hasher.add_number(value);
+    hash(*steps, hasher);
   } else {
     const auto& adaptive = std::get<AdaptiveSteps>(problem.time);
     hasher.add_word("adaptive");
@@ -72,6 +81,8 @@ void hash(const Problem& problem, Precision precision, Hasher& hasher) {
   }
   hasher.add_word(std::array{"semi-implicit", "etdrk2", "etdrk4"}.at(static_cast<int>(problem.scheme)));
   hasher.add_number(problem.dealias_above.value_or(0));
+  if (problem.by_differences) hasher.add_word("finite differences");
+  if (problem.mask) hash(*problem.mask, hasher);
   hash_bound(problem.free_energy, problem, hasher);
   for (const Field& field : problem.fields) hash(field, problem, hasher);
 }

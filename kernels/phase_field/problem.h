@@ -40,7 +40,15 @@ struct Field {
   InputField linear_term;
   double stabilization = 0;
   fft::Basis basis{};
-  std::array<std::optional<InputField>, 6> wall_values;  ///< by side: formulas, on the axes that have sines
+  std::array<std::optional<InputField>, 6> wall_values;  ///< by side; if spectral, formulas on the axes that have sines
+
+  // Only with finite differences.
+  std::array<std::optional<InputField>, 6> wall_fluxes;
+  std::optional<InputField> varying_kappa;  ///< in place of the linear term
+
+  [[nodiscard]] bool has_value_on(std::size_t axis) const {
+    return wall_values.at(2 * axis) || wall_values.at(2 * axis + 1);
+  }
 };
 
 struct Problem {
@@ -52,6 +60,8 @@ struct Problem {
   std::uint64_t seed = 0;
   Scheme scheme = Scheme::kSemiImplicit;
   std::optional<double> dealias_above;  ///< as a share of the highest wavenumber
+  bool by_differences = false;          ///< and not spectral; the steps are then fixed
+  std::optional<InputField> mask;       ///< of x, y and z alone
 
   [[nodiscard]] bool adaptive() const { return std::holds_alternative<AdaptiveSteps>(time); }
 };

@@ -4,13 +4,12 @@
 #include "kernels/core/fail.h"
 #include "kernels/device/devices.h"
 #include "kernels/phase_field/diagnosis.h"
+#include "kernels/phase_field/difference_solver.h"
 #include "kernels/phase_field/linear_term.h"
 #include "kernels/phase_field/schemes.h"
 
 namespace sim::phase_field {
 namespace {
-
-constexpr std::int64_t kStepsBetweenLooks = 256;  // a look costs about two steps
 
 // As shares of the time so far: no step may be shorter than the first, and few in a row than the second.
 constexpr double kShortestStep = 1e-14;
@@ -31,24 +30,11 @@ class PhaseFieldSolver : public Solver {
   [[nodiscard]] int steps_per_pass() const override { return 1; }
   [[nodiscard]] double updates_per_step() const override { return static_cast<double>(problem.grid.cell_count()); }
 
-  // A step that is too long can show within a few steps, and need never give a NaN.
-  [[nodiscard]] std::int64_t next_look() const override {
-    const std::int64_t step = now().step;
-    for (const std::int64_t early : {4, 16, 64}) {
-      if (step < early) return early;
-    }
-    return (step / kStepsBetweenLooks + 1) * kStepsBetweenLooks;
-  }
+  [[nodiscard]] std::int64_t next_look() const override { return look_after(now().step); }
 
   Observation observe() override {
-    const Integrator::View& view = integrator.view(now());
-    Observation observation{view.fields, {{"free_energy", view.free_energy}}, diagnosis.new_warnings(now())};
-    for (const auto& [name, shape, summary] : view.fields) {
-      observation.series.insert(observation.series.end(), {{"mean_" + name, summary.sum / updates_per_step()},
-                                                           {"min_" + name, summary.min},
-                                                           {"max_" + name, summary.max}});
-    }
-    observation.fields.push_back({describe_energy(view), problem.grid.shape(), view.local_energy});
+    Observation observation = observation_of(integrator.view(now()), updates_per_step());
+    observation.warnings = diagnosis.new_warnings(now());
     return observation;
   }
 
@@ -58,20 +44,9 @@ class PhaseFieldSolver : public Solver {
     return {{"kernels_compiled", static_cast<double>(kernels_compiled() - compiled_before_)}};
   }
 
-  [[nodiscard]] std::string blow_up_advice() const override {
-    return fmt::format("{}; and see that the fields stay where each formula is defined, as log and sqrt need",
-                       diagnosis.step_advice());
-  }
+  [[nodiscard]] std::string blow_up_advice() const override { return advice_on_blow_up(diagnosis.step_advice()); }
 
  private:
-  // A power of a field overflows before the field does, so the energy names the field that is furthest out.
-  static std::string describe_energy(const Integrator::View& view) {
-    const auto largest = std::ranges::max_element(
-        view.fields, {}, [](const FieldSummary& field) { return field.summary.largest_magnitude(); });
-    return fmt::format("free_energy, where {} spans [{:g}, {:g}],", largest->name, largest->summary.min,
-                       largest->summary.max);
-  }
-
   std::int64_t compiled_before_ = kernels_compiled();
 
  protected:
@@ -210,6 +185,7 @@ class AdaptiveSolver final : public PhaseFieldSolver {
 }  // namespace
 
 std::unique_ptr<Solver> make_solver(const Problem& problem, Target target, const ArrayOpener& open_array) {
+  if (problem.by_differences) return make_difference_solver(problem, target, open_array);
   check_step(problem);
   if (problem.adaptive()) return std::make_unique<AdaptiveSolver>(problem, target, open_array);
   return std::make_unique<FixedStepSolver>(problem, target, open_array);

@@ -60,12 +60,14 @@ std::string value_of(const Term& term, CudaTerms& source) {
                      fmt::join(term.children(), ", t"));
 }
 
-std::string functions_for(const Kernel& kernel) {
+}  // namespace
+
+std::string cuda_functions_for(std::span<const Term> terms) {
   std::set<Operation> used;
-  for (const Term& term : kernel.terms) {
+  for (const Term& term : terms) {
     if (term.kind == Term::Kind::kOperation) used.insert(term.operation);
   }
-  std::string text = std::ranges::any_of(kernel.terms, &Term::random) ? kRandom : "";
+  std::string text = std::ranges::any_of(terms, &Term::random) ? kRandom : "";
   for (const Operation operation : used) {
     text += fmt::format("template <class T> __device__ T operation{}(T a, T b = 0, T c = 0) {{ return {}; }}\n",
                         static_cast<int>(operation), signature(operation).value);
@@ -73,9 +75,7 @@ std::string functions_for(const Kernel& kernel) {
   return text;
 }
 
-}  // namespace
-
-CudaTerms::CudaTerms(const Kernel& kernel, Precision precision) : functions(functions_for(kernel)) {
+CudaTerms::CudaTerms(const Kernel& kernel, Precision precision) : functions(cuda_functions_for(kernel.terms)) {
   kernel.check_range(precision);
   for (std::size_t index = 0; const Term& term : kernel.terms) {
     (term.by_cell ? by_cell : uniform) +=

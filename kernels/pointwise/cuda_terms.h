@@ -9,6 +9,9 @@
 
 namespace sim::pointwise {
 
+/// The definitions that the statements of these terms call.
+std::string cuda_functions_for(std::span<const Term> terms);
+
 /// A kernel's terms as CUDA statements, which set t0, t1 and so on. They hold only the table of operations' own code,
 /// numbers and indices: nothing that a user typed, and no argument's value.
 ///

@@ -49,6 +49,9 @@ class Archive {
     }
   }
 
+  /// Only to save.
+  void keep(const std::string& name, std::unique_ptr<ArraySource> values) { state_.arrays[name] = std::move(values); }
+
   [[nodiscard]] SavedState saved() && { return std::move(state_); }
 
  private:

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/core/digest.h"
 #include "kernels/core/fail.h"
 
 namespace sim {
 namespace {
+
+constexpr double kTypedRounding = 1e-6;
 
 // time / step, made whole if it misses only by rounding, or by a step typed to a dozen digits.
 double steps_in(double time, double step) {
@@ -43,6 +46,21 @@ std::int64_t FixedSteps::first_reaching(double time) const {
 
 std::int64_t FixedSteps::pause_for(Bound bound, std::int64_t from) const {
   return std::min({bound.step, first_reaching(bound.time), bound.fork && from < whole_steps() ? whole_steps() : count});
+}
+
+void expect_stable(const FixedSteps& time, double largest, const std::string& cause) {
+  if (time.longest_step() <= largest * (1 + 2 * kTypedRounding)) return;
+  refuse("time.step: {:g} is unstable for {} on this grid; the largest valid step is {:g}", time.step, cause,
+         round_step_down(largest));
+}
+
+double round_step_down(double step) {
+  const double unit = std::pow(10.0, std::floor(std::log10(step)) - 2);
+  return step > 0 ? std::floor(step * (1 + kTypedRounding) / unit) * unit : 0;
+}
+
+void hash(const FixedSteps& time, Hasher& hasher) {
+  for (const double value : {time.step, static_cast<double>(time.count), time.last_step}) hasher.add_number(value);
 }
 
 }  // namespace sim

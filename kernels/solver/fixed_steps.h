@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "kernels/solver/solver.h"
 
 namespace sim {
+
+class Hasher;
 
 /// Snapshots' names have nine digits.
 constexpr std::int64_t kMaxSteps = 999'999'999;
@@ -31,5 +34,14 @@ struct FixedSteps {
   /// The step at which a run pauses that is at step `from`.
   [[nodiscard]] std::int64_t pause_for(Bound bound, std::int64_t from) const;
 };
+
+/// Refuses steps that are longer than `largest`, which is what `cause` allows.
+void expect_stable(const FixedSteps& time, double largest, const std::string& cause);
+
+/// Rounded down to three digits, but for a miss by rounding alone.
+double round_step_down(double step);
+
+/// For reference keys.
+void hash(const FixedSteps& time, Hasher& hasher);
 
 }  // namespace sim

@@ -114,6 +114,7 @@ bool is_on_faces(const InputField& component, const Grid& grid) {
 }
 
 std::string locate(const Grid& grid, std::int64_t cell) {
+  if (grid.spacing == std::array<double, 3>{}) return fmt::format("at index {}", cell);
   std::vector<std::string> coordinates(grid.dimensions);
   for (int axis = 0; axis < grid.dimensions; ++axis) {
     coordinates[axis] = fmt::format("{} = {:g}", "xyz"[axis], grid.centre(axis, grid.position(cell).at(axis)));

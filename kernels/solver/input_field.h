@@ -34,7 +34,7 @@ std::optional<double> constant_value(const InputField& input, const formula::Val
 /// Whether a component of a vector is an array on the faces, and not on the cells.
 bool is_on_faces(const InputField& component, const Grid& grid);
 
-/// "at index (3, 0), where x = 0.5, y = 3.5".
+/// "at index (3, 0), where x = 0.5, y = 3.5". A grid with no spacing is a mere list.
 std::string locate(const Grid& grid, std::int64_t cell);
 
 /// Reads the field on the host, without holding it. Errors name the field.

@@ -15,6 +15,8 @@ using formula::Formula;
 using phase_field::Field;
 
 constexpr std::size_t kMaxFieldName = 64;
+constexpr int kMostCellsAlongAnAxis = 1'000'000'000;
+constexpr const char* kUseDifferences = "set phase_field.discretization to FINITE_DIFFERENCE";
 
 formula::Names field_names(const v1::Problem& problem) {
   const int count = problem.phase_field().field_size();
@@ -44,6 +46,7 @@ class ModelReader {
         inputs_(problem, read_grid(problem.grid())) {
     model_.grid = read_grid(problem.grid());
     model_.seed = problem.seed();
+    model_.by_differences = given_.discretization() == v1::PhaseField::FINITE_DIFFERENCE;
     for (const auto& entry : problem.parameters()) model_.parameters[entry.first] = entry.second;
   }
 
@@ -54,16 +57,29 @@ class ModelReader {
         given_.free_energy().empty() ? Formula::constant(0) : inputs_.parse(given_.free_energy(), energy, fields_),
         model_.seed};
     note_forcing(model_.free_energy);
+    if (model_.by_differences && time_.has_tolerance())
+      refuse("time.tolerance: finite differences take fixed steps; leave it out, or use SPECTRAL");
     for (const v1::PhaseField::Field& field : given_.field()) model_.fields.push_back(read_field(field));
-    if (given_.scheme() == v1::PhaseField::ETDRK2) model_.scheme = phase_field::Scheme::kEtdrk2;
-    if (given_.scheme() == v1::PhaseField::ETDRK4) model_.scheme = phase_field::Scheme::kEtdrk4;
-    if (given_.dealiasing() == v1::PhaseField::TWO_THIRDS) model_.dealias_above = 2.0 / 3;
-    if (given_.dealiasing() == v1::PhaseField::ONE_HALF) model_.dealias_above = 0.5;
+    model_.by_differences ? read_mask() : read_spectral_method();
     model_.time = read_schedule(time_, driven_);
     return std::move(model_);
   }
 
  private:
+  void read_mask() {
+    if (const int longest = std::ranges::max(model_.grid.cells); longest > kMostCellsAlongAnAxis)
+      refuse("grid.cells: {} are more than the limit of {} a side", longest, kMostCellsAlongAnAxis);
+    if (given_.has_mask()) model_.mask = inputs_.steady(given_.mask(), "phase_field.mask");
+  }
+
+  void read_spectral_method() {
+    if (given_.has_mask()) refuse("phase_field.mask: the spectral method has none; {}", kUseDifferences);
+    if (given_.scheme() == v1::PhaseField::ETDRK2) model_.scheme = phase_field::Scheme::kEtdrk2;
+    if (given_.scheme() == v1::PhaseField::ETDRK4) model_.scheme = phase_field::Scheme::kEtdrk4;
+    if (given_.dealiasing() == v1::PhaseField::TWO_THIRDS) model_.dealias_above = 2.0 / 3;
+    if (given_.dealiasing() == v1::PhaseField::ONE_HALF) model_.dealias_above = 0.5;
+  }
+
   Field read_field(const v1::PhaseField::Field& given) {
     Field field;
     field.name = given.name();
@@ -74,16 +90,16 @@ class ModelReader {
     field.source = coefficient(or_constant(given.has_source(), given.source(), 0), field.path + ".source");
     field.noise = coefficient(or_constant(given.has_noise(), given.noise(), 0), field.path + ".noise");
     if (time_.has_tolerance() && !field.noise.is_zero()) refuse_chance(field.noise);
-    field.linear_term = read_linear_term(given, field.path);
-    field.stabilization = given.stabilization();
-    if (field.stabilization < 0) refuse("{}.stabilization: {} is negative", field.path, field.stabilization);
-    read_walls(given, field);
+    field.linear_term = read_linear_term(given, field);
+    if (given.stabilization() < 0) refuse("{}.stabilization: {} is negative", field.path, given.stabilization());
+    if (!model_.by_differences) field.stabilization = given.stabilization();
+    model_.by_differences ? read_any_walls(given, field) : read_spectral_walls(given, field);
     return field;
   }
 
   // A constant becomes a parameter, so that a sweep over it compiles nothing. What is zero is left out of the code.
-  InputField coefficient(const v1::InputField& given, const std::string& path) {
-    InputField input = inputs_.changing(given, path, fields_);
+  InputField coefficient(const v1::InputField& given, const std::string& path, const InputReader* reader = nullptr) {
+    InputField input = (reader != nullptr ? *reader : inputs_).changing(given, path, fields_);
     note_forcing(input);
     if (const std::optional<double> value = constant_value(input, model_.parameters); value == 0) {
       input.source = Formula::constant(0);
@@ -94,14 +110,21 @@ class ModelReader {
     return input;
   }
 
-  InputField read_linear_term(const v1::PhaseField::Field& given, const std::string& path) {
+  InputField read_linear_term(const v1::PhaseField::Field& given, Field& field) {
+    const std::string& path = field.path;
     const std::string name = path + ".linear_term";
     const Formula k2 = Formula::named(phase_field::kSquaredWavenumber);
     if (given.linear_term().empty()) {
       const InputField kappa = coefficient(or_constant(given.has_kappa(), given.kappa(), 0), path + ".kappa");
       if (!constant_value(kappa, model_.parameters)) {
-        refuse("{}: the spectral method needs it uniform and steady, so give a constant or a formula of parameters",
-               kappa.label);
+        if (!model_.by_differences) {
+          refuse(
+              "{}: the spectral method needs it uniform and steady, so give a constant or a formula of parameters, "
+              "or {}",
+              kappa.label, kUseDifferences);
+        }
+        field.varying_kappa = free_of_fields(kappa);
+        return {name, kappa.label, Formula::constant(0)};
       }
       return {name, kappa.label,
               replace(replace(formula::parse("a*b", {"a", "b"}), "b", k2), "a", std::get<Formula>(kappa.source))};
@@ -118,14 +141,36 @@ class ModelReader {
     return {name, name, replace(term, "k2", k2)};
   }
 
-  void read_walls(const v1::PhaseField::Field& given, Field& field) {
+  [[nodiscard]] InputField free_of_fields(InputField input) const {
+    const auto* tree = std::get_if<Formula>(&input.source);
+    const auto used = [&](const std::string& name) { return tree->uses(name); };
+    if (tree != nullptr && (tree->random() || std::ranges::any_of(fields_, used)))
+      refuse("{}: may depend only on x, y, z, t and parameters", input.label);
+    return input;
+  }
+
+  void read_any_walls(const v1::PhaseField::Field& given, Field& field) {
+    const std::string path = field.path + ".boundary";
+    for (const auto& [side, boundary] : read_boundaries(given.boundary(), model_.grid, path)) {
+      const std::string name = fmt::format("{}.{}", path, kSideNames.at(side));
+      const InputReader on_side = inputs_.on_side(side);
+      if (boundary->has_value()) {
+        field.wall_values.at(side) = free_of_fields(coefficient(boundary->value(), name + ".value", &on_side));
+      } else if (InputField flux = coefficient(boundary->flux(), name + ".flux", &on_side); !flux.is_zero()) {
+        field.wall_fluxes.at(side) = free_of_fields(std::move(flux));
+      }
+    }
+  }
+
+  void read_spectral_walls(const v1::PhaseField::Field& given, Field& field) {
     const std::string path = field.path + ".boundary";
     for (const SideCondition& condition : read_boundaries(given.boundary(), model_.grid, path)) {
       const std::string side = fmt::format("{}.{}", path, kSideNames.at(condition.side));
       if (condition.given->has_value()) {
         field.wall_values.at(condition.side) = wall_value(condition.given->value(), side + ".value");
       } else if (!wall_value(condition.given->flux(), side + ".flux").is_zero()) {
-        refuse("{}.flux: the spectral method has no other flux than 0; use a source beside the wall", side);
+        refuse("{}.flux: the spectral method has no other flux than 0; use a source beside the wall, or {}", side,
+               kUseDifferences);
       }
     }
     field.basis = fft::basis_of(model_.grid);
@@ -134,8 +179,8 @@ class ModelReader {
       if (low != field.wall_values.at(2 * axis + 1).has_value()) {
         refuse(
             "{0}: the spectral method needs a value on both {1}_low and {1}_high, or on neither; for no flux on one, "
-            "mirror the problem about that side",
-            path, "xyz"[axis]);
+            "mirror the problem about that side, or {2}",
+            path, "xyz"[axis], kUseDifferences);
       }
       if (low) field.basis.at(axis) = fft::Wave::kSine;
     }

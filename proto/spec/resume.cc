@@ -19,6 +19,7 @@ double end_time(const v1::Problem& problem) {
 
 // Without all that cannot change a run up to the time `end`.
 v1::Problem up_to(double end, v1::Problem problem) {
+  const bool steady = !problem.has_time();
   problem.clear_name();
   problem.clear_device();
   problem.clear_check();
@@ -34,6 +35,10 @@ v1::Problem up_to(double end, v1::Problem problem) {
   if (problem.has_euler()) {
     problem.mutable_euler()->clear_tolerance();
     problem.mutable_euler()->clear_max_iterations();
+  }
+  if (problem.has_transport()) {
+    if (steady) problem.mutable_transport()->clear_tolerance();
+    problem.mutable_transport()->clear_max_iterations();
   }
   v1::Output& output = *problem.mutable_output();
   output.clear_keep_checkpoint();
@@ -78,9 +83,10 @@ void expect_later_end(const v1::Job& earlier, const v1::Problem& later) {
 void expect_further_goal(const v1::Job& earlier, const v1::Problem& later) {
   const auto goal_of = [](const v1::Problem& problem) {
     const Model model = interpret(problem).model;
+    if (const auto* transport = std::get_if<transport::Problem>(&model)) return transport->goal;
     return problem.has_euler() ? std::get<euler::Problem>(model).goal : std::get<poisson::Problem>(model).settings.goal;
   };
-  const char* kind = later.has_euler() ? "euler" : "poisson";
+  const std::string kind = kind_of(later);
   const krylov::Goal from = goal_of(earlier.problem());
   const krylov::Goal to = goal_of(later);
   if (to.max_iterations < from.max_iterations)

@@ -16,13 +16,15 @@
 #include "proto/spec/phase_field.h"
 #include "proto/spec/poisson.h"
 #include "proto/spec/reduction.h"
+#include "proto/spec/solidification.h"
+#include "proto/spec/transport.h"
 
 namespace sim::spec {
 namespace {
 
 Spec interpret_kind(const v1::Problem& problem) {
   const bool has_atoms = problem.has_molecular_dynamics();
-  if (!problem.has_euler() && problem.kind_case() != v1::Problem::KIND_NOT_SET) {
+  if (!problem.has_euler() && !problem.has_transport() && problem.kind_case() != v1::Problem::KIND_NOT_SET) {
     if (problem.has_mesh()) refuse("mesh: this kind of problem has {} instead", has_atoms ? "atoms" : "a grid");
     if (problem.has_reduction() && !has_atoms) refuse("reduction: only a problem on a mesh or of atoms has one");
   }
@@ -33,11 +35,13 @@ Spec interpret_kind(const v1::Problem& problem) {
     case v1::Problem::kIncompressibleFlow: return interpret_flow(problem);
     case v1::Problem::kEuler: return interpret_euler(problem);
     case v1::Problem::kMolecularDynamics: return interpret_molecular(problem);
+    case v1::Problem::kSolidification: return interpret_solidification(problem);
+    case v1::Problem::kTransport: return interpret_transport(problem);
     case v1::Problem::KIND_NOT_SET: break;
   }
   refuse(
       "the problem has no kind; add advection {{...}}, phase_field {{...}}, poisson {{...}}, incompressible_flow "
-      "{{...}}, euler {{...}} or molecular_dynamics {{...}}");
+      "{{...}}, euler {{...}}, molecular_dynamics {{...}}, solidification {{...}} or transport {{...}}");
 }
 
 }  // namespace
@@ -162,7 +166,13 @@ v1::Problem with_choices(v1::Problem problem, const Spec& spec) {
       problem.mutable_molecular_dynamics()->set_potential(v1::MolecularDynamics::TRUNCATED);
     note_choices(model->reduction, *problem.mutable_reduction());
   }
+  if (const auto* model = std::get_if<transport::Problem>(&spec.model)) note_choices(*model, problem);
   return problem;
+}
+
+std::string kind_of(const v1::Problem& problem) {
+  const auto* field = v1::Problem::descriptor()->FindFieldByNumber(problem.kind_case());
+  return field != nullptr ? std::string(field->name()) : "";
 }
 
 const char* size_field_of(const v1::Problem& problem) {

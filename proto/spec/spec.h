@@ -11,7 +11,9 @@
 #include "kernels/molecular/problem.h"
 #include "kernels/phase_field/problem.h"
 #include "kernels/poisson/problem.h"
+#include "kernels/solidification/problem.h"
 #include "kernels/solver/output_plan.h"
+#include "kernels/transport/problem.h"
 #include "sim/v1/problem.pb.h"
 
 namespace sim::spec {
@@ -22,7 +24,7 @@ constexpr std::size_t kMaxNameBytes = 200;
 /// One alternative a problem kind. Each comes with make_solver, check_inputs_of, memory_bytes_of, result_shapes_of and
 /// hash.
 using Model = std::variant<advection::Problem, phase_field::Problem, poisson::Problem, flow::Problem, euler::Problem,
-                           molecular::Problem>;
+                           molecular::Problem, solidification::Problem, transport::Problem>;
 
 /// What a problem means, with its defaults filled in.
 struct Spec {
@@ -60,6 +62,9 @@ Spec interpret(const v1::Problem& problem);
 
 /// The problem with what it left open filled in: precision, device, method and longest step.
 v1::Problem with_choices(v1::Problem problem, const Spec& spec);
+
+/// The name of its kind, such as "poisson".
+std::string kind_of(const v1::Problem& problem);
 
 /// The field that decides how large the problem is, such as "grid.cells".
 const char* size_field_of(const v1::Problem& problem);

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "kernels/stencil/plan.h"
+
+namespace sim::stencil {
+
+/// A pass as one CUDA kernel, with a block a tile and the held layers in shared memory. Its one parameter has words of
+/// 8 bytes: nx, ny, nz, the seed, the clock's dials, the address of the arguments, and that of each of the arrays.
+struct CudaSource {
+  static constexpr const char* kName = "stencil";
+  static constexpr int kBlockThreads = 256;
+
+  CudaSource(const Plan& plan, const Pass& pass, Precision precision);
+
+  Extent tile;
+  std::int64_t tiles;
+  std::vector<double> arguments;
+  std::vector<Layer> arrays;
+  std::string text;
+};
+
+}  // namespace sim::stencil

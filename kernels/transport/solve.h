@@ -1,0 +1,154 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <optional>
+#include <variant>
+
+#include "kernels/formula/random.h"
+#include "kernels/krylov/anderson.h"
+#include "kernels/krylov/bicgstab.h"
+#include "kernels/transport/equations.h"
+#include "kernels/transport/system.h"
+
+namespace sim::transport {
+
+/// The squared size of the terms that cancel in a residual.
+struct CancellingTerms {
+  const double* diagonal;
+  const double* phi;
+
+  SIM_INLINE Sums operator()(std::int64_t place) const { return {std::pow(diagonal[place] * phi[place], 2), 0}; }
+};
+
+struct DrawShadow {
+  const int* cell_at;
+  double* shadow;
+
+  SIM_INLINE void operator()(std::int64_t place) const {
+    shadow[place] = formula::RandomStream().uniform(cell_at[place]) - KNOB_S;
+  }
+};
+
+/// Solves the Equations by deferred correction: a Krylov method solves the compact System for their residual, roughly,
+/// and Anderson's acceleration applies that to phi. An iteration is one of the Krylov method. Borrows its arguments.
+template <class Backend>
+class Solve {
+ public:
+  Solve(const Problem& problem, const Domain& domain, Cells<Backend>& cells, Equations<Backend>& equations,
+        System<Backend>& system)
+      : goal_(problem.goal),
+        patience_(200 + static_cast<int>(20 * std::pow(cells.count, 1.0 / domain.mesh.dimensions))),
+        cells_(cells),
+        equations_(equations),
+        system_(system),
+        method_(make_method(problem.method)) {
+    if (!equations.compact()) anderson_.emplace(backend(), cells.count);
+  }
+
+  /// From the present phi, for equations whose b has this norm. One that `must_move` makes at least one correction.
+  void start(double* phi, double b_norm, bool must_move) {
+    constexpr double kNothing = 1e-130;  // whose square leaves room for a tolerance
+    phi_ = phi;
+    b_norm_ = b_norm < kNothing ? 1 : b_norm;
+    if (b_norm < kNothing) backend().for_each(cells_.count, Fill<double>{0, phi});
+    if (anderson_) anderson_->restart();
+    convergence_ = krylov::Convergence(goal_, patience_);
+    const double residual = begin_correction();
+    const bool is_nothing = b_norm < kNothing || residual == 0;
+    convergence_.record(is_nothing ? 0 : must_move ? unproven(residual) : residual, [] { return 0.0; });
+  }
+
+  /// Between corrections, the residual that it records is the Krylov method's own.
+  void iterate() {
+    const double left =
+        std::visit([&](auto& method) { return method.iterate(system_, change_.get(), residuals_.get()); }, method_) /
+        b_norm_;
+    const bool done = left <= std::max(KNOB_ETA(equations_.compact()) * last_residual_,
+                                       KNOB_T * std::min(goal_.tolerance, last_residual_));
+    if (getenv("TRACE") && (done || convergence_.iterations() % atoi(getenv("TRACE")) == 0))
+      printf("%d %g %s\n", convergence_.iterations(), left, done ? "done" : "");
+    convergence_.record(done ? correct() : unproven(left), [this] { return rounding_bound(); });
+    if (getenv("TRACE") && done) printf("   true %g\n", last_residual_);
+    if (convergence_.ended() && !done && std::isfinite(left)) convergence_.amend(correct());
+  }
+
+  [[nodiscard]] const krylov::Convergence& convergence() const { return convergence_; }
+  [[nodiscard]] std::int64_t corrections() const { return corrections_; }
+
+  /// For a solve that has been started, and is going on.
+  void keep(Archive& archive) {
+    const krylov::KeepVector keep_vector = [&](const std::string& name, double* values) {
+      cells_.keep(archive, name, values);
+    };
+    if (archive.restoring()) convergence_ = krylov::Convergence(goal_, patience_);
+    convergence_.keep(archive);
+    archive.keep("solve.last_residual", last_residual_);
+    archive.keep("solve.corrections", corrections_);
+    keep_vector("solve.change", change_.get());
+    keep_vector("solve.residuals", residuals_.get());
+    std::visit([&](auto& method) { method.keep(archive, keep_vector); }, method_);
+    if (anderson_) anderson_->keep(archive, keep_vector);
+  }
+
+ private:
+  using Vector = typename Cells<Backend>::Vector;
+  using AnyMethod = std::variant<krylov::ConjugateGradients<Backend>, krylov::BiCgStab<Backend>>;
+
+  Backend& backend() { return cells_.backend; }
+
+  AnyMethod make_method(Method method) {
+    if (method == Method::kConjugateGradients) return krylov::ConjugateGradients<Backend>(backend(), cells_.count);
+    shadow_ = cells_.new_vector();
+    backend().for_each(cells_.count, DrawShadow{cells_.plan.node_at.get(), shadow_.get()});
+    return krylov::BiCgStab<Backend>(backend(), cells_.count, shadow_.get());
+  }
+
+  // Only the equations' own residual may end a solve.
+  [[nodiscard]] double unproven(double residual) const {
+    return std::max(residual, std::nextafter(goal_.tolerance, 1.0));
+  }
+
+  double begin_correction() {
+    equations_.find_residuals(phi_, residuals_.get());
+    backend().for_each(cells_.count, Fill<double>{0, change_.get()});
+    std::visit([](auto& method) { method.restart(); }, method_);
+    last_residual_ =
+        std::sqrt(backend().reduce(cells_.count, krylov::Dot{residuals_.get(), residuals_.get()}).first) / b_norm_;
+    return last_residual_;
+  }
+
+  double correct() {
+    ++corrections_;
+    if (anderson_ && KNOB_A) {
+      anderson_->correct(phi_, change_.get());
+    } else {
+      backend().for_each(cells_.count, krylov::AddMultiple<double>{KNOB_W, change_.get(), phi_});
+    }
+    return begin_correction();
+  }
+
+  double rounding_bound() {
+    const double terms = std::sqrt(backend().reduce(cells_.count, CancellingTerms{system_.diagonal(), phi_}).first);
+    return 4 * std::numeric_limits<double>::epsilon() * (terms / b_norm_ + 1);
+  }
+
+  krylov::Goal goal_;
+  int patience_;  // long enough for a flow to cross the mesh a cell at a time
+  Cells<Backend>& cells_;
+  Equations<Backend>& equations_;
+  System<Backend>& system_;
+  Vector change_ = cells_.new_vector();
+  Vector residuals_ = cells_.new_vector();
+  Vector shadow_;
+  AnyMethod method_;
+  std::optional<krylov::Anderson<Backend>> anderson_;
+  krylov::Convergence convergence_{goal_};
+  double* phi_ = nullptr;
+  double b_norm_ = 1;
+  double last_residual_ = 0;  // of phi as it is
+  std::int64_t corrections_ = 0;
+};
+
+}  // namespace sim::transport
