@@ -103,7 +103,7 @@ add_library(sim_kernels STATIC
   fft/cpu_fft.cc
   fft/cpu_passes.cc
   flow/solver.cc
-  krylov/anderson.cc
+  krylov/subspace.cc
   krylov/convergence.cc
   molecular/course.cc
   molecular/solver.cc

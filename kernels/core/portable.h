@@ -12,6 +12,9 @@
 #define SIM_INLINE [[gnu::always_inline]] inline
 #endif
 
+// After a lambda's parameters, where a call would keep its loop from being SIMD.
+#define SIM_INLINED __attribute__((always_inline))
+
 #ifdef __CUDA_ARCH__
 #define SIM_UNROLL _Pragma("unroll")
 #elif defined(__CUDACC__)

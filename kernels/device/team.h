@@ -31,21 +31,22 @@ struct Team {
 #endif
   }
 
-  /// The same for `body(x, y)` over a rectangle. On the CPU a row is a SIMD loop, so no call may read what one writes.
-  template <int kWidth, int kHeight, class Body>
-  SIM_INLINE void for_each_in(int width, int height, const Body& body) const {
+  /// The same for `rows(y)(x)` over a rectangle. On the CPU a row is a SIMD loop, so no call may read what one writes.
+  template <int kWidth, int kHeight, class Rows>
+  SIM_INLINE void for_each_in(int width, int height, const Rows& rows) const {
 #ifdef __CUDA_ARCH__
 #pragma unroll 4
     for (int i = static_cast<int>(threadIdx.x); i < kWidth * kHeight; i += static_cast<int>(blockDim.x)) {
-      if (i % kWidth < width && i / kWidth < height) body(i % kWidth, i / kWidth);
+      if (i % kWidth < width && i / kWidth < height) rows(i / kWidth)(i % kWidth);
     }
     __syncthreads();
 #else
     for (int y = 0; y < height; ++y) {
+      const auto body = rows(y);
 #ifndef __CUDACC__
 #pragma omp simd
 #endif
-      for (int x = 0; x < width; ++x) body(x, y);
+      for (int x = 0; x < width; ++x) body(x);
     }
 #endif
   }

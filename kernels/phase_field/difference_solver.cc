@@ -167,7 +167,7 @@ class DifferenceSolver final : public SteppedSolver {
   std::int64_t compiled_before_ = kernels_compiled();
   const Problem problem_;
   Precision precision_;
-  Differences equations_{problem_};
+  Differences equations_{problem_, precision_};
   std::vector<Expr> values_ = equations_.terms.values();
   std::vector<Expr> decay_rates_ = decay_rates(problem_, graph(), equations_.terms);
   std::unique_ptr<stencil::Machine> machine_;

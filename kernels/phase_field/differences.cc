@@ -16,21 +16,23 @@ using BySide = std::array<Expr, 6>;
 // One field's equation.
 class FieldStencils {
  public:
-  FieldStencils(const Problem& problem, std::size_t index, Differences& all, Expr mask)
+  FieldStencils(const Problem& problem, std::size_t index, Differences& all, Expr mask, Precision precision)
       : plan_(all.plan),
         field_(problem.fields[index]),
         local_(all.terms.fields[index]),
         values_(all.terms.values()),
         mask_(mask),
+        in_float32_(precision == Precision::kFloat32),
         linear_(linear_polynomial(field_, local_, problem, plan_.graph())) {}
 
   [[nodiscard]] Expr next() {
-    Expr rate = (field_.conserved ? diffusion() : relaxation()) + local_.source;
+    Expr rate = (field_.conserved ? 0 : relaxation()) + local_.source;
     for (int side = 0; side < 2 * plan_.grid().dimensions; ++side) {
       if (field_.wall_fluxes.at(side))
         rate += choose(plan_.at_wall(side), per_length(side / 2) * local_.wall_fluxes.at(side), 0);
     }
-    return choose(0 < mask_, local_.value + plan_.length() * rate, local_.value);
+    const Expr change = (field_.conserved ? exchange() : 0) + plan_.length() * rate;
+    return choose(0 < mask_, local_.value + change, local_.value);
   }
 
   // u L u / 2, summed by parts.
@@ -62,35 +64,53 @@ class FieldStencils {
 
   Expr relaxation() { return -local_.mobility * potential() + noise(local_.mobility * local_.noise, white_noise(0)); }
 
-  Expr diffusion() {
+  // What a step brings a conserved field.
+  Expr exchange() {
     BySide on_walls;
     for (std::size_t side = 0; side < on_walls.size(); ++side)
       on_walls.at(side) = local_.wall_slopes.at(side) + linear_[0] * local_.wall_values.at(side);
-    const Expr drift = divergence(local_.mobility, potential(), on_walls);
-    if (local_.noise.is(0)) return drift;
-    // A face takes its number from the cell below it.
-    return drift + over_axes(1, [&](int side) {
-             const Expr drawn = plan_.hold(white_noise(side / 2));
-             const Expr temperature = (plan_.hold(local_.noise) + plan_.beside(local_.noise, side)) / 2;
-             return through(side,
-                            noise(on_face(local_.mobility, side) * temperature,
-                                  side % 2 == 1 ? drawn : -plan_.beside(drawn, side)),
-                            noise(2 * local_.mobility * local_.noise, white_noise(3 + side)));
-           });
+    const Expr mu = plan_.hold(potential());
+    return over_axes(0, [&](int side) {
+      const auto [uniform, varying] = split(local_.mobility);
+      const Expr over_step = plan_.length() * per_length(side / 2);
+      Expr gain = over_step * (uniform * per_length(side / 2)) * pull(varying, mu, on_walls, side);
+      if (!local_.noise.is(0)) gain += over_step * noise_through(side);
+      return in_float32_ ? rounded_alike(gain, side) : gain;
+    });
+  }
+
+  // A face takes its number from the cell below it.
+  Expr noise_through(int side) {
+    const Expr drawn = plan_.hold(white_noise(side / 2));
+    const Expr temperature = (plan_.hold(local_.noise) + plan_.beside(local_.noise, side)) / 2;
+    return through(
+        side, noise(on_face(local_.mobility, side) * temperature, side % 2 == 1 ? drawn : -plan_.beside(drawn, side)),
+        noise(2 * local_.mobility * local_.noise, white_noise(3 + side)));
+  }
+
+  // To a number that both cells can add exactly. Left to each cell, the rounding of small changes would drain the
+  // field.
+  Expr rounded_alike(Expr gain, int side) {
+    const Expr size = magnitude(local_.value) + magnitude(plan_.beside(local_.value, side));
+    return side % 2 == 1 ? (size + gain) - size : size - (size - gain);
+  }
+
+  // Into a uniform factor and one that varies, of which one is 1.
+  static std::pair<Expr, Expr> split(Expr coefficient) {
+    return coefficient.term().by_cell ? std::pair(Expr(1), coefficient) : std::pair(coefficient, Expr(1));
+  }
+
+  // The weight times the rise of a value across a side.
+  Expr pull(Expr weight, Expr value, const BySide& on_walls, int side) {
+    const Expr own = plan_.hold(value);
+    return through(side, on_face(weight, side) * (plan_.beside(own, side) - own),
+                   weight * (2 * (on_walls.at(side) - own)));
   }
 
   // div(coefficient grad value)
   Expr divergence(Expr coefficient, Expr value, const BySide& on_walls) {
-    const bool uniform = !coefficient.term().by_cell;
-    const Expr own = plan_.hold(value);
-    const Expr weight = uniform ? 1 : coefficient;
-    return over_axes(
-        2,
-        [&](int side) {
-          return through(side, on_face(weight, side) * (plan_.beside(own, side) - own),
-                         weight * (2 * (on_walls.at(side) - own)));
-        },
-        uniform ? coefficient : 1);
+    const std::pair<Expr, Expr> factors = split(coefficient);
+    return over_axes(2, [&](int side) { return pull(factors.second, value, on_walls, side); }, factors.first);
   }
 
   // The harmonic mean is right between materials, and makes a cell of 0 an insulator. It would pin an interface whose
@@ -117,7 +137,7 @@ class FieldStencils {
     Expr sum = 0;
     for (int axis = 0; axis < plan_.grid().dimensions; ++axis) {
       if (plan_.grid().cells.at(axis) == 1 && !field_.has_value_on(axis)) continue;
-      const Expr scale = power == 1 ? per_length(axis) : square(per_length(axis));
+      const Expr scale = apply(pointwise::Operation::kPower, per_length(axis), power);
       sum += factor * scale * (term(2 * axis) + term(2 * axis + 1));
     }
     return sum;
@@ -143,6 +163,7 @@ class FieldStencils {
   const LocalField& local_;
   std::vector<Expr> values_;
   Expr mask_;
+  bool in_float32_;
   Polynomial linear_;
 };
 
@@ -156,7 +177,7 @@ bool is_fed(const Field& field, const LocalField& local) {
 
 }  // namespace
 
-Differences::Differences(const Problem& problem) : plan(problem.grid, problem.seed) {
+Differences::Differences(const Problem& problem, Precision precision) : plan(problem.grid, problem.seed) {
   Leaves leaves{.position = {},
                 .time = plan.time(),
                 .step = plan.step(),
@@ -174,7 +195,7 @@ Differences::Differences(const Problem& problem) : plan(problem.grid, problem.se
   sensitivity = magnitude(terms.energy);
   lowers_energy = !energy.term().by_dial;
   for (std::size_t index = 0; const LocalField& local : terms.fields) {
-    FieldStencils stencils(problem, index, *this, domain);
+    FieldStencils stencils(problem, index, *this, domain, precision);
     next.push_back(stencils.next());
     energy += stencils.linear_energy();
     sensitivity += magnitude(local.value * local.slope) + magnitude(stencils.linear_energy());

@@ -44,12 +44,12 @@ struct Around {
   }
 
   [[nodiscard]] SIM_INLINE Real laplacian() const {
-    const auto rise = [this](Real value) { return value - own; };
+    const auto rise = [this](Real value) SIM_INLINED { return value - own; };
     return (4 * over_sides(rise) + over_corners(rise)) * Real{1.0 / 6};
   }
   /// The density whose variation is that Laplacian.
   [[nodiscard]] SIM_INLINE Real squared_gradient() const {
-    const auto squared = [this](Real value) { return (value - own) * (value - own); };
+    const auto squared = [this](Real value) SIM_INLINED { return (value - own) * (value - own); };
     return (4 * over_sides(squared) + over_corners(squared)) * Real{1.0 / 12};
   }
   [[nodiscard]] SIM_INLINE Real along_x() const {
@@ -65,13 +65,13 @@ template <class Real>
 SIM_INLINE Pair<Real> direction_of(Real angle) {
   const Real small = angle / 16;
   Pair<Real> sum{1, 1};
-  unrolled<5>([&](int term) {
+  unrolled<5>([&](int term) SIM_INLINED {
     const int order = 10 - 2 * term;
     sum = {1 - small * small * sum.x * static_cast<Real>(1.0 / (order * (order - 1))),
            1 - small * small * sum.y * static_cast<Real>(1.0 / (order * (order + 1)))};
   });
   sum.y *= small;
-  unrolled<4>([&](int /*doubling*/) { sum = sum * sum; });
+  unrolled<4>([&](int /*doubling*/) SIM_INLINED { sum = sum * sum; });
   return sum;
 }
 
@@ -101,7 +101,7 @@ struct Model {
     const Real angle = std::numbers::pi_v<Real> * (1 - greater(degrees, Real{0}) * symmetry * Real{1.0 / 180});
     Pair<Real> turned = direction_of(angle);  // minus the conjugate of the grain's direction, to the power `symmetry`
     static_assert(kMaxSymmetry < 16);
-    unrolled<4>([&](int bit) {
+    unrolled<4>([&](int bit) SIM_INLINED {
       const bool set = (symmetry >> bit & 1) != 0;
       turned = turned * Pair<Real>{set ? power.x : 1, set ? power.y : 0};
       power = power * power;
@@ -112,7 +112,7 @@ struct Model {
   /// How much of a grain boundary lies along the cell: 1 for a straight one. The weights make its length the same along
   /// an axis and a diagonal.
   [[nodiscard]] SIM_INLINE Real boundary_share(const Around<Real>& degrees) const {
-    const auto misfit = [&](Real other) {
+    const auto misfit = [&](Real other) SIM_INLINED {
       const Real apart = std::abs(other - degrees.own);
       return lesser(greater(lesser(apart, period - apart), Real{0}), kFullMisorientation);
     };
@@ -148,7 +148,7 @@ template <class Real>
 SIM_INLINE Real inherited(const Around<Real>& phase, const Around<Real>& degrees) {
   Real highest = phase.own;
   Real chosen = degrees.own;
-  const auto consider = [&](Real value, Real its_degrees) {
+  const auto consider = [&](Real value, Real its_degrees) SIM_INLINED {
     chosen = value > highest ? its_degrees : chosen;
     highest = greater(value, highest);
   };

@@ -40,12 +40,15 @@ class Step {
     Tile tile{index % plane_.tiles_across() * Plane::kWidth, index / plane_.tiles_across() * Plane::kHeight};
     tile.width = lesser_of(Plane::kWidth, plane_.nx - tile.x);
     tile.height = lesser_of(Plane::kHeight, plane_.ny - tile.y);
-    tile.inside =
-        tile.x >= 2 && tile.y >= 2 && tile.x + tile.width + 2 <= plane_.nx && tile.y + tile.height + 2 <= plane_.ny;
-    tile.inside ? conduct<true>(team, tile) : conduct<false>(team, tile);
+    Scratch& scratch = *reinterpret_cast<Scratch*>(team.scratch);
+    if (tile.x > 0 && tile.y > 0 && tile.x + tile.width < plane_.nx && tile.y + tile.height < plane_.ny) {
+      conduct(team, tile, from_.temperature + start_of(tile), plane_.nx);
+    } else {
+      load<1>(team, tile, from_.temperature, scratch.flux_x.data());
+      conduct(team, tile, &scratch.flux_x[kRow + 1], kRow);
+    }
     if (!is_near_a_crystal(team, tile)) return;
 
-    Scratch& scratch = *reinterpret_cast<Scratch*>(team.scratch);
     load<2>(team, tile, from_.phase, scratch.phase.data());
     load<1>(team, tile, from_.orientation, scratch.degrees.data());
     find_fluxes(team, tile, scratch);
@@ -64,7 +67,6 @@ class Step {
     int y;
     int width = 0;
     int height = 0;
-    bool inside = false;  // whether its halo lies within the grid
   };
 
   // The phase has a halo of two cells, and the others of one.
@@ -81,38 +83,35 @@ class Step {
 
   SIM_INLINE static int lesser_of(int a, int b) { return a < b ? a : b; }
 
+  template <class Body>
+  SIM_INLINE static auto by_rows(const Body& body) {
+    return [&body](int y) SIM_INLINED { return [&body, y](int x) SIM_INLINED { body(x, y); }; };
+  }
+
   [[nodiscard]] SIM_INLINE std::int64_t start_of(Tile tile) const { return std::int64_t{tile.y} * plane_.nx + tile.x; }
 
-  template <bool kInside>
-  SIM_INLINE void conduct(Team team, Tile tile) const {
-    const Step self = *this;
-    const auto strip = [&self, tile](int column, int index) {
-      const int x = tile.x + column;
-      const int y = tile.y + index * kStrip;
-      const std::int64_t nx = self.plane_.nx;
-      const int left = kInside ? x - 1 : self.plane_.column(x - 1);
-      const int right = kInside ? x + 1 : self.plane_.column(x + 1);
-      std::array<Real, std::size_t{3} * (kStrip + 2)> values;
-      unrolled<kStrip + 2>([&](int row) {
-        const Real* line = self.from_.temperature + (kInside ? y + row - 1 : self.plane_.row(y + row - 1)) * nx;
-        values[3 * row] = line[left];
-        values[3 * row + 1] = line[x];
-        values[3 * row + 2] = line[right];
-      });
-      unrolled<kStrip>([&](int row) {
-        const auto around = Around<Real>::of(&values[3 * row + 4], 3);
-        if (kInside || y + row < self.plane_.ny)
-          self.to_.temperature[(y + row) * nx + x] =
-              around.own + (self.conduction_ * around.laplacian() - self.cooling_);
-      });
+  // From the tile's first cell, in rows of so many values.
+  SIM_INLINE void conduct(Team team, Tile tile, const Real* from, std::int64_t stride) const {
+    const auto strip = [=, to = to_.temperature + start_of(tile), nx = std::int64_t{plane_.nx},
+                        conduction = conduction_, cooling = cooling_](int index) SIM_INLINED {
+      return [=, top = index * kStrip](int x) SIM_INLINED {
+        std::array<Real, std::size_t{3} * (kStrip + 2)> values;
+        unrolled<3 * (kStrip + 2)>(
+            [&](int at) SIM_INLINED { values[at] = from[(top + at / 3 - 1) * stride + x + at % 3 - 1]; });
+        unrolled<kStrip>([&](int row) SIM_INLINED {
+          const auto around = Around<Real>::of(&values[3 * row + 4], 3);
+          if (top + row < tile.height)
+            to[(top + row) * nx + x] = around.own + (conduction * around.laplacian() - cooling);
+        });
+      };
     };
     team.for_each_in<Plane::kWidth, Plane::kHeight / kStrip>(tile.width, divide_up(tile.height, kStrip), strip);
   }
 
   // A neighbour may note itself touched meanwhile. That only adds work whose result is the same.
   [[nodiscard]] SIM_INLINE bool is_near_a_crystal(Team team, Tile tile) const {
-    return team.any(25, [&](int index) {
-      const auto offset = [](int place, int side) { return place <= 2 ? place - 2 : side + place - 3; };
+    return team.any(25, [&](int index) SIM_INLINED {
+      const auto offset = [](int place, int side) SIM_INLINED { return place <= 2 ? place - 2 : side + place - 3; };
       return read_atomically(plane_.untouched_at(tile.x + offset(index % 5, tile.width),
                                                  tile.y + offset(index / 5, tile.height))) == 0;
     });
@@ -121,16 +120,16 @@ class Step {
   template <int kHalo>
   SIM_INLINE void load(Team team, Tile tile, const Real* from, Real* to) const {
     constexpr int kColumns = Plane::kWidth + 2 * kHalo;
-    const auto fill = [&](const auto& value_at) {
-      team.for_each_in<kColumns, Plane::kHeight + 2 * kHalo>(
-          tile.width + 2 * kHalo, tile.height + 2 * kHalo,
-          [&](int x, int y) { to[y * kColumns + x] = value_at(x - kHalo, y - kHalo); });
-    };
-    if (tile.inside) {
-      fill([start = from + start_of(tile), nx = std::int64_t{plane_.nx}](int x, int y) { return start[y * nx + x]; });
-    } else {
-      fill([&](int x, int y) { return from[plane_.cell(tile.x + x, tile.y + y)]; });
-    }
+    team.for_each_in<Plane::kWidth, Plane::kHeight + 2 * kHalo>(
+        tile.width, tile.height + 2 * kHalo, [&](int y) SIM_INLINED {
+          return [line = from + plane_.cell(tile.x, tile.y + y - kHalo), row = to + y * kColumns + kHalo](int x)
+                     SIM_INLINED { row[x] = line[x]; };
+        });
+    team.for_each(2 * kHalo * (tile.height + 2 * kHalo), [&](int index) SIM_INLINED {
+      const int x = index % (2 * kHalo) + (index % (2 * kHalo) < kHalo ? 0 : tile.width);
+      const int y = index / (2 * kHalo);
+      to[y * kColumns + x] = from[plane_.cell(tile.x + x - kHalo, tile.y + y - kHalo)];
+    });
   }
 
   // What anisotropy adds to the gradient's flux. Beyond a wall, a grain is its own mirror image.
@@ -140,7 +139,7 @@ class Step {
     const int first_y = plane_.periodic[1] ? -1 : 1 - tile.y;
     const int last_x = plane_.periodic[0] ? kRow : plane_.nx - tile.x;
     const int last_y = plane_.periodic[1] ? kRow : plane_.ny - tile.y;
-    team.for_each_in<kRow, Plane::kHeight + 2>(tile.width + 2, tile.height + 2, [&](int x, int y) {
+    const auto find = [&](int x, int y) SIM_INLINED {
       const auto phase = Around<Real>::of(&scratch.phase[(y + 1) * kWideRow + x + 1], kWideRow);
       const Pair<Real> gradient{phase.along_x(), phase.along_y()};
       const Pair<Real> sign{(x < first_x) != (x > last_x) ? Real{-1} : Real{1},
@@ -151,12 +150,13 @@ class Step {
       scratch.flux_x[at] = flux.x;
       scratch.flux_y[at] = flux.y;
       scratch.squared_factor[at] = factor * factor;
-    });
+    };
+    team.for_each_in<kRow, Plane::kHeight + 2>(tile.width + 2, tile.height + 2, by_rows(find));
   }
 
   SIM_INLINE void grow(Team team, Tile tile, const Scratch& scratch) const {
     const Step self = *this;
-    team.for_each_in<Plane::kWidth, Plane::kHeight>(tile.width, tile.height, [&](int x, int y) {
+    const auto advance = [&](int x, int y) SIM_INLINED {
       const int at = (y + 1) * kRow + x + 1;
       const std::int64_t cell = self.start_of(tile) + std::int64_t{y} * self.plane_.nx + x;
       const auto phase = Around<Real>::of(&scratch.phase[(y + 2) * kWideRow + x + 2], kWideRow);
@@ -170,12 +170,13 @@ class Step {
       self.to_.phase[cell] = next;
       self.to_.temperature[cell] += (next - phase.own) / 2;
       self.to_.orientation[cell] = inherited(phase, degrees);
-    });
+    };
+    team.for_each_in<Plane::kWidth, Plane::kHeight>(tile.width, tile.height, by_rows(advance));
   }
 
   // Only where it matters, as random numbers cost more than all the rest.
   SIM_INLINE void shake(Team team, Tile tile, const Scratch& scratch) const {
-    team.for_each(tile.width * tile.height, [&](int index) {
+    team.for_each(tile.width * tile.height, [&](int index) SIM_INLINED {
       const int x = index % tile.width;
       const int y = index / tile.width;
       const Real phase = scratch.phase[(y + 2) * kWideRow + x + 2];
@@ -191,7 +192,7 @@ class Step {
   SIM_INLINE void note_if_touched(Team team, Tile tile) const {
     int& untouched = plane_.untouched_at(tile.x, tile.y);
     if (read_atomically(untouched) == 0) return;
-    const bool touched = team.any(tile.width * tile.height, [&](int index) {
+    const bool touched = team.any(tile.width * tile.height, [&](int index) SIM_INLINED {
       return to_.phase[start_of(tile) + std::int64_t{index / tile.width} * plane_.nx + index % tile.width] != -1;
     });
     if (touched) lower_atomically(untouched, 0);

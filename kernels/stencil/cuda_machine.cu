@@ -14,17 +14,17 @@ Launch<Real> prepare_pass(CudaBackend& backend, const Plan& plan, const Pass& pa
   // Unfused, so that a cell has the same bits in the code for inner tiles as in that for the sides.
   const auto code = load_kernel(source.text, CudaSource::kName, Contraction::kNone);
   const std::shared_ptr<double[]> arguments = to_device(backend, source.arguments);
-  return [&plan, code, arguments, layers = source.arrays, tiles = source.tiles, words = std::vector<std::uint64_t>()](
-             const Arrays<Real>& arrays, const Clock& clock) mutable {
+  return [&plan, code, arguments, layers = source.arrays, blocks = source.blocks, threads = source.threads,
+          words = std::vector<std::uint64_t>()](const Arrays<Real>& arrays, const Clock& clock) mutable {
     words.assign(plan.grid().cells.begin(), plan.grid().cells.end());
     words.push_back(plan.seed());
     for (const double dial : clock.dials()) words.push_back(std::bit_cast<std::uint64_t>(dial));
     words.push_back(std::bit_cast<std::uint64_t>(arguments.get()));
     for (const Layer& layer : layers) words.push_back(std::bit_cast<std::uint64_t>(arrays.of(layer)));
     void* parameter = words.data();
-    check_cuda(cudaLaunchKernel(static_cast<const void*>(code.get()), static_cast<unsigned>(tiles),
-                                CudaSource::kBlockThreads, &parameter, 0, CudaBackend::stream()),
-               "launch a stencil");
+    check_cuda(
+        cudaLaunchKernel(static_cast<const void*>(code.get()), blocks, threads, &parameter, 0, CudaBackend::stream()),
+        "launch a stencil");
   };
 }
 

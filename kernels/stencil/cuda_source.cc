@@ -1,6 +1,6 @@
 #include "kernels/stencil/cuda_source.h"
 
-#include <fmt/ranges.h>
+#include <fmt/args.h>
 
 #include <algorithm>
 
@@ -11,9 +11,9 @@ namespace sim::stencil {
 namespace {
 
 constexpr std::int64_t kTilesToFillACard = 512;
-constexpr std::size_t kMostTermsToUnroll = 120;
+constexpr std::size_t kMostTermsToUnroll = 150;
 
-// Most tiles are far from any side. Their copy of the code has no walls, and finds a neighbour by an addition.
+// Most boxes are far from any side. Their copy of the code has no walls, and finds a neighbour by an addition.
 constexpr const char* kFrame = R"(using Real = {real};
 using Index = {index};
 struct Pack {{ Real at[1]; }};
@@ -26,86 +26,138 @@ struct Parameters {{
   const double* arguments;
   Real* arrays[{arrays}];
 }};
-template <bool kInside, bool kPeriodic>
+template <bool kInside, bool kPeriodic, int kFolds>
 __device__ __forceinline__ int image(int position, int cells) {{
-  while (!kInside && (position < 0 || position >= cells)) {{
-    if (kPeriodic) position += position < 0 ? cells : -cells;
-    else position = position < 0 ? -1 - position : cells - 1 - (position - cells);
+  if (kInside) return position;
+  for (int fold = 0; fold < kFolds; ++fold) {{
+    const int below = kPeriodic ? position + cells : -1 - position;
+    const int above = kPeriodic ? position - cells : cells - 1 - (position - cells);
+    position = position < 0 ? below : position >= cells ? above : position;
   }}
-  return position;
+  return min(max(position, 0), cells - 1);
 }}
 {functions}
 template <bool kInside>
-__device__ __forceinline__ void run_tile(const Parameters& p, Real* shared, int x0, int y0, int z0) {{
+__device__ __forceinline__ void run_box(const Parameters& p, Real* shared, int x0, int y0, int z0) {{
   const int nx = p.cells[0], ny = p.cells[1], nz = p.cells[2];
   const unsigned long long seed = p.seed;
+  const int i0 = threadIdx.x % {team_x} * {run_x}, j0 = threadIdx.x / {team_x} % {team_y} * {run_y};
+  const int k0 = threadIdx.x / ({team_x} * {team_y}) % {team_z} * {run_z};
 {stages}}}
 extern "C" __global__ void __launch_bounds__({threads}) {name}(const __grid_constant__ Parameters p) {{
   __shared__ Real shared[{shared}];
   const int nx = p.cells[0], ny = p.cells[1], nz = p.cells[2];
-  const unsigned across = (nx - 1) / {tx} + 1, down = (ny - 1) / {ty} + 1;
-  const int x0 = blockIdx.x % across * {tx}, y0 = blockIdx.x / across % down * {ty}, z0 = blockIdx.x / across / down * {tz};
-  if (x0 >= {hx} && x0 + {tx} + {hx} <= nx && y0 >= {hy} && y0 + {ty} + {hy} <= ny && z0 >= {hz} && z0 + {tz} + {hz} <= nz)
-    run_tile<true>(p, shared, x0, y0, z0);
+  const unsigned across = (nx - 1) / {tile_x} + 1, down = (ny - 1) / {tile_y} + 1;
+  const int x0 = int(blockIdx.x % across) * {tile_x} - {margin_x};
+  const int y0 = int(blockIdx.x / across % down) * {tile_y} - {margin_y};
+  const int z0 = int(blockIdx.x / across / down) * {tile_z} - {margin_z};
+  const auto within = [](int first, int side, int cells) {{ return side == 1 || (first > 0 && first + side < cells); }};
+  if (within(x0, {box_x}, nx) && within(y0, {box_y}, ny) && within(z0, {box_z}, nz))
+    run_box<true>(p, shared, x0, y0, z0);
   else
-    run_tile<false>(p, shared, x0, y0, z0);
+    run_box<false>(p, shared, x0, y0, z0);
 }}
 )";
 
-// A thread past the end does the last cell again, so that no branch keeps the loads of its turns apart.
+// Every stage covers the whole box, though its rim is then of no use: without branches, a thread has all its loads
+// under way at once, and keeps the neighbours along its run in registers.
 constexpr const char* kStage = R"({{
   const double* arguments = p.arguments + {first_argument};
-{uniform}#pragma unroll(kInside ? {unroll} : 1)
-  for (int turn = 0; turn < {turns}; ++turn) {{
-  const unsigned index = threadIdx.x % {threads} + turn * {threads}, place = min(index, {count} - 1u);
-  const int i = int(place % {wx}) - {hx}, j = int(place / {wx} % {wy}) - {hy}, k = int(place / ({wx} * {wy})) - {hz};
-  if (!kInside && (x0 + i >= nx + {hx} || y0 + j >= ny + {hy} || z0 + k >= nz + {hz})) continue;
-  const auto x = [&](int step) {{ return image<kInside, {px}>(x0 + i + step, nx); }};
-  const auto y = [&](int step) {{ return image<kInside, {py}>(y0 + j + step, ny); }};
-  const auto z = [&](int step) {{ return image<kInside, {pz}>(z0 + k + step, nz); }};
+{uniform}#pragma unroll {unroll}
+  for (int turn = 0; turn < {run_x} * {run_y} * {run_z}; ++turn) {{
+  const int i = i0, j = j0 + turn % {run_y}, k = k0 + turn / {run_y};
+  const auto x = [&](int step) {{ return image<kInside, {periodic_x}, {folds}>(x0 + i + step, nx); }};
+  const auto y = [&](int step) {{ return image<kInside, {periodic_y}, {folds}>(y0 + j + step, ny); }};
+  const auto z = [&](int step) {{ return image<kInside, {periodic_z}, {folds}>(z0 + k + step, nz); }};
   const Index cell = (Index(z(0)) * ny + y(0)) * nx + x(0);
-{loads}{body}  if (index < {count}) {{
-{stores}  }}
-  }}
+  const bool in_tile = unsigned(i - {margin_x}) < {tile_x} && unsigned(j - {margin_y}) < {tile_y} &&
+      unsigned(k - {margin_z}) < {tile_z} && (kInside || (x0 + i < nx && y0 + j < ny && z0 + k < nz));
+{loads}{body}{stores}  }}
 }}
 __syncthreads();
 )";
 
-Extent halo_on(const Grid& grid, int reach) {
-  const auto along = [&](int axis) { return grid.cells.at(axis) > 1 ? reach : 0; };
-  return {along(0), along(1), along(2)};
-}
+// A block computes a box: its tile, and the margin in which the held layers are needed too. Each thread has a run of
+// cells along the last axis.
+struct BlockShape {
+  Extent team{1, 1, 1};
+  Extent run{1, 1, 1};
+  Extent box{1, 1, 1};
+  Extent margin{};
+  Extent tile{1, 1, 1};
 
-Extent widened(const Extent& tile, const Extent& halo) {
-  return {tile[0] + 2 * halo[0], tile[1] + 2 * halo[1], tile[2] + 2 * halo[2]};
-}
-
-std::int64_t tiles_in(const Grid& grid, const Extent& tile) {
-  const auto along = [&](int axis) { return (grid.cells.at(axis) - 1) / tile.at(axis) + 1; };
-  return count_of({along(0), along(1), along(2)});
-}
-
-// The largest that fits, and leaves enough of them.
-Extent choose_tile(const Grid& grid, const Pass& pass, Precision precision) {
-  const auto axes = std::ranges::count_if(grid.cells, [](int cells) { return cells > 1; });
-  const std::vector<Extent> choices = axes == 3   ? std::vector<Extent>{{32, 8, 8}, {32, 8, 4}, {16, 4, 4}, {8, 4, 4}}
-                                      : axes == 2 ? std::vector<Extent>{{64, 32, 1}, {32, 16, 1}, {16, 12, 1}}
-                                                  : std::vector<Extent>{{1024, 1, 1}, {192, 1, 1}};
-  Extent tile{};
-  for (const Extent& sides : choices) {
-    for (int axis = 0, used = 0; axis < 3; ++axis) tile.at(axis) = grid.cells.at(axis) > 1 ? sides.at(used++) : 1;
-    const std::int64_t held =
-        count_of(widened(tile, halo_on(grid, pass.reach() - 1))) * pass.count_of(Layer::Kind::kHeld);
-    const bool small = count_of(tile) <= CudaSource::kBlockThreads;
-    if (held * value_bytes(precision) <= kTeamScratchBytes && (small || tiles_in(grid, tile) >= kTilesToFillACard))
-      break;
+  // Of the lengths for the grid's axes of more than one cell.
+  BlockShape(const Grid& grid, int reach, const Extent& threads, int run_length) {
+    const auto axes = std::ranges::count_if(grid.cells, [](int cells) { return cells > 1; });
+    for (int axis = 0, used = 0; axis < 3; ++axis) {
+      if (grid.cells.at(axis) == 1) continue;
+      team.at(axis) = threads.at(used++);
+      if (used == axes && axes > 1) run.at(axis) = run_length;
+      box.at(axis) = team.at(axis) * run.at(axis);
+      margin.at(axis) = reach - 1;
+      tile.at(axis) = box.at(axis) - 2 * margin.at(axis);
+    }
   }
-  return tile;
+
+  // Room around each plane, for what the rim reads.
+  [[nodiscard]] std::int64_t slack() const {
+    return count_of(box) / (box[2] > 1 ? box[2] : box[1] > 1 ? box[1] : box[0]);
+  }
+  [[nodiscard]] std::int64_t shared_values(int planes) const { return planes * (count_of(box) + slack()) + slack(); }
+
+  [[nodiscard]] std::int64_t tiles_in(const Grid& grid) const {
+    const auto along = [&](int axis) { return (grid.cells.at(axis) - 1) / tile.at(axis) + 1; };
+    return count_of({along(0), along(1), along(2)});
+  }
+};
+
+// The largest that fits, and leaves enough tiles or is a short run anyway.
+BlockShape choose_shape(const Grid& grid, const Pass& pass, Precision precision) {
+  using Choices = std::vector<std::pair<Extent, int>>;
+  const auto axes = std::ranges::count_if(grid.cells, [](int cells) { return cells > 1; });
+  const Choices choices = axes == 3   ? Choices{{{32, 8, 1}, 16}, {{32, 8, 1}, 10}, {{16, 16, 1}, 6}, {{8, 8, 1}, 6}}
+                          : axes == 2 ? Choices{{{64, 4, 1}, 8}, {{64, 4, 1}, 4}, {{32, 8, 1}, 2}}
+                                      : Choices{{{256, 1, 1}, 1}};
+  constexpr std::int64_t kSmallBox = 1536;
+  for (const auto& [threads, run] : choices) {
+    const BlockShape shape(grid, pass.reach(), threads, run);
+    const bool fits =
+        shape.shared_values(pass.count_of(Layer::Kind::kHeld)) * value_bytes(precision) <= kTeamScratchBytes;
+    if (fits && (shape.tiles_in(grid) >= kTilesToFillACard || (axes == 3 && count_of(shape.box) <= kSmallBox)))
+      return shape;
+  }
+  return {grid, pass.reach(), choices.back().first, choices.back().second};
+}
+
+using Arguments = fmt::dynamic_format_arg_store<fmt::format_context>;
+
+// What both texts may use.
+Arguments arguments_for(const Grid& grid, const BlockShape& shape) {
+  Arguments arguments;
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto add = [&](const char* name, int value) {
+      arguments.push_back(fmt::arg(fmt::format("{}_{}", name, "xyz"[axis]).c_str(), value));
+    };
+    add("team", shape.team.at(axis));
+    add("run", shape.run.at(axis));
+    add("box", shape.box.at(axis));
+    add("margin", shape.margin.at(axis));
+    add("tile", shape.tile.at(axis));
+    add("periodic", static_cast<int>(grid.periodic.at(axis)));
+  }
+  return arguments;
+}
+
+template <class... Named>
+std::string fill_in(const char* text, Arguments arguments, const Named&... more) {
+  (arguments.push_back(more), ...);
+  return fmt::vformat(text, arguments);
 }
 
 class StageWriter {
  public:
-  StageWriter(const Plan& plan, const Pass& pass, CudaSource& source) : plan_(plan), pass_(pass), source_(source) {
+  StageWriter(const Plan& plan, const Pass& pass, const BlockShape& shape, CudaSource& source)
+      : plan_(plan), pass_(pass), shape_(shape), source_(source) {
     int held = 0;
     for (const auto& [id, layer] : pass.layers) {
       if (layer.kind == Layer::Kind::kHeld) places_[id] = held++;
@@ -115,9 +167,7 @@ class StageWriter {
     }
   }
 
-  [[nodiscard]] std::int64_t shared_values() const { return count_of(plane_) * pass_.count_of(Layer::Kind::kHeld); }
-
-  std::string write(const pointwise::Kernel& kernel, Precision precision, int reach) {
+  std::string write(const pointwise::Kernel& kernel, Precision precision) {
     const pointwise::CudaTerms terms(kernel, precision);
     std::string dials;
     for (std::size_t place = 0; place < terms.dials.size(); ++place)
@@ -132,17 +182,12 @@ class StageWriter {
 
     const std::size_t first_argument = source_.arguments.size();
     source_.arguments.insert(source_.arguments.end(), terms.arguments.begin(), terms.arguments.end());
-    const Extent halo = halo_on(plan_.grid(), reach);
-    const Extent box = widened(source_.tile, halo);
-    const auto turns = divide_up<std::int64_t>(count_of(box), CudaSource::kBlockThreads);
-    const std::array<bool, 3>& periodic = plan_.grid().periodic;
+    const bool is_thin = std::ranges::count(plan_.grid().cells, 2) > 0;  // so that a halo may pass both ends
     using fmt::arg;
-    return fmt::format(kStage, arg("first_argument", first_argument), arg("uniform", dials + terms.uniform),
-                       arg("unroll", kernel.terms.size() <= kMostTermsToUnroll ? turns : 1), arg("turns", turns),
-                       arg("threads", CudaSource::kBlockThreads), arg("count", count_of(box)), arg("wx", box[0]),
-                       arg("wy", box[1]), arg("hx", halo[0]), arg("hy", halo[1]), arg("hz", halo[2]),
-                       arg("px", periodic[0]), arg("py", periodic[1]), arg("pz", periodic[2]), arg("loads", loads),
-                       arg("body", terms.by_cell), arg("stores", stores));
+    return fill_in(kStage, arguments_for(plan_.grid(), shape_), arg("first_argument", first_argument),
+                   arg("uniform", dials + terms.uniform), arg("folds", is_thin ? 2 : 1),
+                   arg("unroll", kernel.terms.size() <= kMostTermsToUnroll ? count_of(shape_.run) : 1),
+                   arg("loads", loads), arg("body", terms.by_cell), arg("stores", stores));
   }
 
  private:
@@ -164,42 +209,40 @@ class StageWriter {
         return fmt::format("Real({0} && {1}(0) == {2} * (n{1} - 1))",
                            plan_.grid().cells.at(layer.index / 2) > 1 ? "!kInside" : "true", "xyz"[layer.index / 2],
                            layer.index % 2);
-      case Layer::Kind::kResult: return fmt::format("p.arrays[{}][cell]", places_.at(tap.layer));
+      case Layer::Kind::kResult: return fmt::format("if (in_tile) p.arrays[{}][cell]", places_.at(tap.layer));
       case Layer::Kind::kHeld: break;
     }
-    const std::int64_t start =
-        places_.at(tap.layer) * count_of(plane_) +
-        index_in(plane_, halo_[0] + offset(tap, 0), halo_[1] + offset(tap, 1), halo_[2] + offset(tap, 2));
-    return fmt::format("shared[(k * {} + j) * {} + i + {}]", plane_[1], plane_[0], start);
+    const std::int64_t start = shape_.shared_values(places_.at(tap.layer)) +
+                               index_in(shape_.box, offset(tap, 0), offset(tap, 1), offset(tap, 2));
+    return fmt::format("shared[(k * {} + j) * {} + i + {}]", shape_.box[1], shape_.box[0], start);
   }
 
   const Plan& plan_;
   const Pass& pass_;
+  const BlockShape& shape_;
   CudaSource& source_;
-  Extent halo_ = halo_on(plan_.grid(), pass_.reach() - 1);
-  Extent plane_ = widened(source_.tile, halo_);
   std::map<int, int> places_;  // by layer: among the arrays, or the planes in shared memory
 };
 
 }  // namespace
 
-CudaSource::CudaSource(const Plan& plan, const Pass& pass, Precision precision)
-    : tile(choose_tile(plan.grid(), pass, precision)), tiles(tiles_in(plan.grid(), tile)) {
-  StageWriter writer(plan, pass, *this);
+CudaSource::CudaSource(const Plan& plan, const Pass& pass, Precision precision) {
+  const BlockShape shape = choose_shape(plan.grid(), pass, precision);
+  blocks = static_cast<unsigned>(shape.tiles_in(plan.grid()));
+  threads = static_cast<int>(count_of(shape.team));
+  StageWriter writer(plan, pass, shape, *this);
   std::string stages;
   std::vector<pointwise::Term> all_terms;
-  for (int reach = pass.reach(); const pointwise::Kernel& kernel : pass.stages) {
-    stages += writer.write(kernel, precision, --reach);
+  for (const pointwise::Kernel& kernel : pass.stages) {
+    stages += writer.write(kernel, precision);
     all_terms.insert(all_terms.end(), kernel.terms.begin(), kernel.terms.end());
   }
-  const Extent halo = halo_on(plan.grid(), pass.reach());
   using fmt::arg;
-  text = fmt::format(
-      kFrame, arg("real", precision == Precision::kFloat32 ? "float" : "double"),
+  text = fill_in(
+      kFrame, arguments_for(plan.grid(), shape), arg("real", precision == Precision::kFloat32 ? "float" : "double"),
       arg("index", plan.grid().cell_count() <= INT32_MAX ? "int" : "long long"), arg("arrays", arrays.size()),
-      arg("functions", pointwise::cuda_functions_for(all_terms)), arg("stages", stages), arg("threads", kBlockThreads),
-      arg("name", kName), arg("shared", std::max<std::int64_t>(writer.shared_values(), 1)), arg("tx", tile[0]),
-      arg("ty", tile[1]), arg("tz", tile[2]), arg("hx", halo[0]), arg("hy", halo[1]), arg("hz", halo[2]));
+      arg("functions", pointwise::cuda_functions_for(all_terms)), arg("stages", stages), arg("threads", threads),
+      arg("name", kName), arg("shared", shape.shared_values(pass.count_of(Layer::Kind::kHeld))));
 }
 
 }  // namespace sim::stencil

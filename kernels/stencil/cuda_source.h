@@ -12,12 +12,11 @@ namespace sim::stencil {
 /// 8 bytes: nx, ny, nz, the seed, the clock's dials, the address of the arguments, and that of each of the arrays.
 struct CudaSource {
   static constexpr const char* kName = "stencil";
-  static constexpr int kBlockThreads = 256;
 
   CudaSource(const Plan& plan, const Pass& pass, Precision precision);
 
-  Extent tile;
-  std::int64_t tiles;
+  unsigned blocks = 0;
+  int threads = 0;
   std::vector<double> arguments;
   std::vector<Layer> arrays;
   std::string text;

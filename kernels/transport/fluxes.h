@@ -6,7 +6,6 @@
 #include <cmath>
 #include <cstdint>
 
-#include "/tmp/knobs.h"
 #include "kernels/device/sums.h"
 #include "kernels/edges/physics.h"
 #include "kernels/transport/domain.h"
@@ -25,12 +24,11 @@ struct Slopes {
   }
 };
 
-/// The change, where there is ample room for it, and smoothly less than the room elsewhere.
+/// The change, where there is room for twice as much, and smoothly less than the room elsewhere. With a sharper bend,
+/// a steady solve would take several times as long.
 SIM_INLINE double within_room(double change, double room) {
   const double size = std::abs(change);
-  if (room >= KNOB_Y * size) return change;
-  const double share = room / (KNOB_Y * size);
-  return change * (KNOB_Y * share + share * share * ((3 - 2 * KNOB_Y) + (KNOB_Y - 2) * share));
+  return room >= 2 * size ? change : std::copysign(room * (1 - room / (4 * size)), change);
 }
 
 /// Keeps a flow from making new extremes: a cell with no room above can only lose, and no face has a value beyond its
@@ -44,7 +42,7 @@ struct Limiter {
     const double change = upwind.along(reach);
     const double ahead = change > 0 ? upwind.room_above : upwind.room_below;
     const double behind = change > 0 ? upwind.room_below : upwind.room_above;
-    return upwind.value + within_room(change, lesser(ahead, KNOB_C * behind));
+    return upwind.value + within_room(change, lesser(ahead, 2 * behind));
   }
 
   /// Of a rise that takes from the first cell if it is positive.
@@ -52,7 +50,7 @@ struct Limiter {
     if (!flows) return rise;
     const double room =
         rise > 0 ? lesser(first.room_below, second.room_above) : lesser(first.room_above, second.room_below);
-    return within_room(rise, KNOB_D * room);
+    return within_room(rise, 2 * room);
   }
 };
 
@@ -130,8 +128,8 @@ struct GradientLoop {
   [[nodiscard]] SIM_INLINE Sums share_of(double rise, const Point& weight) const {
     const double up = greater(rise * (1 / unit), 0.0);
     const double down = greater(-rise * (1 / unit), 0.0);
-    return {rise * weight[0],         rise * weight[1],       rise * weight[2],          std::pow(up, KNOB_P),
-            std::pow(up, KNOB_P + 1), std::pow(down, KNOB_P), std::pow(down, KNOB_P + 1)};
+    return {rise * weight[0], rise * weight[1], rise * weight[2],  up * up,
+            up * up * up,     down * down,      down * down * down};
   }
 };
 

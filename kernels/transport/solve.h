@@ -7,8 +7,8 @@
 #include <variant>
 
 #include "kernels/formula/random.h"
-#include "kernels/krylov/anderson.h"
 #include "kernels/krylov/bicgstab.h"
+#include "kernels/krylov/subspace.h"
 #include "kernels/transport/equations.h"
 #include "kernels/transport/system.h"
 
@@ -27,12 +27,12 @@ struct DrawShadow {
   double* shadow;
 
   SIM_INLINE void operator()(std::int64_t place) const {
-    shadow[place] = formula::RandomStream().uniform(cell_at[place]) - KNOB_S;
+    shadow[place] = formula::RandomStream().uniform(cell_at[place]) - 0.5;
   }
 };
 
 /// Solves the Equations by deferred correction: a Krylov method solves the compact System for their residual, roughly,
-/// and Anderson's acceleration applies that to phi. An iteration is one of the Krylov method. Borrows its arguments.
+/// and a Subspace applies that to phi. An iteration is one of the Krylov method. Borrows its arguments.
 template <class Backend>
 class Solve {
  public:
@@ -44,7 +44,7 @@ class Solve {
         equations_(equations),
         system_(system),
         method_(make_method(problem.method)) {
-    if (!equations.compact()) anderson_.emplace(backend(), cells.count);
+    if (!equations.compact()) subspace_.emplace(backend(), cells.count);
   }
 
   /// From the present phi, for equations whose b has this norm. One that `must_move` makes at least one correction.
@@ -53,7 +53,7 @@ class Solve {
     phi_ = phi;
     b_norm_ = b_norm < kNothing ? 1 : b_norm;
     if (b_norm < kNothing) backend().for_each(cells_.count, Fill<double>{0, phi});
-    if (anderson_) anderson_->restart();
+    if (subspace_) subspace_->restart();
     convergence_ = krylov::Convergence(goal_, patience_);
     const double residual = begin_correction();
     const bool is_nothing = b_norm < kNothing || residual == 0;
@@ -65,12 +65,9 @@ class Solve {
     const double left =
         std::visit([&](auto& method) { return method.iterate(system_, change_.get(), residuals_.get()); }, method_) /
         b_norm_;
-    const bool done = left <= std::max(KNOB_ETA(equations_.compact()) * last_residual_,
-                                       KNOB_T * std::min(goal_.tolerance, last_residual_));
-    if (getenv("TRACE") && (done || convergence_.iterations() % atoi(getenv("TRACE")) == 0))
-      printf("%d %g %s\n", convergence_.iterations(), left, done ? "done" : "");
+    const double rough = equations_.compact() ? 0 : kRoughness * last_residual_;
+    const bool done = left <= std::max(rough, kFinalRoughness * std::min(goal_.tolerance, last_residual_));
     convergence_.record(done ? correct() : unproven(left), [this] { return rounding_bound(); });
-    if (getenv("TRACE") && done) printf("   true %g\n", last_residual_);
     if (convergence_.ended() && !done && std::isfinite(left)) convergence_.amend(correct());
   }
 
@@ -86,15 +83,20 @@ class Solve {
     convergence_.keep(archive);
     archive.keep("solve.last_residual", last_residual_);
     archive.keep("solve.corrections", corrections_);
+    if (archive.restoring()) equations_.find_residuals(phi_, true_residuals_.get());
     keep_vector("solve.change", change_.get());
     keep_vector("solve.residuals", residuals_.get());
     std::visit([&](auto& method) { method.keep(archive, keep_vector); }, method_);
-    if (anderson_) anderson_->keep(archive, keep_vector);
+    if (subspace_) subspace_->keep(archive, keep_vector);
   }
 
  private:
   using Vector = typename Cells<Backend>::Vector;
   using AnyMethod = std::variant<krylov::ConjugateGradients<Backend>, krylov::BiCgStab<Backend>>;
+
+  // The share of its residual that a correction may leave. Any better would be lost to what the System leaves out.
+  static constexpr double kRoughness = 0.2;
+  static constexpr double kFinalRoughness = 0.3;
 
   Backend& backend() { return cells_.backend; }
 
@@ -111,7 +113,8 @@ class Solve {
   }
 
   double begin_correction() {
-    equations_.find_residuals(phi_, residuals_.get());
+    equations_.find_residuals(phi_, true_residuals_.get());
+    backend().for_each(cells_.count, Copy<double>{true_residuals_.get(), residuals_.get()});
     backend().for_each(cells_.count, Fill<double>{0, change_.get()});
     std::visit([](auto& method) { method.restart(); }, method_);
     last_residual_ =
@@ -121,10 +124,11 @@ class Solve {
 
   double correct() {
     ++corrections_;
-    if (anderson_ && KNOB_A) {
-      anderson_->correct(phi_, change_.get());
+    if (subspace_) {
+      subspace_->correct(phi_, true_residuals_.get(), change_.get(),
+                         [this](const double* phi, double* residuals) { equations_.find_residuals(phi, residuals); });
     } else {
-      backend().for_each(cells_.count, krylov::AddMultiple<double>{KNOB_W, change_.get(), phi_});
+      backend().for_each(cells_.count, krylov::AddMultiple<double>{1, change_.get(), phi_});
     }
     return begin_correction();
   }
@@ -140,10 +144,11 @@ class Solve {
   Equations<Backend>& equations_;
   System<Backend>& system_;
   Vector change_ = cells_.new_vector();
-  Vector residuals_ = cells_.new_vector();
+  Vector true_residuals_ = cells_.new_vector();  // of phi as it is
+  Vector residuals_ = cells_.new_vector();       // what the change leaves of those in the System
   Vector shadow_;
   AnyMethod method_;
-  std::optional<krylov::Anderson<Backend>> anderson_;
+  std::optional<krylov::Subspace<Backend>> subspace_;
   krylov::Convergence convergence_{goal_};
   double* phi_ = nullptr;
   double b_norm_ = 1;
