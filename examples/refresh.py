@@ -1,4 +1,4 @@
-"""Runs the examples of docs/examples.md on the CPU, and stores their references and the pictures in docs/.
+"""Runs the examples of docs/examples.md, and stores their references, from the CPU, and the pictures in docs/.
 
 /usr/bin/python3 examples/refresh.py [NAME]...
 """
@@ -22,11 +22,14 @@ SHOWN = {
     "binary-crystal": "c",
     "brusselator": "u",
     "cavity": "u",
+    "dendrite": "phase",
     "droplets": "position",
     "jet": "u",
     "gray-scott": "v",
     "melt": "velocity",
     "pfhub-2a": "c",
+    "pfhub-3a": "temperature",
+    "polycrystal": "orientation",
 }
 
 
@@ -42,8 +45,10 @@ def draw_grains(results: Path, colours: Image.Image) -> Image.Image:
 
 
 def refresh(example: Path, results: Path) -> None:
-    subprocess.run([SIMCTL, "submit", example, "--no-check", "--device", "cpu", "--out", results], check=True)
-    if f'reference: "example-{example.stem}"' in example.read_text():
+    checked = f'reference: "example-{example.stem}"' in example.read_text()
+    device = "cpu" if checked else "auto"
+    subprocess.run([SIMCTL, "submit", example, "--no-check", "--device", device, "--out", results], check=True)
+    if checked:
         reference = EXAMPLES / f"references/example-{example.stem}"
         reference.mkdir(exist_ok=True)
         for field in results.glob("*.npy"):

@@ -73,20 +73,26 @@ add_executable(unit_tests
   kernels/molecular_pairs_test.cc
   kernels/npy_test.cc
   kernels/phase_field_accuracy_test.cc
+  kernels/phase_field_differences_test.cc
   kernels/phase_field_noise_test.cc
   kernels/phase_field_run_test.cc
   kernels/picture_test.cc
   kernels/pointwise_test.cc
   kernels/poisson_accuracy_test.cc
   kernels/poisson_methods_test.cc
+  kernels/solidification_test.cc
   kernels/text_test.cc
+  kernels/transport_accuracy_test.cc
+  kernels/transport_methods_test.cc
   proto/contest_spec_test.cc
   proto/euler_spec_test.cc
   proto/flow_spec_test.cc
   proto/molecular_spec_test.cc
   proto/phase_field_spec_test.cc
   proto/poisson_spec_test.cc
+  proto/solidification_spec_test.cc
   proto/spec_test.cc
+  proto/transport_spec_test.cc
   proto/verdict_test.cc
   server/checkpoint_test.cc
   server/run_loop_test.cc

@@ -64,9 +64,11 @@ Rows facts_of_fluxes(const v1::Job& job) {
     if (!entry.first.starts_with("flux_")) continue;
     const std::string group = entry.first.substr(std::string_view("flux_").size());
     const double inflow = entry.second + metric_of(job, ("convected_" + group).c_str());
-    if (inflow != 0) inflows.emplace_back(group, inflow);
+    inflows.emplace_back(group, inflow);
   }
   std::ranges::sort(inflows, {}, [](const auto& entry) { return std::pair(-std::abs(entry.second), entry.first); });
+  const double rounding = inflows.empty() ? 0 : 1e-13 * std::abs(inflows.front().second);
+  std::erase_if(inflows, [=](const auto& entry) { return std::abs(entry.second) <= rounding; });
   std::vector<std::string> parts;
   for (const auto& [group, inflow] : std::span(inflows).first(std::min(inflows.size(), kMostShown)))
     parts.push_back(fmt::format("{:.7g} through {}", inflow, printable(group)));

@@ -53,6 +53,27 @@ struct ListInflows {
   }
 };
 
+/// The sums are of what the mesh gains as a whole, and of the sizes of all that adds up to that.
+struct Balance {
+  SideViews sides;
+  Limiter limiter;
+  const Slopes* slopes;
+  const double* gains;
+  const double* losses;
+
+  SIM_INLINE Sums operator()(std::int64_t place) const {
+    Sums sums;
+    const auto add = [&](double gain) { sums.merge({gain, std::abs(gain)}); };
+    add(gains[place]);
+    add(-losses[place] * slopes[place].value);
+    sides.for_each_of(static_cast<int>(place), [&](int side) {
+      const Sums inflow = sides.inflow(side, slopes[place], limiter);
+      add(inflow.first + inflow.second);
+    });
+    return sums;
+  }
+};
+
 /// The full equations on a device. Borrows its arguments.
 template <class Backend>
 class Equations {
@@ -96,6 +117,13 @@ class Equations {
     find_slopes(phi);
     reduce(backend(), cells_.plan.layout,
            ResidualLoop{face_views(), side_views(), limiter_, slopes_.get(), gains_.get(), losses_.get(), residuals});
+  }
+
+  /// Whether all that enters and all that leaves agree to that share, for the phi of the last residuals.
+  bool balance_to(double share) {
+    const Sums sums =
+        backend().reduce(cells_.count, Balance{side_views(), limiter_, slopes_.get(), gains_.get(), losses_.get()});
+    return std::abs(sums.first) <= share * sums.second / 2;
   }
 
   /// By side: what diffuses in, and what the flow carries in.

@@ -37,20 +37,35 @@ struct Limiter {
   bool flows;
   bool second_order;
 
-  [[nodiscard]] SIM_INLINE double on_face(const Slopes& upwind, const Point& reach) const {
+  /// Diffusion takes back what a face adds beyond the room, up to this factor. So on a fine mesh, the limiter acts only
+  /// at extremes.
+  [[nodiscard]] SIM_INLINE static double leeway(double conductance, double flow) {
+    constexpr double kMost = 8;
+    return conductance < (kMost - 1) * std::abs(flow) ? 1 + conductance / std::abs(flow) : kMost;
+  }
+
+  [[nodiscard]] SIM_INLINE double on_face(const Slopes& upwind, const Point& reach, double leeway) const {
     if (!second_order) return upwind.value;
     const double change = upwind.along(reach);
     const double ahead = change > 0 ? upwind.room_above : upwind.room_below;
     const double behind = change > 0 ? upwind.room_below : upwind.room_above;
-    return upwind.value + within_room(change, lesser(ahead, 2 * behind));
+    return upwind.value + within_room(change, leeway * lesser(ahead, 2 * behind));
+  }
+
+  /// On the boundary, where no other cell needs a bound.
+  [[nodiscard]] SIM_INLINE double on_side(const Slopes& cell, const Point& reach, double outflow) const {
+    if (!second_order) return cell.value;
+    const double change = cell.along(reach);
+    return cell.value + within_room(change, 4 * ((change > 0) == (outflow > 0) ? cell.room_below : cell.room_above));
   }
 
   /// Of a rise that takes from the first cell if it is positive.
-  [[nodiscard]] SIM_INLINE double correction(double rise, const Slopes& first, const Slopes& second) const {
+  [[nodiscard]] SIM_INLINE double correction(double rise, const Slopes& first, const Slopes& second,
+                                             double leeway) const {
     if (!flows) return rise;
     const double room =
         rise > 0 ? lesser(first.room_below, second.room_above) : lesser(first.room_above, second.room_below);
-    return within_room(rise, 2 * room);
+    return within_room(rise, 2 * leeway * room);
   }
 };
 
@@ -82,12 +97,13 @@ struct SideViews {
   /// What diffuses in, and what the flow carries in.
   [[nodiscard]] SIM_INLINE Sums inflow(int index, const Slopes& cell, Limiter limiter) const {
     const Side& side = sides[index];
-    const double carried = side.fixed && flows[index] < 0 ? given[index] : limiter.on_face(cell, side.reach);
+    const double carried =
+        side.fixed && flows[index] < 0 ? given[index] : limiter.on_side(cell, side.reach, flows[index]);
     const Slopes roomy{0, {}, HUGE_VAL, HUGE_VAL};
+    const double skewed =
+        limiter.correction(cell.along(side.skew), cell, roomy, Limiter::leeway(side.conductance, flows[index]));
     const double diffused =
-        side.fixed
-            ? side.conductance * (given[index] - cell.value - limiter.correction(cell.along(side.skew), cell, roomy))
-            : side.area * given[index];
+        side.fixed ? side.conductance * (given[index] - cell.value - skewed) : side.area * given[index];
     return {diffused, -flows[index] * carried};
   }
 };
@@ -159,12 +175,11 @@ struct ResidualLoop {
     const Node from = reversed ? second : first;
     const Node to = reversed ? first : second;
     const InnerFace& face = faces.faces[visit / 2];
-    const double skewed = limiter.correction((from.along(face.skew) + to.along(face.skew)) / 2, from, to);
+    const double flow = limiter.flows ? faces.flows[visit / 2] : 0;
+    const double leeway = Limiter::leeway(face.conductance, flow);
+    const double skewed = limiter.correction((from.along(face.skew) + to.along(face.skew)) / 2, from, to, leeway);
     double gain = face.conductance * (to.value - from.value - skewed);
-    if (limiter.flows) {
-      const double flow = faces.flows[visit / 2];
-      gain -= flow * (flow > 0 ? limiter.on_face(from, face.reaches[0]) : limiter.on_face(to, face.reaches[1]));
-    }
+    if (flow != 0) gain -= flow * limiter.on_face(flow > 0 ? from : to, face.reaches[flow > 0 ? 0 : 1], leeway);
     return {{reversed ? -gain : gain}, {reversed ? gain : -gain}};
   }
 

@@ -54,6 +54,7 @@ class Solve {
     b_norm_ = b_norm < kNothing ? 1 : b_norm;
     if (b_norm < kNothing) backend().for_each(cells_.count, Fill<double>{0, phi});
     if (subspace_) subspace_->restart();
+    balancing_until_ = 0;
     convergence_ = krylov::Convergence(goal_, patience_);
     const double residual = begin_correction();
     const bool is_nothing = b_norm < kNothing || residual == 0;
@@ -65,9 +66,12 @@ class Solve {
     const double left =
         std::visit([&](auto& method) { return method.iterate(system_, change_.get(), residuals_.get()); }, method_) /
         b_norm_;
-    const double rough = equations_.compact() ? 0 : kRoughness * last_residual_;
-    const bool done = left <= std::max(rough, kFinalRoughness * std::min(goal_.tolerance, last_residual_));
-    convergence_.record(done ? correct() : unproven(left), [this] { return rounding_bound(); });
+    const int iteration = convergence_.iterations() + 1;
+    const double aim = kRoughness * (equations_.compact() ? std::min(goal_.tolerance, last_residual_) : last_residual_);
+    const bool done = left <= aim || iteration == balancing_until_ || iteration == goal_.max_iterations;
+    const double residual = done ? correct() : left;
+    convergence_.record(done && !goes_on_to_balance(iteration) ? residual : unproven(residual),
+                        [this] { return rounding_bound(); });
     if (convergence_.ended() && !done && std::isfinite(left)) convergence_.amend(correct());
   }
 
@@ -82,6 +86,7 @@ class Solve {
     if (archive.restoring()) convergence_ = krylov::Convergence(goal_, patience_);
     convergence_.keep(archive);
     archive.keep("solve.last_residual", last_residual_);
+    archive.keep("solve.balancing_until", balancing_until_);
     archive.keep("solve.corrections", corrections_);
     if (archive.restoring()) equations_.find_residuals(phi_, true_residuals_.get());
     keep_vector("solve.change", change_.get());
@@ -96,7 +101,6 @@ class Solve {
 
   // The share of its residual that a correction may leave. Any better would be lost to what the System leaves out.
   static constexpr double kRoughness = 0.2;
-  static constexpr double kFinalRoughness = 0.3;
 
   Backend& backend() { return cells_.backend; }
 
@@ -133,6 +137,16 @@ class Solve {
     return begin_correction();
   }
 
+  // Small residuals of one sign can add up to more than the tolerance of the fluxes. That is worth half as many
+  // iterations again, but is no failure: where nothing passes through, no balance can be struck.
+  bool goes_on_to_balance(int iteration) {
+    constexpr int kFewIterations = 20;
+    if (last_residual_ > goal_.tolerance || equations_.balance_to(goal_.tolerance)) return false;
+    if (balancing_until_ == 0)
+      balancing_until_ = std::min(iteration + iteration / 2 + kFewIterations, goal_.max_iterations);
+    return iteration < balancing_until_ && last_residual_ > rounding_bound();
+  }
+
   double rounding_bound() {
     const double terms = std::sqrt(backend().reduce(cells_.count, CancellingTerms{system_.diagonal(), phi_}).first);
     return 4 * std::numeric_limits<double>::epsilon() * (terms / b_norm_ + 1);
@@ -153,6 +167,7 @@ class Solve {
   double* phi_ = nullptr;
   double b_norm_ = 1;
   double last_residual_ = 0;  // of phi as it is
+  int balancing_until_ = 0;
   std::int64_t corrections_ = 0;
 };
 

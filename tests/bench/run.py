@@ -1,7 +1,7 @@
 """Runs the benchmarks and their yardsticks, and writes the tables and the roofline plot of docs/performance.md.
 
-python3 tests/bench/run.py [targets] [sizes] [edges] [strategies] [atoms] [pairs] [metis] [others]
-                           [--docs DIR] [--out DIR]
+python3 tests/bench/run.py [targets] [sizes] [edges] [strategies] [atoms] [pairs] [metis] [differences]
+                           [transport] [others] [--docs DIR] [--out DIR]
 
 It needs a GPU with 80 GB, JAX, PyTorch, matplotlib, and 50 GB of disk under TMPDIR.
 """
@@ -20,6 +20,7 @@ from atoms import measure_atoms, measure_metis, measure_pairs, tables_of_atoms
 from edges import measure_edges, measure_strategies, tables_of_edges
 from figures import draw_roofline, tables_of_targets, write_tables
 from harness import BUILD, ROOT
+from local_methods import measure_differences, measure_transport, tables_of_local_methods
 
 HERE = Path(__file__).parent
 CORES = str(psutil.cpu_count(logical=False))
@@ -94,6 +95,8 @@ MEASURES = {
     "atoms": measure_atoms,
     "pairs": measure_pairs,
     "metis": measure_metis,
+    "differences": measure_differences,
+    "transport": measure_transport,
 }
 
 
@@ -126,6 +129,7 @@ def main():
     figures = {part: json.loads(file.read_text()) for part, file in files.items() if file.exists()}
     tables = tables_of_edges(figures.get("edges"), figures.get("strategies"))
     tables |= tables_of_atoms(figures.get("atoms"), figures.get("pairs"), figures.get("metis"))
+    tables |= tables_of_local_methods(figures.get("differences"), figures.get("transport"))
     if "targets" in figures:
         tables |= tables_of_targets(figures["targets"], figures.get("sizes"))
         draw_roofline(options.docs / "pictures/roofline.png", figures["targets"], figures.get("sizes"))

@@ -4,7 +4,7 @@ import pytest
 from harness import EXAMPLES
 
 CHECKED = sorted(path.name.removeprefix("example-") for path in (EXAMPLES / "references").iterdir())
-SLOW = {"brusselator", "cavity", "gray-scott", "pfhub-1a", "pfhub-1b"}
+SLOW = {"brusselator", "cavity", "dendrite", "gray-scott", "pfhub-1a", "pfhub-1b", "pfhub-1c"}
 
 
 @pytest.mark.parametrize(

@@ -102,3 +102,20 @@ def test_refusals_are_the_same_from_validate_and_from_a_large_job(daemon_on_devi
     for command in ["validate", "submit"]:
         changes = settings(change, "grid.cells=[600,600]", "check.skip=true")
         assert cause in daemon_on_device.simctl.refusal(command, SPINODAL, *changes)
+
+
+def test_finite_differences_take_a_mask_and_a_wall_from_files(daemon_on_device):
+    inside = np.ones((4, 6), dtype=bool)
+    inside[2] = False
+    np.save("inside", inside)
+    np.save("wall", [1.0, 1.0, 9.0, 4.0])
+    Path("strips.txtpb").write_text("""
+        grid { cells: [6, 4] spacing: [1, 1] } time { step: 1 end: 400 }
+        phase_field { discretization: FINITE_DIFFERENCE mask { file: "inside.npy" }
+          field { name: "u" kappa { constant: 1 } initial { constant: -1 }
+                  boundary { on: "x_low" value { file: "wall.npy" } } } }""")
+    simctl = daemon_on_device.simctl
+    assert "the largest valid step is 0.25" in simctl.refusal("submit", "strips.txtpb")
+    job = simctl.json("submit", "strips.txtpb", "--out", "out", "--set", "time.step=0.25")
+    np.testing.assert_allclose(np.load("out/u.npy"), np.repeat([[1], [1], [-1], [4]], 6, axis=1), atol=1e-9)
+    assert job["metrics"]["mean_u"] == pytest.approx(2)

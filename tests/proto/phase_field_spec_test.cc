@@ -18,6 +18,37 @@ std::string refusal_of(Changes changes) {
   return failure_of([&] { spinodal(changes).check_inputs({}); });
 }
 
+TEST(PhaseFieldSpec, SaysWhichDiscretizationCanDoWhat) {
+  for (const char* change : {"phase_field.mask.formula=x < 9", "c.kappa.formula=1 + x"})
+    EXPECT_THAT(refusal_of({change}), mentions("set phase_field.discretization to FINITE_DIFFERENCE"));
+  for (const auto& [change, message] : std::vector<std::pair<std::string, std::string>>{
+           {"time.step=0.1", "the largest valid step is"},
+           {"time={step:0.001 end:1 tolerance:1e-3}", "finite differences take fixed steps"},
+           {"phase_field.mask.formula=x < -1", "phase_field.mask: no cell is inside it"},
+           {"phase_field.mask.formula=t", "this field is steady"},
+           {"c.kappa.formula=c", "kappa: may depend only on x, y, z, t and parameters"},
+           {"c.kappa.formula=x - 9", "kappa: may not be negative"}}) {
+    EXPECT_THAT(refusal_of({"phase_field.discretization=FINITE_DIFFERENCE", "time.step=0.001", change}),
+                mentions(message));
+  }
+  for (const char* term : {"sqrt(k2)", "k2^3", "abs(k2 - 1)", "k2 / (1 + k2)"}) {
+    const std::string field =
+        fmt::format(R"(phase_field.field={{name:"c" linear_term:"{}" initial{{constant:0}}}})", term);
+    EXPECT_THAT(refusal_of({"phase_field.discretization=FINITE_DIFFERENCE", field}),
+                mentions("need a polynomial in k2"))
+        << term;
+  }
+}
+
+TEST(PhaseFieldSpec, TheKeyOfFiniteDifferencesLeavesOutWhatTheyIgnore) {
+  const std::string explicitly = "phase_field.discretization=FINITE_DIFFERENCE";
+  EXPECT_EQ(spinodal({explicitly, "phase_field.scheme=ETDRK4", "phase_field.field.c.stabilization=1"}).key(),
+            spinodal({explicitly}).key());
+  EXPECT_NE(spinodal({explicitly}).key(), spinodal().key());
+  EXPECT_NE(spinodal({explicitly, "phase_field.mask.formula=x < 9"}).key(), spinodal({explicitly}).key());
+  EXPECT_EQ(spinodal({"phase_field.discretization=SPECTRAL"}).key(), spinodal().key());
+}
+
 TEST(PhaseFieldSpec, FillsInTheDefaults) {
   const spec::Spec spec = spinodal({"grid.cells=[4096,4096]"});
   const auto& model = std::get<phase_field::Problem>(spec.model);

@@ -131,6 +131,22 @@ constexpr const char* kHotAtoms = R"text(
   molecular_dynamics { atoms { fcc { cells: [4, 3, 3] density: 0.8 temperature: 5 } } cutoff: 2.5 }
   output { series_every: 3 snapshot_every: 7 })text";
 
+constexpr const char* kGrains = R"text(
+  grid { cells: [150, 40] spacing: [1, 1] periodic: [true, false] } time { step: 0.004 end: 0.103 }
+  solidification { temperature { constant: -0.6 } diffusivity: 2 anisotropy: 0.05 noise: 0.1
+                   random_nuclei { rate: 0.005 radius: 3 } }
+  output { series_every: 3 snapshot_every: 7 })text";
+
+constexpr const char* kSteadyTransport = R"text(
+  mesh { box { cells: [7, 6] element: TRIANGLE distortion: 0.1 } }
+  transport { source { formula: "x" } boundary { on: "x_low" value { formula: "y^2" } } tolerance: 1e-6 }
+  output { series_every: 5 })text";
+
+constexpr const char* kTransport = R"text(
+  mesh { box { cells: [4, 3, 2] distortion: 0.1 } } time { step: 0.004 end: 0.103 }
+  transport { scheme: BDF2 u { formula: "9*t + y" } boundary { on: "x_low" value { formula: "sin(40*t)" } } }
+  output { series_every: 3 snapshot_every: 7 })text";
+
 struct Variant {
   const char* text;
   Changes changes;
@@ -144,6 +160,13 @@ std::vector<Variant> variants(Precision precision) {
       {kPhaseField, {"phase_field.field.c.mobility.formula=1-c^2/2"}},
       {kPhaseField, {"phase_field.scheme=ETDRK2", "time.tolerance=1e-3", "time.longest_step=1"}},
       {kPhaseField, {"time.tolerance=1e-2", "time.longest_step=0.2"}},
+      {kPhaseField,
+       {"phase_field.discretization=FINITE_DIFFERENCE", "time.step=0.02", "output.series_every=17",
+        "phase_field.field.c.noise.constant=1e-3"}},
+      {kGrains, {}},
+      {kTransport, {}},
+      {kSteadyTransport, {"transport.sweeps=1"}},
+      {kSteadyTransport, {"transport.u.constant=30"}},
       {kFlow, {}},
       {kFlow, {"incompressible_flow.pressure_method=MULTIGRID"}},
       {kShockTube, {}},
@@ -179,7 +202,8 @@ TEST_P(Checkpoints, GiveTheBitsOfAnUnbrokenRunFromEveryPause) {
 TEST_P(Checkpoints, OfAShorterRunLeadToTheBitsOfALongerOne) {
   for (const auto& [text, changes] : variants(GetParam().precision)) {
     SCOPED_TRACE(text + ::testing::PrintToString(changes));
-    if (changes.front() == "poisson.max_iterations=4") continue;
+    // The tolerance of a transport also shapes its last corrections.
+    if (changes.front() == "poisson.max_iterations=4" || text == kSteadyTransport) continue;
     const std::map<const char*, const char*> further{
         {kPhaseField, "time.end=3.33"}, {kPoisson, "poisson.tolerance=1e-9"}, {kWedge, "euler.tolerance=1e-6"}};
     Changes longer = changes;

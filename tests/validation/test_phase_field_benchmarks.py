@@ -7,6 +7,7 @@ import pytest
 from harness import EXAMPLES, read_series, settings
 
 long = pytest.mark.long
+BY_DIFFERENCES = ["phase_field.discretization=FINITE_DIFFERENCE", "time.step=0.0025", "output.series_every=400"]
 
 
 @pytest.fixture
@@ -71,8 +72,12 @@ def test_1a_to_a_million(run, precision):
 
 
 @long
-def test_1b(run, outside_data):
-    assert run("pfhub-1b")["warnings"] == []
+@pytest.mark.parametrize("changes", [[], BY_DIFFERENCES, [*BY_DIFFERENCES, "precision=FLOAT32"]], ids=str)
+def test_1b(run, outside_data, changes):
+    assert run("pfhub-1b", *changes)["warnings"] == []
+    drift = np.ptp(read_series("out/series.csv")["mean_c"])
+    print("the mean drifts by", drift)
+    assert drift < (1e-8 if "precision=FLOAT32" in changes else 1e-13)
     times = [10, 100, 1000]
     expect_near(times, energy_at(times, outside_data / "pfhub/1b_memphis.csv"), [0.01, 0.02, 0.03])
 
