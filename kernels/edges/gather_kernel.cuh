@@ -44,12 +44,13 @@ __global__ __launch_bounds__(kMostPartThreads, 2) void gather_kernel(const __gri
   constexpr int kAhead = sizeof(Node) <= 32 ? 4 : 2;
   extern __shared__ __align__(16) std::byte tile[];
   const auto staged = [](int index) -> Node& { return *reinterpret_cast<Node*>(tile + index * kStagedBytes<Node>); };
-  const int first = layout.part_starts[blockIdx.x];
-  const int size = layout.part_starts[blockIdx.x + 1] - first;
+  const int part = layout.backwards ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
+  const int first = layout.part_starts[part];
+  const int size = layout.part_starts[part + 1] - first;
 
   if constexpr (kStaged) {
-    const int* halo = layout.halo + layout.halo_starts[blockIdx.x];
-    const int halo_size = layout.halo_starts[blockIdx.x + 1] - layout.halo_starts[blockIdx.x];
+    const int* halo = layout.halo + layout.halo_starts[part];
+    const int halo_size = layout.halo_starts[part + 1] - layout.halo_starts[part];
     for (int index = threadIdx.x; index < size + halo_size; index += blockDim.x)
       staged(index) = physics.node(index < size ? first + index : halo[index - size]);
     __syncthreads();

@@ -39,6 +39,8 @@ struct Layout {
   int copies = 0;             ///< of the sums of all nodes
   std::byte* sums = nullptr;  ///< zero between loops
   int shared_memory_percent = -1;
+  /// Whether a GPU's GATHER takes the last part first, to find in its cache what the loop before has just left there.
+  bool backwards = false;
 
   /// The least that a loop moves.
   template <class Physics>

@@ -87,7 +87,7 @@ class BiCgStab {
     if (std::exchange(started_, true)) {
       backend_.for_each(size_, TurnStabilised{lengths, residual, image_.get(), direction_.get()});
     } else {
-      backend_.reduce(size_, Dots{residual, residual, shadow_}, SetOverlap{lengths, true, squares_.get()});
+      backend_.reduce(size_, Dots<true>{residual, residual, shadow_}, SetOverlap{lengths, true, squares_.get()});
       backend_.for_each(size_, Copy<double>{residual, direction_.get()});
     }
     const double* guess = system.precondition(direction_.get());
@@ -97,7 +97,7 @@ class BiCgStab {
 
     guess = system.precondition(residual);
     system.multiply(guess, second_image_.get());
-    backend_.reduce(size_, Dots{second_image_.get(), second_image_.get(), residual}, SetSecondLength{lengths});
+    backend_.reduce(size_, Dots<true>{second_image_.get(), second_image_.get(), residual}, SetSecondLength{lengths});
     backend_.reduce(size_, DescendAndOverlap{{&lengths->second, guess, second_image_.get(), x, residual}, shadow_},
                     SetOverlap{lengths, false, squares_.get()});
     double squares = 0;

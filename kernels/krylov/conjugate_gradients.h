@@ -24,8 +24,9 @@ struct Dot {
 };
 
 /// The sums are the dot products of one vector with two.
+template <bool kFirstIsCommon>
 struct Dots {
-  static constexpr int kBytes = 2 * sizeof(double);  // as the first may be the common one
+  static constexpr int kBytes = (kFirstIsCommon ? 2 : 3) * sizeof(double);
 
   const double* common;
   const double* first;
@@ -147,7 +148,7 @@ class ConjugateGradients {
   double iterate(System& system, double* x, double* residual) {
     turn(system.precondition(residual));
     system.multiply(direction_.get(), image_.get());
-    backend_.reduce(size_, Dots{direction_.get(), image_.get(), residual}, SetLength{search_.get()});
+    backend_.reduce(size_, Dots<false>{direction_.get(), image_.get(), residual}, SetLength{search_.get()});
     return std::sqrt(
         backend_.reduce(size_, Descend{&search_.get()->length, direction_.get(), image_.get(), x, residual}).first);
   }

@@ -20,13 +20,18 @@ double round_up(double value) {
 
 }  // namespace
 
-void Convergence::record(double residual, const RoundingBound& bound) {
+void Convergence::record(double residual, const RoundingBound& bound, bool may_converge) {
   history_.push_back(residual);
   // A cycle may raise the residual at first, and then take hundreds more to win that back.
   if (residual > peak_ || residual < kLeastProgress * history_[best_]) best_ = iterations();
   peak_ = std::max(peak_, residual);
   if (residual < history_[halved_] / 2) halved_ = iterations();
-  state_ = judge(bound);
+  state_ = may_converge && residual <= goal_.tolerance ? State::kConverged : judge_failure(bound);
+}
+
+void Convergence::conclude(double residual) {
+  history_.back() = residual;
+  if (residual <= goal_.tolerance) state_ = State::kConverged;
 }
 
 void Convergence::amend(double residual) {
@@ -42,8 +47,7 @@ void Convergence::keep(Archive& archive) {
   archive.keep("convergence.halved", halved_);
 }
 
-Convergence::State Convergence::judge(const RoundingBound& bound) const {
-  if (residual() <= goal_.tolerance) return State::kConverged;
+Convergence::State Convergence::judge_failure(const RoundingBound& bound) const {
   const int idle = iterations() - best_;
   // Near the floor the residual may also creep down for ever.
   const bool creeps = iterations() - halved_ >= std::max(2 * kPatienceAtFloor, halved_ / 2);

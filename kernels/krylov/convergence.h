@@ -29,7 +29,10 @@ class Convergence {
   explicit Convergence(Goal goal, int patience = 200) : goal_(goal), patience_(patience) {}
 
   /// The residual before the first iteration, or after one more. It seldom calls `bound`, which may take a pass.
-  void record(double residual, const RoundingBound& bound);
+  /// Unless it `may_converge`, the solve goes on below the tolerance, but can still fail.
+  void record(double residual, const RoundingBound& bound, bool may_converge = true);
+  /// Corrects the last residual of a solve that has ended. If that meets the tolerance, the solve has converged.
+  void conclude(double residual);
   /// Corrects the last residual, of an answer that has been touched up since. A solve that had failed stays so.
   void amend(double residual);
   /// For a solve that is going on.
@@ -47,7 +50,7 @@ class Convergence {
   [[nodiscard]] std::optional<Error> failure(std::string_view prefix) const;
 
  private:
-  [[nodiscard]] State judge(const RoundingBound& bound) const;
+  [[nodiscard]] State judge_failure(const RoundingBound& bound) const;
 
   Goal goal_;
   int patience_;

@@ -48,11 +48,14 @@ class DifferenceSolver final : public SteppedSolver {
       view.fields.push_back({field.name, problem_.grid.shape(), machine_->summarise_stored(index++, equations_.mask)});
     Observation observation = observation_of(view, cells_inside_);
     if (!std::isfinite(view.free_energy)) return observation;
-    if (now().step == 0) observation.warnings = warnings_of_backward_diffusion();
+    if (now().step == 0) {
+      observation.warnings = warnings_of_backward_diffusion();
+      if (const auto warning = lost_in_rounding()) observation.warnings.push_back(*warning);
+    }
     for (const auto& warning : {rising_energy(view.free_energy), outgrown_step()}) {
       if (warning) observation.warnings.push_back(*warning);
     }
-    if (!warned_of_step_) check_mobilities();
+    if (!warned_of_step_) check_signs();
     return observation;
   }
 
@@ -67,6 +70,8 @@ class DifferenceSolver final : public SteppedSolver {
   [[nodiscard]] stencil::Clock clock(double length) const {
     return {static_cast<double>(now().step), now().time, length};
   }
+
+  [[nodiscard]] double step_length() const { return std::get<FixedSteps>(problem_.time).longest_step(); }
 
   void take_step(double length) override {
     step_(clock(length));
@@ -92,7 +97,7 @@ class DifferenceSolver final : public SteppedSolver {
       if (known) summaries[index] = *known;
       if (!known) batch.push_back(index);
       if (batch.empty() || (batch.size() < problem_.fields.size() && index + 1 < values.size())) continue;
-      probe_for(values, batch)(clock(0));
+      probe_for(values, batch)(clock(step_length()));
       for (int result = 0; const std::size_t wanted : std::exchange(batch, {}))
         summaries[wanted] = machine_->summarise_result(result++, equations_.mask);
     }
@@ -141,26 +146,46 @@ class DifferenceSolver final : public SteppedSolver {
     return energy_.record(now(), energy, rounding, kShortenTheStep);
   }
 
+  std::optional<std::string> lost_in_rounding() {
+    constexpr double kShareWorthAWarning = 0.25;
+    if (precision_ != Precision::kFloat32) return std::nullopt;
+    const std::vector<Summary> changes = summarise(equations_.changes);
+    for (std::size_t index = 0; const Summary& roundings : summarise(equations_.roundings)) {
+      const Field& field = problem_.fields[index];
+      if (!(roundings.sum > kShareWorthAWarning * changes[index++].sum)) continue;
+      return fmt::format(
+          "a step changes {} by little more than float32 rounds it, so it may freeze or lag; use precision: FLOAT64",
+          field.name);
+    }
+    return std::nullopt;
+  }
+
   // The start could not foresee every state.
   std::optional<std::string> outgrown_step() {
     if (warned_of_step_ || now().step == 0) return std::nullopt;
     const std::vector<Summary> rates = summarise(decay_rates_);
     const auto fastest = std::ranges::max_element(rates, {}, &Summary::max);
-    const double step = std::get<FixedSteps>(problem_.time).longest_step();
-    constexpr double kBeyondRounding = 1.001;
-    if (!(step * fastest->max > 2 * kBeyondRounding)) return std::nullopt;
+    const double step = step_length();
+    constexpr double kHarmlessInAFewCells = 1.05;
+    if (!(step * fastest->max > 2 * kHarmlessInAFewCells)) return std::nullopt;
     warned_of_step_ = true;
     return fmt::format(
         "by step {}, time {:g}, {} has become too stiff for a time.step of {:g}; the largest valid step is now {:g}",
         now().step, now().time, problem_.fields[fastest - rates.begin()].name, step, round_step_down(2 / fastest->max));
   }
 
-  void check_mobilities() {
+  void check_signs() {
     std::vector<Expr> mobilities;
     for (const LocalField& local : equations_.terms.fields) mobilities.push_back(local.mobility);
     for (std::size_t index = 0; const Summary& summary : summarise(mobilities)) {
       const Field& field = problem_.fields[index++];
       if (summary.finite() && summary.goes_negative()) refuse_negative_mobility(field, summary.min, now());
+      const Expr kappa = equations_.terms.fields[index - 1].varying_kappa;
+      if (!field.varying_kappa || !kappa.term().by_dial) continue;
+      if (const Summary values = summarise(kappa); values.goes_negative()) {
+        refuse("{}: may not be negative, but falls to {:g} by step {}, time {:g}", field.varying_kappa->label,
+               values.min, now().step, now().time);
+      }
     }
   }
 

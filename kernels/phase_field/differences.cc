@@ -25,14 +25,15 @@ class FieldStencils {
         in_float32_(precision == Precision::kFloat32),
         linear_(linear_polynomial(field_, local_, problem, plan_.graph())) {}
 
-  [[nodiscard]] Expr next() {
+  [[nodiscard]] Expr next() { return choose(0 < mask_, local_.value + change(in_float32_), local_.value); }
+
+  [[nodiscard]] Expr change(bool rounded) {
     Expr rate = (field_.conserved ? 0 : relaxation()) + local_.source;
     for (int side = 0; side < 2 * plan_.grid().dimensions; ++side) {
       if (field_.wall_fluxes.at(side))
         rate += choose(plan_.at_wall(side), per_length(side / 2) * local_.wall_fluxes.at(side), 0);
     }
-    const Expr change = (field_.conserved ? exchange() : 0) + plan_.length() * rate;
-    return choose(0 < mask_, local_.value + change, local_.value);
+    return (field_.conserved ? exchange(rounded) : 0) + plan_.length() * rate;
   }
 
   // u L u / 2, summed by parts.
@@ -65,7 +66,7 @@ class FieldStencils {
   Expr relaxation() { return -local_.mobility * potential() + noise(local_.mobility * local_.noise, white_noise(0)); }
 
   // What a step brings a conserved field.
-  Expr exchange() {
+  Expr exchange(bool rounded) {
     BySide on_walls;
     for (std::size_t side = 0; side < on_walls.size(); ++side)
       on_walls.at(side) = local_.wall_slopes.at(side) + linear_[0] * local_.wall_values.at(side);
@@ -75,7 +76,7 @@ class FieldStencils {
       const Expr over_step = plan_.length() * per_length(side / 2);
       Expr gain = over_step * (uniform * per_length(side / 2)) * pull(varying, mu, on_walls, side);
       if (!local_.noise.is(0)) gain += over_step * noise_through(side);
-      return in_float32_ ? rounded_alike(gain, side) : gain;
+      return rounded ? rounded_alike(gain, side) : gain;
     });
   }
 
@@ -197,6 +198,9 @@ Differences::Differences(const Problem& problem, Precision precision) : plan(pro
   for (std::size_t index = 0; const LocalField& local : terms.fields) {
     FieldStencils stencils(problem, index, *this, domain, precision);
     next.push_back(stencils.next());
+    const Expr change = stencils.change(/*rounded=*/false);
+    changes.push_back(magnitude(change));
+    roundings.push_back(magnitude(next.back() - local.value - change));
     energy += stencils.linear_energy();
     sensitivity += magnitude(local.value * local.slope) + magnitude(stencils.linear_energy());
     lowers_energy &= !is_fed(problem.fields[index++], local);

@@ -16,10 +16,12 @@ struct Differences {
   stencil::Plan plan;
   std::optional<int> mask;  ///< among the plan's stored arrays
   LocalTerms terms;
-  std::vector<Expr> next;     ///< each field after an explicit Euler step
-  Expr energy;                ///< the density whose sum the steps lower
-  Expr sensitivity;           ///< how much that can change, for a relative change of the fields
-  bool lowers_energy = true;  ///< whether nothing feeds it
+  std::vector<Expr> next;       ///< each field after an explicit Euler step
+  std::vector<Expr> changes;    ///< how far that step should move each
+  std::vector<Expr> roundings;  ///< by how much rounding makes it miss
+  Expr energy;                  ///< the density whose sum the steps lower
+  Expr sensitivity;             ///< how much that can change, for a relative change of the fields
+  bool lowers_energy = true;    ///< whether nothing feeds it
 };
 
 }  // namespace sim::phase_field

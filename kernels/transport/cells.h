@@ -35,7 +35,7 @@ class Cells {
         plan(make_plan(backend,
                        {count, static_cast<int>(domain.faces.size()), to_device(backend, domain.volumes.pairs).get(),
                         domain.volumes.centroids},
-                       problem.reduction, kFootprint, Precision::kFloat64)),
+                       settings_for(problem.reduction), kFootprint, Precision::kFloat64)),
         place_of(count) {
     for (int place = 0; const int cell : to_host(backend, plan.node_at.get(), count)) place_of[cell] = place++;
   }
@@ -70,6 +70,14 @@ class Cells {
   std::vector<int> place_of;  ///< by cell
 
  private:
+  // The loops of an iteration are so light that a large GPU gains from two nodes a thread.
+  [[nodiscard]] edges::Settings settings_for(edges::Settings settings) const {
+    constexpr int kCellsAPart = 512;
+    const bool gathers = std::is_same_v<Backend, CudaBackend> && settings.strategy == edges::Strategy::kGather;
+    if (gathers && !settings.parts && count > 1000 * kCellsAPart) settings.parts = divide_up(count, kCellsAPart);
+    return settings;
+  }
+
   Vector in_order_ = new_vector();
 };
 

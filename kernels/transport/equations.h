@@ -98,6 +98,7 @@ class Equations {
 
   void upload(const Forcing& forcing, Forcing::Changes changes) {
     if (changes.flows) backend().upload(std::span(forcing.flows), flows_.get());
+    if (changes.flows) cells_.upload(forcing.dominances, dominances_.get());
     if (changes.sources) cells_.upload(forcing.sources, sources_.get());
     if (changes.given) backend().upload(std::span(forcing.given), given_.get());
   }
@@ -147,7 +148,8 @@ class Equations {
   }
 
   void find_slopes(const double* phi) {
-    reduce(backend(), cells_.plan.layout, GradientLoop{face_views(), side_views(), phi, unit_, slopes_.get()});
+    reduce(backend(), cells_.plan.layout,
+           GradientLoop{face_views(), side_views(), phi, dominances_.get(), unit_, slopes_.get()});
   }
 
   const Domain& domain_;
@@ -163,6 +165,7 @@ class Equations {
   Vector flows_ = backend().template allocate<double>(std::ssize(domain_.volumes.faces));
   Vector given_ = backend().template allocate<double>(std::ssize(domain_.sides));
   Vector sizes_ = cells_.new_vector();
+  Vector dominances_ = cells_.new_vector();
   Vector sources_ = cells_.new_vector();
   Vector absorptions_ = cells_.new_vector();
   Vector gains_ = cells_.new_vector();

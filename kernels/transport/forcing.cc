@@ -85,6 +85,28 @@ void Forcing::read_flows(double time) {
       add_flows(domain_.mesh, volumes.faces, axis, speeds_at, flows);
     }
   }
+  weigh_flows();
+}
+
+void Forcing::weigh_flows() {
+  std::vector<std::array<double, 2>> totals(domain_.cells());
+  const auto add = [&](int cell, std::size_t face, double conductance) {
+    totals[cell][0] += std::abs(flows[face]) / 2;
+    totals[cell][1] += conductance;
+  };
+  for (std::size_t face = 0; face < domain_.faces.size(); ++face) {
+    for (const int cell : domain_.volumes.pairs[face]) add(cell, face, domain_.faces[face].conductance);
+  }
+  for (std::size_t side = 0; side < domain_.sides.size(); ++side)
+    add(domain_.cell_of(side), domain_.faces.size() + side, domain_.sides[side].conductance);
+  dominances.resize(totals.size());
+  std::ranges::transform(totals, dominances.begin(), [](const std::array<double, 2>& total) {
+    return total[0] > 0 ? std::clamp((total[0] / total[1] - 0.5) / 1.5, 0.0, 1.0) : 0;
+  });
+}
+
+double Forcing::largest_flow() const {
+  return std::abs(std::ranges::max(flows, {}, [](double flow) { return std::abs(flow); }));
 }
 
 void Forcing::read_sources(double time, const ArrayOpener& open_array) {
@@ -110,6 +132,7 @@ void Forcing::read_conditions(double time) {
 
 // A part with no value and no absorption may have any level. If nothing feeds it, it can stay as it starts.
 void Forcing::expect_one_answer() const {
+  const double rounding = 1e-13 * largest_flow();
   Parts parts(domain_.cells());
   for (std::size_t face = 0; face < domain_.faces.size(); ++face) {
     if (domain_.faces[face].conductance > 0 || flows[face] != 0)
@@ -123,7 +146,7 @@ void Forcing::expect_one_answer() const {
   }
   for (std::size_t index = 0; const Side& side : domain_.sides) {
     const int part = parts.of(domain_.cell_of(index));
-    if (side.fixed && (side.conductance > 0 || flows[domain_.faces.size() + index] < 0)) held[part] = true;
+    if (side.fixed && (side.conductance > 0 || flows[domain_.faces.size() + index] < -rounding)) held[part] = true;
     if (!side.fixed && given[index] != 0) fed[part] = true;
     ++index;
   }
@@ -141,14 +164,14 @@ void Forcing::expect_one_answer() const {
 
 std::optional<std::string> Forcing::warning() const {
   constexpr double kShareOfTheLargest = 0.01;
-  const double largest = std::abs(std::ranges::max(flows, {}, [](double flow) { return std::abs(flow); }));
+  const double largest = largest_flow();
   for (std::size_t side = 0; side < domain_.sides.size(); ++side) {
     const std::size_t face = domain_.faces.size() + side;
     if (domain_.condition_of[side] != Domain::kNoCondition || -flows[face] <= kShareOfTheLargest * largest) continue;
     return fmt::format(
         "the flow enters where the boundary has no condition, such as at {}, and so brings the value of the cell that "
         "it "
-        "enters; give that group a value, or a flux of 0 if this is meant",
+        "enters; give that group a value, as a fast flow is otherwise all but undetermined",
         mesh::format_point(domain_.volumes.middles[face], domain_.mesh.dimensions));
   }
   return std::nullopt;

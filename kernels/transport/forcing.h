@@ -26,13 +26,17 @@ class Forcing {
   /// Of a flow that enters where no condition says what it brings.
   [[nodiscard]] std::optional<std::string> warning() const;
 
-  std::vector<double> start;    ///< phi, by cell
-  std::vector<double> flows;    ///< of volume through each face, in the direction of its area
+  std::vector<double> start;  ///< phi, by cell
+  std::vector<double> flows;  ///< of volume through each face, in the direction of its area
+  /// By cell: 0 where diffusion outweighs the flow twice, and up to 1 where the flow outweighs it twice.
+  std::vector<double> dominances;
   std::vector<double> sources;  ///< by cell, times its size
   std::vector<double> given;    ///< by side: the value or the flux
 
  private:
   void read_flows(double time);
+  void weigh_flows();
+  [[nodiscard]] double largest_flow() const;
   void read_sources(double time, const ArrayOpener& open_array);
   void read_conditions(double time);
   void expect_one_answer() const;

@@ -16,7 +16,7 @@ std::int64_t memory_bytes_of(const Problem& problem, Precision /*precision*/) {
   const mesh::Outline outline = outline_of(problem.mesh);
   const std::int64_t faces = most_inner_faces(outline);
   const edges::Memory engine = memory_of(problem.reduction, {outline.cells, faces}, kFootprint);
-  constexpr std::int64_t kVectors = 20 + 2 * krylov::kSubspace;
+  constexpr std::int64_t kVectors = 22 + 2 * krylov::kSubspace;
   constexpr std::int64_t kCellBytes = kVectors * sizeof(double) + sizeof(Slopes) + sizeof(int);
   constexpr std::int64_t kFaceBytes = sizeof(InnerFace) + sizeof(Weights) + 5 * sizeof(double);
   constexpr std::int64_t kSlotBytes = 2 * (sizeof(double) + sizeof(float));

@@ -54,11 +54,11 @@ class Solve {
     b_norm_ = b_norm < kNothing ? 1 : b_norm;
     if (b_norm < kNothing) backend().for_each(cells_.count, Fill<double>{0, phi});
     if (subspace_) subspace_->restart();
-    balancing_until_ = 0;
+    unbalanced_ = false;
     convergence_ = krylov::Convergence(goal_, patience_);
     const double residual = begin_correction();
     const bool is_nothing = b_norm < kNothing || residual == 0;
-    convergence_.record(is_nothing ? 0 : must_move ? unproven(residual) : residual, [] { return 0.0; });
+    convergence_.record(is_nothing ? 0 : residual, [] { return 0.0; }, is_nothing || (!must_move && is_settled()));
   }
 
   /// Between corrections, the residual that it records is the Krylov method's own.
@@ -66,16 +66,19 @@ class Solve {
     const double left =
         std::visit([&](auto& method) { return method.iterate(system_, change_.get(), residuals_.get()); }, method_) /
         b_norm_;
-    const int iteration = convergence_.iterations() + 1;
     const double aim = kRoughness * (equations_.compact() ? std::min(goal_.tolerance, last_residual_) : last_residual_);
-    const bool done = left <= aim || iteration == balancing_until_ || iteration == goal_.max_iterations;
+    const bool done = left <= aim;
     const double residual = done ? correct() : left;
-    convergence_.record(done && !goes_on_to_balance(iteration) ? residual : unproven(residual),
-                        [this] { return rounding_bound(); });
-    if (convergence_.ended() && !done && std::isfinite(left)) convergence_.amend(correct());
+    convergence_.record(residual, [this] { return rounding_bound(); }, done && is_settled());
+    if (!convergence_.ended() || convergence_.state() == Outcome::kConverged || !std::isfinite(left)) return;
+    const bool at_floor = convergence_.state() == Outcome::kAtFloor;
+    convergence_.conclude(done ? residual : correct());
+    unbalanced_ = !at_floor && convergence_.state() == Outcome::kConverged && !is_settled();
   }
 
   [[nodiscard]] const krylov::Convergence& convergence() const { return convergence_; }
+  /// Whether it has met the tolerance, but given up on the balance.
+  [[nodiscard]] bool unbalanced() const { return unbalanced_; }
   [[nodiscard]] std::int64_t corrections() const { return corrections_; }
 
   /// For a solve that has been started, and is going on.
@@ -84,9 +87,9 @@ class Solve {
       cells_.keep(archive, name, values);
     };
     if (archive.restoring()) convergence_ = krylov::Convergence(goal_, patience_);
+    bound_.reset();
     convergence_.keep(archive);
     archive.keep("solve.last_residual", last_residual_);
-    archive.keep("solve.balancing_until", balancing_until_);
     archive.keep("solve.corrections", corrections_);
     if (archive.restoring()) equations_.find_residuals(phi_, true_residuals_.get());
     keep_vector("solve.change", change_.get());
@@ -97,6 +100,7 @@ class Solve {
 
  private:
   using Vector = typename Cells<Backend>::Vector;
+  using Outcome = krylov::Convergence::State;
   using AnyMethod = std::variant<krylov::ConjugateGradients<Backend>, krylov::BiCgStab<Backend>>;
 
   // The share of its residual that a correction may leave. Any better would be lost to what the System leaves out.
@@ -111,12 +115,8 @@ class Solve {
     return krylov::BiCgStab<Backend>(backend(), cells_.count, shadow_.get());
   }
 
-  // Only the equations' own residual may end a solve.
-  [[nodiscard]] double unproven(double residual) const {
-    return std::max(residual, std::nextafter(goal_.tolerance, 1.0));
-  }
-
   double begin_correction() {
+    bound_.reset();
     equations_.find_residuals(phi_, true_residuals_.get());
     backend().for_each(cells_.count, Copy<double>{true_residuals_.get(), residuals_.get()});
     backend().for_each(cells_.count, Fill<double>{0, change_.get()});
@@ -137,19 +137,17 @@ class Solve {
     return begin_correction();
   }
 
-  // Small residuals of one sign can add up to more than the tolerance of the fluxes. That is worth half as many
-  // iterations again, but is no failure: where nothing passes through, no balance can be struck.
-  bool goes_on_to_balance(int iteration) {
-    constexpr int kFewIterations = 20;
-    if (last_residual_ > goal_.tolerance || equations_.balance_to(goal_.tolerance)) return false;
-    if (balancing_until_ == 0)
-      balancing_until_ = std::min(iteration + iteration / 2 + kFewIterations, goal_.max_iterations);
-    return iteration < balancing_until_ && last_residual_ > rounding_bound();
+  // Small residuals of one sign can add up to more than the tolerance of the fluxes. Where nothing passes through, no
+  // balance can be struck, and only rounding ends the solve.
+  bool is_settled() {
+    return last_residual_ <= goal_.tolerance &&
+           (equations_.balance_to(goal_.tolerance) || last_residual_ <= rounding_bound());
   }
 
   double rounding_bound() {
+    if (bound_) return *bound_;
     const double terms = std::sqrt(backend().reduce(cells_.count, CancellingTerms{system_.diagonal(), phi_}).first);
-    return 4 * std::numeric_limits<double>::epsilon() * (terms / b_norm_ + 1);
+    return bound_.emplace(4 * std::numeric_limits<double>::epsilon() * (terms / b_norm_ + 1));
   }
 
   krylov::Goal goal_;
@@ -166,8 +164,9 @@ class Solve {
   krylov::Convergence convergence_{goal_};
   double* phi_ = nullptr;
   double b_norm_ = 1;
-  double last_residual_ = 0;  // of phi as it is
-  int balancing_until_ = 0;
+  double last_residual_ = 0;     // of phi as it is
+  std::optional<double> bound_;  // likewise
+  bool unbalanced_ = false;
   std::int64_t corrections_ = 0;
 };
 

@@ -34,11 +34,15 @@ struct State {
     equations.upload(setup->forcing, {});
   }
 
-  /// With the warnings of the start.
   Observation observation(std::vector<Scalar> series, bool at_start) {
     Observation seen{{}, std::move(series), {}};
     if (const std::optional<std::string> warning = at_start ? setup->forcing.warning() : std::nullopt)
       seen.warnings.push_back(*warning);
+    if (solve.unbalanced() && !std::exchange(warned_of_balance, true)) {
+      seen.warnings.emplace_back(
+          "the residual meets the tolerance, but the solve ended before the fluxes balanced to it; compare their "
+          "metrics");
+    }
     return seen;
   }
 
@@ -46,9 +50,13 @@ struct State {
 
   /// Of a solve that has ended.
   std::optional<Error> failure() {
-    if (std::optional<Error> error = solve.convergence().failure("transport.");
-        error || precision == Precision::kFloat64)
-      return error;
+    std::optional<Error> error = solve.convergence().failure("transport.");
+    if (error && solve.convergence().state() == krylov::Convergence::State::kStagnated && setup->problem.flows()) {
+      const char* gentler = setup->problem.limited ? "convection: UPWIND, " : "";
+      return Error(error->reason(),
+                   std::string(error->what()) + "; try " + gentler + "more sweeps, or short steps in time");
+    }
+    if (error || precision == Precision::kFloat64) return error;
     if (summarise().largest_magnitude() <= std::numeric_limits<float>::max()) return std::nullopt;
     return Error(Reason::kBlowUp, "phi passes 3.4e38, where float32 ends; use precision: FLOAT64");
   }
@@ -87,6 +95,7 @@ struct State {
   System<Backend> system{setup->problem, setup->domain, cells};
   Solve<Backend> solve{setup->problem, setup->domain, cells, equations, system};
   typename Cells<Backend>::Vector phi = cells.new_vector();
+  bool warned_of_balance = false;
 };
 
 }  // namespace sim::transport

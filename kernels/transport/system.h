@@ -38,9 +38,10 @@ struct ProductLoop {
 
 /// One sweep of a triangular solve's recurrence, to = known + triangle * from, in all cells at once. After as many
 /// sweeps as the triangle's longest chain of cells, it is the solve itself.
+template <bool kFromKnown>
 struct SweepLoop {
   static constexpr const char* kName = "transport sweep";
-  static constexpr int kFinishBytes = sizeof(double) + sizeof(int);  // and `known`, unless that is `from`
+  static constexpr int kFinishBytes = (kFromKnown ? 1 : 2) * sizeof(double) + sizeof(int);
   static constexpr int kGatheredEdgeBytes = sizeof(float);
 
   using Node = double;
@@ -122,7 +123,7 @@ class System {
 
   // NOLINTNEXTLINE(readability-non-const-parameter): the back end writes through it
   void multiply(const double* from, double* to) {
-    reduce(backend(), layout(), ProductLoop{coupling_views_, diagonal(), from, to});
+    reduce(backend(), going(/*backwards=*/true), ProductLoop{coupling_views_, diagonal(), from, to});
   }
 
   /// The guess is valid until the next call.
@@ -134,10 +135,15 @@ class System {
       exact_->apply(buffers[0]);
     }
     if (problem_.preconditioner != Preconditioner::kDilu) return buffers[0];
+    bool backwards = false;
     for (const float triangle : {1.0F, -1.0F}) {
       for (int sweep = 0; sweep < problem_.sweeps; ++sweep) {
-        reduce(backend(), layout(),
-               SweepLoop{factor_views_, triangle, buffers[0], buffers[sweep == 0 ? 0 : 1], buffers[2]});
+        const edges::Layout turned = going(backwards = !backwards);
+        if (sweep == 0) {
+          reduce(backend(), turned, SweepLoop<true>{factor_views_, triangle, buffers[0], buffers[0], buffers[2]});
+        } else {
+          reduce(backend(), turned, SweepLoop<false>{factor_views_, triangle, buffers[0], buffers[1], buffers[2]});
+        }
         std::swap(buffers[1], buffers[2]);
       }
       std::swap(buffers[0], buffers[1]);
@@ -150,6 +156,12 @@ class System {
 
   Backend& backend() { return cells_.backend; }
   [[nodiscard]] const edges::Layout& layout() const { return cells_.plan.layout; }
+
+  [[nodiscard]] edges::Layout going(bool backwards) const {
+    edges::Layout turned = layout();
+    turned.backwards = backwards;
+    return turned;
+  }
 
   const Problem& problem_;
   const Domain& domain_;

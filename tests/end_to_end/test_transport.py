@@ -14,7 +14,7 @@ PLUME = [EXAMPLES / "plume.txtpb", "--no-check", *settings("mesh.box.cells=[30,1
 def test_a_steady_job_gives_cells_fluxes_and_a_picture(daemon_on_device):
     simctl = daemon_on_device.simctl
     job = simctl.json("submit", *PLUME, "--out", "out")
-    assert sorted(contents("out")) == ["fields.vtu", "phi.npy", "phi.png", "result.json", "series.csv"]
+    assert sorted(contents("out")) == ["fields.vtu", "phi.npy", "phi.png", "series.csv"]
     assert np.load("out/phi.npy").shape == (600,)
     assert re.search(rb'<CellData>\s*<DataArray Name="phi"', Path("out/fields.vtu").read_bytes())
     assert len(Image.open("out/phi.png").getcolors()) > 50

@@ -217,6 +217,17 @@ TEST_P(Differences, WarnOfAStepThatARunOutgrowsAndRefuseANegativeMobility) {
               mentions("mobility: may not be negative", "-0.6"));
 }
 
+TEST_P(Differences, RefuseAKappaThatTurnsNegativeAndWarnOfChangesThatRoundingLoses) {
+  const std::string text = by_differences("cells: [1000] length: [1]", "step: 4e-7 steps: 16", R"txt(
+    field { name: "u" kappa { constant: 1 } initial { formula: "300 + cos(pi*x)" } })txt");
+  EXPECT_THAT(failure_of([&] { JobCase(GetParam(), text, {"phase_field.field.u.kappa.formula=1 - 2e5*t*x"}).run(); }),
+              mentions("kappa: may not be negative", "by step 16"));
+  for (const char* kind :
+       {"phase_field.field.u.conserved=false",
+        R"txt(phase_field.field={name:"u" conserved:true linear_term:"1" initial{formula:"300 + cos(pi*x)"}})txt"})
+    EXPECT_EQ(JobCase(GetParam(), text, {kind}).run().sink.warnings.size(), by_precision(1, 0)) << kind;
+}
+
 TEST(DifferencesOnTheCpu, HaveTheSameBitsOnAnyNumberOfThreads) {
   const int usual = omp_get_max_threads();
   std::vector<std::vector<double>> answers;

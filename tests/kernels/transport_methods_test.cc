@@ -139,6 +139,37 @@ TEST_P(TransportMethods, CopeWithOneCellInsulatorsAndNothingToSolve) {
   EXPECT_EQ(transport_error(nothing, "0"), 0);
 }
 
+TEST_P(TransportMethods, ConvergeWithAFlowOnStretchedAndShearedMeshes) {
+  for (const char* box :
+       {"cells:[20,20] length:[5,1] element:TRIANGLE", "cells:[20,20] length:[20,1] element:TRIANGLE distortion:0.1",
+        R"(cells:[20,20] x:"x + 2*y")"}) {
+    for (const double coefficient : {0.1, 0.01, 1e-4}) {
+      JobCase job(GetParam(), kObliqueStep,
+                  {fmt::format("mesh.box={{{}}}", box), "transport.u.formula=4*y*(1 - y)", "transport.v.constant=0",
+                   fmt::format("transport.coefficient.constant={}", coefficient), "transport.tolerance=1e-8"});
+      EXPECT_EQ(job.run().failure(), "no error") << box << ", " << coefficient;
+    }
+  }
+}
+
+TEST_P(TransportMethods, ASlightFlowChangesTheAnswerSlightlyOnAnyMesh) {
+  const std::string box = R"(mesh.box={cells:[16,16] element:TRIANGLE x:"x + 3*y"})";
+  EXPECT_LT(relative_error(JobCase(GetParam(), kConduction, {box, "transport.u.constant=1e-9"}).run().field("phi"),
+                           JobCase(GetParam(), kConduction, {box}).run().field("phi")),
+            1e-7);
+}
+
+TEST_P(TransportMethods, FluxesBalanceThoughTheyAreSmallBesideTheRightHandSide) {
+  JobCase job(GetParam(), kConduction,
+              {"mesh.box={cells:[20,20] element:TRIANGLE}", "transport.coefficient.formula=if(x < 0.5, 400, 0.02)",
+               "transport.tolerance=1e-5", "transport.boundary.x_low.value.constant=301",
+               "transport.boundary.x_high.value.constant=300"});
+  EXPECT_NEAR(net_inflow(job.run()) / 0.04, 0, 1e-5);
+  JobCase uniform(GetParam(), kConduction, {"transport.boundary.x_high.value.constant=1"});
+  EXPECT_EQ(uniform.run().failure(), "no error");
+  EXPECT_THAT(uniform.sink.warnings, ::testing::IsEmpty());
+}
+
 TEST_P(TransportMethods, UnitsDoNotMatter) {
   const std::vector<double> expected = JobCase(GetParam(), kObliqueStep).run().field("phi");
   std::vector<double> scaled = JobCase(GetParam(), kObliqueStep,

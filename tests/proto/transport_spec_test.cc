@@ -21,6 +21,7 @@ TEST(TransportSpec, NamesTheFieldOfEachRefusal) {
            {{"transport.absorption.formula=0.5 - x"}, "it must be 0 or more"},
            {{"transport.u.formula=sqrt(0.5 - x)"}, "transport.u: "},
            {{"transport.source.constant=1e60"}, "within 1e+50"},
+           {{"transport.coefficient.constant=0", "transport.u.formula=-sin(pi*x)"}, "no one answer"},
            {{"transport.w.constant=1"}, "transport.w: the mesh is 2D"},
            {{"transport.u.constant=1", "transport.method=CONJUGATE_GRADIENTS"}, "use BICGSTAB"},
            {{"transport.preconditioner=DILU_EXACT", "device=GPU"}, "only on the CPU"},
