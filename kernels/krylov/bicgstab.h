@@ -82,6 +82,7 @@ class BiCgStab {
 
   /// As ConjugateGradients::iterate().
   template <class System>
+  // NOLINTNEXTLINE(readability-non-const-parameter): the back end writes through them
   double iterate(System& system, double* x, double* residual) {
     Lengths* lengths = lengths_.get();
     if (std::exchange(started_, true)) {

@@ -145,6 +145,7 @@ class ConjugateGradients {
   /// Improves x and updates its residual, and waits for that residual's norm. `system.multiply(from, to)` must queue a
   /// product with A, and `system.precondition(residual)` a guess at the error, whose address it returns.
   template <class System>
+  // NOLINTNEXTLINE(readability-non-const-parameter): the back end writes through them
   double iterate(System& system, double* x, double* residual) {
     turn(system.precondition(residual));
     system.multiply(direction_.get(), image_.get());

@@ -120,6 +120,7 @@ class DifferenceSolver final : public SteppedSolver {
   const stencil::Machine::Task& probe_for(std::span<const Expr> values, const std::vector<std::size_t>& batch) {
     std::vector<Expr> chosen;
     std::vector<int> terms;
+    terms.reserve(batch.size());
     for (const std::size_t index : batch) terms.push_back(graph().index_of(chosen.emplace_back(values[index])));
     stencil::Machine::Task& probe = probes_[terms];
     if (!probe) probe = machine_->prepare("stencil probe", chosen);
@@ -175,8 +176,8 @@ class DifferenceSolver final : public SteppedSolver {
   }
 
   void check_signs() {
-    std::vector<Expr> mobilities;
-    for (const LocalField& local : equations_.terms.fields) mobilities.push_back(local.mobility);
+    std::vector<Expr> mobilities(problem_.fields.size());
+    std::ranges::transform(equations_.terms.fields, mobilities.begin(), &LocalField::mobility);
     for (std::size_t index = 0; const Summary& summary : summarise(mobilities)) {
       const Field& field = problem_.fields[index++];
       if (summary.finite() && summary.goes_negative()) refuse_negative_mobility(field, summary.min, now());

@@ -64,6 +64,7 @@ class HostCells {
   [[nodiscard]] Evaluation prepare(std::span<const Expr> wanted) {
     auto values = std::make_shared<std::vector<std::vector<Real>>>(wanted.size(), std::vector<Real>(capacity_));
     std::vector<Real*> arrays;
+    arrays.reserve(sources_.size() + wanted.size());
     for (Source& source : sources_) arrays.push_back(source.values.data());
     std::vector<pointwise::Assignment> assignments;
     for (std::size_t i = 0; i < wanted.size(); ++i) {

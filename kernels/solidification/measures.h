@@ -60,7 +60,8 @@ struct GrainEnd {
   // To a wall, or to half way round a periodic axis. A ray that runs along a wall never meets it.
   [[nodiscard]] SIM_INLINE double length() const {
     const auto on_axis = [](double start, double slope, int cells, bool periodic) {
-      const double room = periodic ? cells / 2.0 : slope > 0 ? cells - start : start;
+      const double to_wall = slope > 0 ? cells - start : start;
+      const double room = periodic ? cells / 2.0 : to_wall;
       return std::abs(slope) > 1e-9 ? room / std::abs(slope) : HUGE_VAL;
     };
     return lesser(on_axis(from.x, along.x, plane.nx, plane.periodic[0]),

@@ -158,9 +158,7 @@ class CpuLaunch {
   void mark_wall(const Tile& tile, int layer, int side) const {
     const int axis = side / 2;
     const int wall = side % 2 * (grid().cells.at(axis) - 1);
-    fill_cells(tile, layer, [=](int x, int y, int z) {
-      return static_cast<Real>((axis == 0 ? x : axis == 1 ? y : z) == wall);
-    });
+    fill_cells(tile, layer, [=](int x, int y, int z) { return static_cast<Real>(Extent{x, y, z}[axis] == wall); });
   }
 
   void draw(const Tile& tile, int layer, const Term& term) const {

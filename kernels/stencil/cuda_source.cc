@@ -101,7 +101,8 @@ struct BlockShape {
 
   // Room around each plane, for what the rim reads.
   [[nodiscard]] std::int64_t slack() const {
-    return count_of(box) / (box[2] > 1 ? box[2] : box[1] > 1 ? box[1] : box[0]);
+    if (box[2] > 1) return count_of(box) / box[2];
+    return box[1] > 1 ? box[0] : 1;
   }
   [[nodiscard]] std::int64_t shared_values(int planes) const { return planes * (count_of(box) + slack()) + slack(); }
 
@@ -115,9 +116,9 @@ struct BlockShape {
 BlockShape choose_shape(const Grid& grid, const Pass& pass, Precision precision) {
   using Choices = std::vector<std::pair<Extent, int>>;
   const auto axes = std::ranges::count_if(grid.cells, [](int cells) { return cells > 1; });
-  const Choices choices = axes == 3   ? Choices{{{32, 8, 1}, 16}, {{32, 8, 1}, 10}, {{16, 16, 1}, 6}, {{8, 8, 1}, 6}}
-                          : axes == 2 ? Choices{{{64, 4, 1}, 8}, {{64, 4, 1}, 4}, {{32, 8, 1}, 2}}
-                                      : Choices{{{256, 1, 1}, 1}};
+  Choices choices = {{{256, 1, 1}, 1}};
+  if (axes == 2) choices = {{{64, 4, 1}, 8}, {{64, 4, 1}, 4}, {{32, 8, 1}, 2}};
+  if (axes == 3) choices = {{{32, 8, 1}, 16}, {{32, 8, 1}, 10}, {{16, 16, 1}, 6}, {{8, 8, 1}, 6}};
   constexpr std::int64_t kSmallBox = 1536;
   for (const auto& [threads, run] : choices) {
     const BlockShape shape(grid, pass.reach(), threads, run);

@@ -15,10 +15,12 @@ namespace {
 using mesh::cross;
 using mesh::dot;
 using mesh::length;
+// NOLINTBEGIN(misc-unused-using-decls): the check misses operators
 using mesh::operator+;
 using mesh::operator+=;
 using mesh::operator-;
 using mesh::operator*;
+// NOLINTEND(misc-unused-using-decls)
 
 constexpr double kLargestInput = 1e50;
 constexpr double kLeastDepth = 0.1;  // of a cell's size over its face's; a dent can put the centroid beyond the face
@@ -138,8 +140,8 @@ std::int64_t most_inner_faces(const mesh::Outline& outline) {
 std::vector<double> read_input(const InputField& input, const Domain& domain, std::span<const Point> points,
                                const ArrayOpener& open_array, double time, double least) {
   std::vector<double> values = mesh::values_at(input, points, open_array, time);
-  const auto wrong =
-      std::ranges::find_if(values, [=](double value) { return !(std::abs(value) <= kLargestInput && value >= least); });
+  const auto wrong = std::ranges::find_if(
+      values, [=](double value) { return std::isnan(value) || std::abs(value) > kLargestInput || value < least; });
   if (wrong == values.end()) return values;
   refuse("{}: {:g} where {}{}; it must be {}", input.label, *wrong,
          mesh::format_point(points[wrong - values.begin()], domain.mesh.dimensions),

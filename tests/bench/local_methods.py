@@ -154,7 +154,7 @@ def table_of_races(figures):
             times = [[other["seconds"] for other in as_good if other["scheme"] == scheme] for scheme in SCHEMES]
             cells = [f"{run['side']}²", f"{run['step']:g}", f"{run['error']:.1e}", duration(run["seconds"])]
             rows.append([model, *cells, *(duration(min(each)) if each else "none" for each in times)])
-    return f"Measured on an {figures['card']['name']}.\n\n{table(*rows)}"
+    return table(*rows)
 
 
 def tables_of_transport(figures):
