@@ -139,8 +139,16 @@ std::vector<Condition> conditions_on(const LocalTerms& terms, const Problem& pro
   return all;
 }
 
+void check_constants(std::span<const Condition> conditions, const Grid& grid) {
+  for (const Condition& condition : conditions) {
+    if (const Term term = condition.value.term(); term.constant())
+      condition.expect_met(Summary::of(term.value, 0), grid);
+  }
+}
+
 void check_conditions(const Problem& problem, const LocalTerms& terms, const Summariser& summarise_start) {
   std::vector<Condition> conditions = conditions_on(terms, problem);
+  check_constants(conditions, problem.grid);
   std::erase_if(conditions, [](const Condition& condition) { return condition.value.term().constant(); });
   std::vector<Expr> values(conditions.size());
   std::ranges::transform(conditions, values.begin(), &Condition::value);

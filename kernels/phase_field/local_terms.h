@@ -61,6 +61,9 @@ struct Condition {
 
 std::vector<Condition> conditions_on(const LocalTerms& terms, const Problem& problem);
 
+/// Refuses a value that is the same everywhere and fails its condition.
+void check_constants(std::span<const Condition> conditions, const Grid& grid);
+
 /// Summarises each value over the cells that are inside any mask.
 using Summariser = std::function<std::vector<Summary>(std::span<const Expr>)>;
 

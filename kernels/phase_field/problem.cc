@@ -35,16 +35,10 @@ void hash(const Field& field, const Problem& problem, Hasher& hasher) {
 
 void check_equations(const Problem& problem) {
   for (const Field& field : problem.fields) check_well_posed(field, problem);
-  const auto check_constants = [&](const std::vector<Condition>& conditions) {
-    for (const Condition& condition : conditions) {
-      if (const pointwise::Term term = condition.value.term(); term.constant())
-        condition.expect_met(Summary::of(term.value, 0), problem.grid);
-    }
-  };
   if (problem.by_differences) {
-    check_constants(conditions_on(Differences(problem).terms, problem));
+    check_constants(conditions_on(Differences(problem).terms, problem), problem.grid);
   } else {
-    check_constants(Script(problem, DeviceKind::kCpu).conditions);
+    check_constants(Script(problem, DeviceKind::kCpu).conditions, problem.grid);
   }
 }
 

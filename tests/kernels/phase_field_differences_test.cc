@@ -49,25 +49,34 @@ TEST_P(Differences, AWaveDecaysAtTheRateOfTheStencilsSymbol) {
   }
 }
 
-// Each side is periodic, closed, fixed or fed, at random. The larger grids have tiles that touch no side.
+struct Sides {
+  std::vector<bool> periodic;
+  std::string boundaries;
+  PlainDifferences plain;
+};
+
+/// Each is periodic, closed, fixed or fed.
+Sides random_sides(std::size_t dimensions, std::mt19937& random) {
+  Sides sides;
+  for (std::size_t side = 0; side < 2 * dimensions; ++side) {
+    if (side % 2 == 0) sides.periodic.push_back(random() % 3 == 0);
+    const auto kind = sides.periodic.back() ? 0 : random() % 3;
+    const double amount = 0.125 * static_cast<double>(random() % 7) - 0.3;
+    if (kind == 0) continue;
+    (kind == 1 ? sides.plain.values : sides.plain.fluxes).at(side) = amount;
+    sides.boundaries += fmt::format(R"(boundary {{ on: "{}" {} {{ constant: {} }} }})", kSideNames.at(side),
+                                    kind == 1 ? "value" : "flux", amount);
+  }
+  return sides;
+}
+
+// The larger grids have tiles that touch no side.
 TEST_P(ExactDifferences, EverySideAndMaskGivesWhatPlainLoopsGive) {
   std::mt19937 random(5);
   const std::vector<std::vector<int>> grids = {{700},   {1},       {131, 67},  {2, 9},
                                                {37, 1}, {3, 2, 5}, {1, 6, 40}, {47, 33, 19}};
   for (int round = 0; const std::vector<int>& cells : grids) {
-    std::vector<bool> periodic;
-    std::string sides;
-    PlainDifferences plain;
-    for (std::size_t side = 0; side < 2 * cells.size(); ++side) {
-      if (side % 2 == 0) periodic.push_back(random() % 3 == 0);
-      const auto kind = periodic.back() ? 0 : random() % 3;
-      const double amount = 0.125 * static_cast<double>(random() % 7) - 0.3;
-      if (kind == 1) plain.values.at(side) = amount;
-      if (kind == 2) plain.fluxes.at(side) = amount;
-      if (kind > 0)
-        sides += fmt::format(R"(boundary {{ on: "{}" {} {{ constant: {} }} }})", kSideNames.at(side),
-                             kind == 1 ? "value" : "flux", amount);
-    }
+    auto [periodic, sides, plain] = random_sides(cells.size(), random);
     const std::string mask = round++ % 2 == 0 ? "sin(x + 2*y + 3*z) + 0.8" : "1";
     const std::vector<double> spacing = {1, 1.5, 1.25};
     JobCase job(GetParam(), by_differences(fmt::format("cells: {} spacing: {} periodic: {}", cells,

@@ -144,9 +144,9 @@ TEST_P(TransportAccuracy, EachSchemeHasItsOrderInTime) {
     u { formula: "t" } source { formula: "3*(1 + x + y)*cos(3*t) + t*sin(3*t)" })txt") +
                            "mesh { box { cells: [64, 2] } }";
   for (const auto& [scheme, order] : {std::pair{"BACKWARD_EULER", 1}, {"BDF2", 2}}) {
-    const auto at_step = [&, scheme = scheme](double step) {
+    const auto at_step = [&, name = scheme](double step) {
       return JobCase(GetParam(), text,
-                     {fmt::format("transport.scheme={}", scheme), fmt::format("time={{step:{} end:1.01}}", step)})
+                     {fmt::format("transport.scheme={}", name), fmt::format("time={{step:{} end:1.01}}", step)})
           .run()
           .field("phi");
     };

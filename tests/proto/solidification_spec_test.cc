@@ -31,7 +31,7 @@ TEST(SolidificationSpec, NamesTheFieldOfEachRefusal) {
            {"solidification.random_nuclei.count=3", "random_nuclei.radius"},
            {"solidification.random_nuclei={rate:1e9 radius:1}", "more than the limit"},
            {"time.tolerance=1e-3", "only fixed steps"}}) {
-    EXPECT_THAT(failure_of([&change = change] { seed_with({change}).check_inputs({}); }),
+    EXPECT_THAT(failure_of([&made = change] { seed_with({made}).check_inputs({}); }),
                 mentions("INVALID_INPUT", message));
   }
 }

@@ -29,9 +29,8 @@ TEST(TransportSpec, NamesTheFieldOfEachRefusal) {
            {{"transport.tolerance=1"}, "transport.tolerance"},
            {{"output.snapshot_times=[1]"}, "a steady problem has no times"},
            {{"grid.cells=[4,4]"}, "has a mesh instead"}}) {
-    EXPECT_THAT(
-        failure_of([&changes = changes] { spec::interpret(problem_from(kConduction, changes)).check_inputs({}); }),
-        mentions("INVALID_INPUT", message));
+    EXPECT_THAT(failure_of([&made = changes] { spec::interpret(problem_from(kConduction, made)).check_inputs({}); }),
+                mentions("INVALID_INPUT", message));
   }
 }
 
