@@ -17,7 +17,7 @@ spec::Spec cavity(std::string change) {
   return spec::interpret(problem_from(kCavity, {change}));
 }
 
-std::string refusal_of(const std::string& change) {
+std::string cavity_refusal(const std::string& change) {
   return failure_of([&] { cavity(change).check_inputs({}); });
 }
 
@@ -37,16 +37,16 @@ TEST(FlowSpec, RefusalsNameTheFieldAndTheCause) {
            {".initial.u.formula=1/x", "incompressible_flow.initial.u: infinity"},
            {".force.v.formula=log(-1-t)", "incompressible_flow.force.v: NaN"},
            {".pressure_tolerance=2", "incompressible_flow.pressure_tolerance"}}) {
-    EXPECT_THAT(refusal_of(change), mentions("INVALID_INPUT", part));
+    EXPECT_THAT(cavity_refusal(change), mentions("INVALID_INPUT", part));
   }
 }
 
 TEST(FlowSpec, TheLargestStepIsThatOfRungeKuttasRegion) {
   // It reaches 2.5127 along the real axis, and the root of 3 along the imaginary one.
-  EXPECT_THAT(refusal_of("time.step=0.002"), mentions("time.step: 0.002", "the largest valid step is 0.00191"));
-  EXPECT_EQ(refusal_of("time.step=0.00191"), "no error");
-  EXPECT_THAT(refusal_of("incompressible_flow={viscosity:0 initial{u{constant:100}}}"), mentions("is 0.000135"));
-  EXPECT_THAT(refusal_of(".boundary.y_high.u.formula=1e5*t"), mentions("|u| = 100"));
+  EXPECT_THAT(cavity_refusal("time.step=0.002"), mentions("time.step: 0.002", "the largest valid step is 0.00191"));
+  EXPECT_EQ(cavity_refusal("time.step=0.00191"), "no error");
+  EXPECT_THAT(cavity_refusal("incompressible_flow={viscosity:0 initial{u{constant:100}}}"), mentions("is 0.000135"));
+  EXPECT_THAT(cavity_refusal(".boundary.y_high.u.formula=1e5*t"), mentions("|u| = 100"));
 }
 
 TEST(FlowSpec, ASlightImbalanceIsOnlyWarnedOf) {
