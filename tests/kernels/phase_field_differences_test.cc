@@ -63,7 +63,8 @@ Sides random_sides(std::size_t dimensions, std::mt19937& random) {
     const auto kind = sides.periodic.back() ? 0 : random() % 3;
     const double amount = 0.125 * static_cast<double>(random() % 7) - 0.3;
     if (kind == 0) continue;
-    (kind == 1 ? sides.plain.values : sides.plain.fluxes).at(side) = amount;
+    if (kind == 1) sides.plain.values.at(side) = amount;
+    if (kind == 2) sides.plain.fluxes.at(side) = amount;
     sides.boundaries += fmt::format(R"(boundary {{ on: "{}" {} {{ constant: {} }} }})", kSideNames.at(side),
                                     kind == 1 ? "value" : "flux", amount);
   }
