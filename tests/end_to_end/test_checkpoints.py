@@ -73,11 +73,13 @@ def test_sigterm_takes_a_checkpoint(start_daemon, device, spinodal):
     assert_as_if_unbroken(simctl, spinodal, done, "broken")
 
 
-def test_a_closed_terminal_stops_the_daemon_as_sigterm_does(daemon, simctl):
+def test_a_closed_terminal_stops_the_daemon_as_sigterm_does(start_daemon):
+    daemon = start_daemon(wrapper=["env", "--default-signal=HUP"])  # the tests themselves may run under nohup
+    simctl = daemon.simctl
     job = simctl.detach(write_problem(**ENDLESS))
     simctl.wait_for_steps(job)
     daemon.process.send_signal(signal.SIGHUP)
-    assert daemon.process.wait() == 0
+    assert daemon.process.wait(timeout=60) == 0
     daemon.start()
     assert simctl.json("show", job)["checkpoint_step"] > 0
 
