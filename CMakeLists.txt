@@ -3,6 +3,7 @@ cmake_minimum_required(VERSION 3.24...3.25)
 project(simserve VERSION 0.1.0 LANGUAGES C CXX)
 
 option(SIM_CUDA "Use CUDA if nvcc is found" ON)
+option(SIM_MPI "Build simrank, for jobs of several ranks, if MPI is found" ON)
 option(SIM_TESTS "Build the tests and benchmarks" ON)
 option(SIM_WERROR "Treat warnings as errors" OFF)
 option(SIM_JOIN_SOURCES "Compile the sources of a folder several at a time, for a quicker build from cold" $ENV{SIM_JOIN_SOURCES})
@@ -41,6 +42,13 @@ if(SIM_CUDA AND CMAKE_CUDA_COMPILER)
   message(STATUS "Simserve: CUDA ${CUDAToolkit_VERSION} for architectures ${CMAKE_CUDA_ARCHITECTURES}")
 else()
   message(STATUS "Simserve: CPU-only build, because nvcc was not found or SIM_CUDA is off")
+endif()
+
+if(SIM_MPI)
+  find_package(MPI 3 COMPONENTS C)
+endif()
+if(NOT MPI_C_FOUND)
+  message(STATUS "Simserve: jobs have one rank only, because MPI was not found or SIM_MPI is off")
 endif()
 
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wpedantic>")
@@ -121,8 +129,8 @@ function(join_sources target)
 endfunction()
 
 if(SIM_JOIN_SOURCES)
-  foreach(target sim_client sim_host sim_kernels sim_queue_tests sim_rpc sim_server sim_spec sim_supervisor simctl
-                 simserve simworker unit_tests)
+  foreach(target sim_client sim_host sim_kernels sim_queue_tests sim_ranks sim_rpc sim_server sim_spec sim_supervisor
+                 simctl simserve simworker unit_tests)
     if(TARGET ${target})
       join_sources(${target})
     endif()

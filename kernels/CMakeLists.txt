@@ -17,6 +17,7 @@ add_library(sim_host STATIC
   euler/problem.cc
   euler/start.cc
   fft/modes.cc
+  fft/slabs.cc
   field/array.cc
   field/box.cc
   field/colour_map.cc
@@ -68,6 +69,8 @@ add_library(sim_host STATIC
   pointwise/kernel.cc
   pointwise/simplify.cc
   poisson/problem.cc
+  ranks/partition.cc
+  ranks/subdomain.cc
   solidification/problem.cc
   solver/archive.cc
   solver/fixed_steps.cc
@@ -93,15 +96,19 @@ add_library(sim_kernels STATIC
   elliptic/aggregation/colouring.cc
   elliptic/aggregation/hierarchy.cc
   elliptic/aggregation/inverse.cc
+  elliptic/aggregation/rim.cc
   elliptic/aggregation/schedule.cc
   elliptic/cpu_methods.cc
   elliptic/geometric/cpu_passes.cc
+  elliptic/geometric/shares.cc
   elliptic/geometric/tables.cc
   elliptic/pockets.cc
+  elliptic/tiles/tiling.cc
   euler/course.cc
   euler/solver.cc
   fft/cpu_fft.cc
   fft/cpu_passes.cc
+  fft/transposition.cc
   flow/solver.cc
   krylov/subspace.cc
   krylov/convergence.cc
@@ -115,6 +122,10 @@ add_library(sim_kernels STATIC
   pointwise/cuda_source.cc
   pointwise/cuda_terms.cc
   poisson/solver.cc
+  ranks/contacts.cc
+  ranks/cpu_carrier.cc
+  ranks/exchange.cc
+  ranks/spread_array.cc
   solidification/nuclei.cc
   solidification/solver.cc
   solver/step_control.cc
@@ -170,6 +181,9 @@ if(SIM_WITH_CUDA)
     molecular/cuda_solver.cu
     pointwise/cuda_kernel.cu
     poisson/cuda_solver.cu
+    ranks/cuda_carrier.cu
+    ranks/nccl_routes.cc
+    ranks/staged_routes.cc
     solidification/cuda_solver.cu
     spectral/cuda_lines.cu
     spectral/cuda_machine.cu

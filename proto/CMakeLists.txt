@@ -1,8 +1,8 @@
 set(messages
   sim/v1/advection sim/v1/array sim/v1/boundary sim/v1/contest sim/v1/device sim/v1/entry sim/v1/euler
   sim/v1/incompressible_flow sim/v1/input_field sim/v1/job sim/v1/mesh sim/v1/molecular_dynamics sim/v1/phase_field
-  sim/v1/poisson sim/v1/problem sim/v1/profile sim/v1/reduction sim/v1/slurm sim/v1/solidification sim/v1/transport
-  sim/v1/user sim/config/v1/config sim/config/v1/logins sim/worker/v1/judging)
+  sim/v1/poisson sim/v1/problem sim/v1/profile sim/v1/reduction sim/v1/resources sim/v1/slurm sim/v1/solidification
+  sim/v1/transport sim/v1/user sim/config/v1/config sim/config/v1/logins sim/worker/v1/judging sim/worker/v1/ranks)
 set(services
   sim/v1/array_service sim/v1/contest_service sim/v1/job_service sim/v1/reference_service sim/v1/server_service
   sim/v1/user_service sim/v1/worker_token_service sim/worker/v1/host_service sim/worker/v1/worker_service)
@@ -47,6 +47,7 @@ add_library(sim_spec STATIC
   spec/phase_field.cc
   spec/poisson.cc
   spec/reduction.cc
+  spec/resources.cc
   spec/resume.cc
   spec/sections.cc
   spec/solidification.cc

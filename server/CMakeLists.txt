@@ -1,6 +1,24 @@
 add_library(sim_runner STATIC runner/run_loop.cc runner/stored_fields.cc runner/tuner.cc)
 target_link_libraries(sim_runner PUBLIC sim_host)
 
+# Both ends of the link between a worker and its ranks, without MPI.
+add_library(sim_ranks STATIC
+  ranks/launcher.cc
+  ranks/link.cc
+  ranks/placement.cc
+  ranks/rank_calls.cc
+  ranks/rank_service.cc
+  ranks/ranked_solver.cc
+  ranks/wire.cc
+  ranks/worker_line.cc)
+target_link_libraries(sim_ranks PUBLIC sim_kernels sim_spec)
+
+if(MPI_C_FOUND)
+  add_executable(simrank ranks/simrank.cc)
+  target_link_libraries(simrank PRIVATE sim_ranks MPI::MPI_C)
+  target_compile_definitions(simrank PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+endif()
+
 add_library(sim_supervisor STATIC supervisor/discovery.cc supervisor/signals.cc supervisor/supervisor.cc)
 target_link_libraries(sim_supervisor PUBLIC sim_spec spdlog::spdlog)
 
@@ -35,6 +53,7 @@ add_library(sim_server STATIC
   queue/leases.cc
   queue/other_hosts.cc
   queue/scheduler.cc
+  queue/shortage.cc
   queue/slot.cc
   queue/transitions.cc
   remote/hosts.cc
@@ -93,7 +112,7 @@ add_executable(simworker
   worker/profiles.cc
   worker/series_table.cc
   worker/snapshot_queue.cc)
-target_link_libraries(simworker PRIVATE sim_kernels sim_runner sim_supervisor sim_rpc CLI11::CLI11)
+target_link_libraries(simworker PRIVATE sim_ranks sim_runner sim_supervisor sim_rpc CLI11::CLI11)
 target_compile_definitions(simworker PRIVATE SIM_CUDA_PROGRAMS="${CUDAToolkit_BIN_DIR}")
 add_dependencies(simworker simbox)
 

@@ -45,7 +45,7 @@ file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds ${CMAKE_CURRENT_BINARY_D
 
 # Among the unit tests, and also alone, for ThreadSanitizer, which cannot see into gRPC and OpenMP.
 add_library(sim_queue_tests OBJECT proto/relay_test.cc server/grading_queue_test.cc server/job_queue_test.cc
-            server/other_hosts_test.cc server/scheduling_test.cc server/store_test.cc)
+            server/other_hosts_test.cc server/ranks_queue_test.cc server/scheduling_test.cc server/store_test.cc)
 target_link_libraries(sim_queue_tests PUBLIC sim_server GTest::gmock GTest::gtest_main)
 add_executable(queue_tests EXCLUDE_FROM_ALL ../proto/rpc/relay.cc)  # and not sim_rpc, which is slow to build
 target_link_libraries(queue_tests PRIVATE sim_queue_tests)
@@ -84,6 +84,8 @@ add_executable(unit_tests
   kernels/poisson_accuracy_test.cc
   kernels/poisson_methods_test.cc
   kernels/process_test.cc
+  kernels/ranked_solvers_test.cc
+  kernels/ranks_test.cc
   kernels/solidification_test.cc
   kernels/text_test.cc
   kernels/transport_accuracy_test.cc
@@ -94,6 +96,7 @@ add_executable(unit_tests
   proto/molecular_spec_test.cc
   proto/phase_field_spec_test.cc
   proto/poisson_spec_test.cc
+  proto/resources_spec_test.cc
   proto/solidification_spec_test.cc
   proto/spec_test.cc
   proto/transport_spec_test.cc

@@ -63,6 +63,13 @@ def slurm(tmp_path):
 
 
 @pytest.fixture
+def start_cluster(slurm, start_lab):
+    return lambda config, **options: start_lab(
+        slurm.private / "data", config=config, wrapper=slurm.inside, **slurm.variables | options
+    )
+
+
+@pytest.fixture
 def worker_wrapper():
     """Gives the `wrapper` for a copy of simserve, beside a simworker that first runs the given shell commands."""
 

@@ -121,6 +121,10 @@ class CommandLine : CommandBuilder {
     app.add_option("--device", options_.device, "Where to run (default: the problem's, else auto)")
         ->type_name("auto|cpu|gpu")
         ->check(CLI::IsMember({"auto", "cpu", "gpu"}, CLI::ignore_case));
+    app.add_option("--ranks", options_.ranks,
+                   "Share the job among N devices, with MPI (default: the problem's, else 1)")
+        ->type_name("N")
+        ->check(not_empty);
     app.add_option("--priority", options_.priority, "Among your queued jobs, the higher start first (default: 0)")
         ->type_name("N")
         ->check(not_empty);

@@ -58,6 +58,8 @@ void examine_devices(const v1::ServerStatus& status, Findings& findings) {
                                     "install the CUDA toolkit, or add its folder to LD_LIBRARY_PATH",
                                     fmt::join(status.missing_libraries(), " or "))});
   }
+  if (!status.no_mpi_reason().empty())
+    findings.push_back({"note", "MPI", "jobs can have only one rank, as " + status.no_mpi_reason()});
   for (const v1::WorkerStatus& worker : status.workers()) {
     const std::string kind = v1::Device::Kind_Name(worker.device().kind());
     const std::string device =

@@ -70,6 +70,13 @@ std::vector<client::SweepAxis> axes_for(v1::Problem problem, const Options& opti
 v1::Problem with_overrides(v1::Problem problem, const Options& options) {
   for (const std::string& assignment : options.overrides) client::apply_override(problem, assignment);
   if (!options.device.empty()) client::apply_override(problem, "device=" + options.device);
+  if (options.ranks) {
+    v1::Resources& resources = *problem.mutable_resources();
+    const auto& blocks = resources.blocks();
+    if (std::reduce(blocks.begin(), blocks.end(), 1.0, std::multiplies<double>()) != *options.ranks)
+      resources.clear_blocks();
+    resources.set_ranks(*options.ranks);
+  }
   if (!options.time_limit.empty())
     problem.set_time_limit_seconds(within("--time-limit", [&] { return client::parse_seconds(options.time_limit); }));
   if (options.no_check) problem.mutable_check()->set_skip(true);

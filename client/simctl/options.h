@@ -14,6 +14,7 @@ struct Options {
   std::vector<std::string> overrides;
   std::vector<std::string> sweeps;
   std::string device;
+  std::optional<int> ranks;
   std::string time_limit;
   std::optional<int> priority;
   bool no_check = false;

@@ -114,6 +114,22 @@ Rows facts_of_method(const v1::Job& job) {
   return rows;
 }
 
+Rows facts_of_ranks(const v1::Job& job) {
+  if (!job.has_spread()) return {};
+  const v1::Spread& spread = job.spread();
+  std::string text = fmt::format("{}, in {} blocks", spread.ranks(), fmt::join(spread.blocks(), " x "));
+  if (job.has_device()) text += ", on " + count_of(spread.devices(), v1::Device::Kind_Name(job.device().kind()));
+  if (job.has_device() && spread.nodes() > 1) text += fmt::format(" of {} nodes", spread.nodes());
+  if (spread.link() == v1::Spread::LINK_UNSPECIFIED) return {{"ranks", text}};
+  return {
+      {"ranks", text},
+      {"messages", fmt::format("{:.3g} with {} a {} from the busiest rank, by {}", metric_of(job, "messages_per_step"),
+                               format_size(std::llround(metric_of(job, "message_bytes_per_step"))),
+                               job.problem().has_time() ? "step" : "cycle",
+                               spread.link() == v1::Spread::STAGED ? "MPI through the host's memory"
+                                                                   : v1::Spread::Link_Name(spread.link()))}};
+}
+
 Rows facts_of(const v1::Job& job) {
   Rows rows;
   const v1::Progress& progress = job.progress();
@@ -127,6 +143,7 @@ Rows facts_of(const v1::Job& job) {
         {"device", fmt::format("{} ({}), {}", v1::Device::Kind_Name(job.device().kind()), name_and_host(job.device()),
                                job.problem().precision() == v1::Problem::FLOAT32 ? "float32" : "float64")});
   }
+  std::ranges::copy(facts_of_ranks(job), std::back_inserter(rows));
   if (!job.group_id().empty())
     rows.push_back({"group", fmt::format("{}, as job {}", job.group_id(), spec::format_index(job.group_index()))});
   if (job.priority() != 0) rows.push_back({"priority", std::to_string(job.priority())});

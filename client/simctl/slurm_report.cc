@@ -27,14 +27,20 @@ std::string wait_of(const v1::Allocation& allocation) {
   return fmt::format("{}{}may start at {}", why, why.empty() ? "" : "; ", allocation.expected_start());
 }
 
+std::string nodes_of(const v1::Allocation& allocation) {
+  if (allocation.nodes() <= 1) return allocation.node();
+  return fmt::format("{}{}({} nodes)", allocation.node(), allocation.node().empty() ? "" : " ", allocation.nodes());
+}
+
 }  // namespace
 
 std::string describe_terms(const v1::SlurmStatus& slurm) {
-  return fmt::format("up to {} {}{}; every user's jobs are billed to {}{}",
-                     count_of(slurm.most_allocations(), "allocation"),
-                     slurm.gpus() == 0 ? "without GPUs" : "of " + count_of(slurm.gpus(), "GPU"),
-                     slurm.partition().empty() ? "" : " in " + slurm.partition(), slurm.billed_user(),
-                     slurm.account().empty() ? "" : ", account " + slurm.account());
+  return fmt::format(
+      "up to {} {}{}{}; every user's jobs are billed to {}{}", count_of(slurm.most_allocations(), "allocation"),
+      slurm.gpus() == 0 ? "without GPUs" : "of " + count_of(slurm.gpus(), "GPU"),
+      slurm.partition().empty() ? "" : " in " + slurm.partition(),
+      slurm.most_nodes() > 1 ? fmt::format(", and {} nodes for jobs that span them", slurm.most_nodes()) : "",
+      slurm.billed_user(), slurm.account().empty() ? "" : ", account " + slurm.account());
 }
 
 std::string describe_failures(const v1::SlurmStatus& slurm, const std::string& resume_command) {
@@ -56,7 +62,7 @@ std::string describe_slurm(const v1::SlurmStatus& slurm, const std::string& resu
   Rows rows = {{"ALLOCATION", "STATE", "NODE", "REASON"}};
   for (const v1::Allocation& allocation : slurm.allocations()) {
     rows.push_back({allocation.slurm_id().empty() ? allocation.name() : allocation.slurm_id(),
-                    v1::Allocation::State_Name(allocation.state()), allocation.node(), wait_of(allocation)});
+                    v1::Allocation::State_Name(allocation.state()), nodes_of(allocation), wait_of(allocation)});
   }
   return text + (slurm.allocations().empty() ? "" : format_table(rows));
 }

@@ -22,6 +22,7 @@ v1::Problem twin_of(v1::Problem problem) {
   problem.set_precision(v1::Problem::FLOAT64);
   problem.mutable_check()->set_skip(true);
   problem.clear_profile();
+  problem.clear_resources();
   problem.clear_time_limit_seconds();
   problem.mutable_output()->clear_precision();
   problem.mutable_output()->set_keep_checkpoint(false);
@@ -67,7 +68,7 @@ FollowPlan::Addition verify(Session& session, const v1::Job& job, const std::str
 void prepare_to_verify(v1::Problem& problem) {
   if (problem.device() != v1::Problem::CPU) problem.set_device(v1::Problem::GPU);
   const spec::Spec spec = spec::interpret(problem);
-  if (problem.device() == v1::Problem::CPU && spec.precision == Precision::kFloat64)
+  if (problem.device() == v1::Problem::CPU && spec.precision == Precision::kFloat64 && spec.ranks == 1)
     refuse("--verify: on the CPU in float64, it would be compared with itself; use a GPU, or --set precision=FLOAT32");
   if (problem.output().dump_every() > 0) return;
   // Iterations and adaptive steps take their own way on each device, so only their start and their end can be compared.

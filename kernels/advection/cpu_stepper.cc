@@ -15,7 +15,6 @@
 namespace sim::advection {
 namespace {
 
-constexpr int kMostSteps = 8;
 constexpr int kVector = 16;  // rows are computed in whole vectors, into padding, so that no loop has a scalar tail
 constexpr int kRowCells = 384;
 constexpr int kStripWidth = kRowCells - 2 * kReach * (kMostSteps - 1);
@@ -179,7 +178,7 @@ int cut(int begin, int end, std::int64_t part, int parts) {
 }  // namespace
 
 template <class Real>
-Stepper<CpuBackend, Real>::Stepper(CpuBackend& backend, const Region& moving)
+Stepper<CpuBackend, Real>::Stepper(CpuBackend& backend, const Region& moving, Surroundings surroundings)
     : backend_(backend), strips_(divide_up(moving.width(), kStripWidth)) {
   const std::int64_t cells = std::int64_t{moving.width()} * moving.height();
   threads_ = static_cast<int>(std::clamp<std::int64_t>(cells / kLeastCellsPerThread, 1, omp_get_max_threads()));
@@ -187,6 +186,10 @@ Stepper<CpuBackend, Real>::Stepper(CpuBackend& backend, const Region& moving)
   const int bands_for_all_threads = divide_up(threads_, strips_);
   bands_ = std::min(moving.height(), bands_for_all_threads * divide_up(moving.height(), 256 * bands_for_all_threads));
   steps_per_pass_ = std::clamp(moving.height() / bands_ / 16, 2, kMostSteps);  // thin blocks would be mostly margin
+  if (surroundings == Surroundings::kMoving) {
+    steps_per_pass_ = kMostSteps;      // as each pass costs an exchange
+    threads_ = omp_get_max_threads();  // libgomp restarts its threads for a team of another size
+  }
   scratch_.resize(threads_);
 }
 

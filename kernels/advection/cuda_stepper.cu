@@ -56,8 +56,10 @@ std::vector<Block> blocks_that_fit() {
 }
 
 template <class Real>
-Tiling choose_tiling(const Region& moving) {
-  const std::vector<Tiling> tilings = tilings_for(blocks_that_fit<Real>(), moving, kPrecisionOf<Real>);
+Tiling choose_tiling(const Region& moving, Surroundings surroundings) {
+  std::vector<Block> blocks = blocks_that_fit<Real>();
+  if (surroundings == Surroundings::kMoving) blocks.resize(1);  // strips, with the most steps a pass
+  const std::vector<Tiling> tilings = tilings_for(blocks, moving, kPrecisionOf<Real>);
   Variants variants{"advection", kPrecisionOf<Real>, {moving.nx, moving.ny, 1}, {}};
   for (const Tiling& tiling : tilings) variants.names.push_back(tiling.name);
   return tilings.at(choose_variant(variants));
@@ -66,8 +68,8 @@ Tiling choose_tiling(const Region& moving) {
 }  // namespace
 
 template <class Real>
-Stepper<CudaBackend, Real>::Stepper(CudaBackend& backend, const Region& moving)
-    : backend_(backend), tiling_(choose_tiling<Real>(moving)) {
+Stepper<CudaBackend, Real>::Stepper(CudaBackend& backend, const Region& moving, Surroundings surroundings)
+    : backend_(backend), tiling_(choose_tiling<Real>(moving, surroundings)) {
   for (Kernel kernel : kernels<Real>()) {
     kernel.block.at_once = tiling_.block.at_once;
     if (kernel.block != tiling_.block) continue;

@@ -28,7 +28,7 @@ struct FirstOrderUpdate {
 template <class Backend, FirstOrder Scheme>
 class FirstOrderStepper {
  public:
-  FirstOrderStepper(Backend& backend, const Region& /*moving*/) : backend_(backend) {}
+  FirstOrderStepper(Backend& backend, const Region& /*moving*/, Surroundings /*surroundings*/) : backend_(backend) {}
 
   [[nodiscard]] static int steps_per_pass() { return 1; }
   void run(const Pass<float>& pass) {
@@ -44,8 +44,8 @@ std::unique_ptr<Solver> make_first_order_solver_on(const Problem& problem, First
                                                    const ArrayOpener& open_array) {
   using Upwind = AdvectionSolver<Backend, float, FirstOrderStepper<Backend, FirstOrder::kUpwind>>;
   using Bilinear = AdvectionSolver<Backend, float, FirstOrderStepper<Backend, FirstOrder::kBilinear>>;
-  if (scheme == FirstOrder::kUpwind) return std::make_unique<Upwind>(problem, open_array);
-  return std::make_unique<Bilinear>(problem, open_array);
+  if (scheme == FirstOrder::kUpwind) return std::make_unique<Upwind>(problem, nullptr, open_array);
+  return std::make_unique<Bilinear>(problem, nullptr, open_array);
 }
 
 extern template std::unique_ptr<Solver> make_first_order_solver_on<CudaBackend>(const Problem&, FirstOrder,

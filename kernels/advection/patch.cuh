@@ -55,7 +55,7 @@ class Place {
 
   __device__ Place(const Region& moving, const Cover& cover) : moving_(moving) {
     const int own = Columns * lane_index();
-    x_ = static_cast<int>(blockIdx.x % cover.across) * cover.width - cover.x_margin + own;
+    x_ = cover.x_first + static_cast<int>(blockIdx.x % cover.across) * cover.width - cover.x_margin + own;
     const bool inner = own >= cover.x_margin && own < cover.x_margin + cover.width;
     unrolled<Columns>(
         [&](int c) { owned_ |= inner && x_ + c >= moving.x_begin && x_ + c < moving.x_end ? 1U << c : 0; });

@@ -39,6 +39,26 @@ Region Region::moving_part_of(const Grid& grid) {
   return {grid.cells[0], grid.cells[1], x_frame, grid.cells[0] - x_frame, y_frame, grid.cells[1] - y_frame};
 }
 
+Region Region::moving_part_of(const Subdomain& domain) {
+  const auto frame = [&](int side) {
+    const int axis = side / 2;
+    if (domain.whole().periodic.at(axis)) return 0;
+    const Cuboid& held = domain.held();
+    return std::max(kReach - (side % 2 == 0 ? held.first.at(axis) : domain.whole().cells.at(axis) - held.end(axis)), 0);
+  };
+  const Extent& cells = domain.held().sides;
+  return {cells[0], cells[1], frame(0), cells[0] - frame(1), frame(2), cells[1] - frame(3)};
+}
+
+Region Region::within(const Cuboid& part) const {
+  const Cuboid both = Cuboid{{x_begin, y_begin, 0}, {width(), height(), 1}}.overlap(part);
+  return {nx, ny, both.first[0], both.end(0), both.first[1], both.end(1)};
+}
+
+Subdomain subdomain_of(const Problem& problem, Ranks* ranks) {
+  return {problem.grid, Partition(problem.grid, problem.blocks, cuts_allowed(problem)), kReach * kMostSteps, ranks};
+}
+
 void check_inputs_of(const Problem& problem, Precision precision, const ArrayOpener& open_array) {
   with_real(precision, [&]<class Real>(Real) {
     const double largest_u = scan<Real>(problem.u, problem.grid, open_array);
@@ -48,7 +68,9 @@ void check_inputs_of(const Problem& problem, Precision precision, const ArrayOpe
 }
 
 std::int64_t memory_bytes_of(const Problem& problem, Precision precision) {
-  return 4 * problem.grid.cell_count() * value_bytes(precision);  // u, v, and the ink before and after a pass
+  const Subdomain domain = subdomain_of(problem, nullptr);
+  const std::int64_t messages = 2 * (domain.count() - domain.own().count());
+  return (4 * domain.count() + messages) * value_bytes(precision);  // u, v, and the ink before and after a pass
 }
 
 std::map<std::string, Shape> result_shapes_of(const Problem& problem) { return {{"ink", problem.grid.shape()}}; }

@@ -9,7 +9,7 @@
 #include <string>
 
 #include "kernels/device/target.h"
-#include "kernels/field/grid.h"
+#include "kernels/ranks/subdomain.h"
 #include "kernels/solver/fixed_steps.h"
 #include "kernels/solver/input_field.h"
 #include "kernels/solver/solver.h"
@@ -19,6 +19,8 @@ namespace sim::advection {
 /// The stencil's reach, and so the width of the frame that keeps its values at a wall.
 constexpr int kReach = 2;
 constexpr int kMinSide = 2 * kReach + 1;
+/// In a pass over a part of the grid, and so between two exchanges of its halo.
+constexpr int kMostSteps = 8;
 
 struct Problem {
   Grid grid;
@@ -26,7 +28,12 @@ struct Problem {
   InputField ink;
   InputField u;
   InputField v;
+  Extent blocks{1, 1, 1};  ///< a rank has one
 };
+
+/// A GPU stores four cells of a row at once.
+inline CutsAllowed cuts_allowed(const Problem& /*problem*/) { return {4, 1, 0}; }
+Subdomain subdomain_of(const Problem& problem, Ranks* ranks);
 
 /// The cells that change: [x_begin, x_end) by [y_begin, y_end) of nx by ny.
 struct Region {
@@ -38,6 +45,10 @@ struct Region {
   int y_end;
 
   static Region moving_part_of(const Grid& grid);
+  /// In the positions of the subdomain's arrays.
+  static Region moving_part_of(const Subdomain& domain);
+
+  [[nodiscard]] Region within(const Cuboid& part) const;
 
   [[nodiscard]] SIM_HOST_DEVICE int width() const { return x_end - x_begin; }
   [[nodiscard]] SIM_HOST_DEVICE int height() const { return y_end - y_begin; }
@@ -54,7 +65,7 @@ std::unique_ptr<Solver> make_solver(const Problem& problem, Target target, const
 /// Refuses values that are not finite and a step that is too long, on the host and in bounded memory.
 void check_inputs_of(const Problem& problem, Precision precision, const ArrayOpener& open_array);
 
-/// What a solver allocates on its device.
+/// What a solver allocates on its device, on the rank that has the most.
 std::int64_t memory_bytes_of(const Problem& problem, Precision precision);
 
 /// The names and shapes of the result fields.

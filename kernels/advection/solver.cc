@@ -5,8 +5,9 @@
 namespace sim::advection {
 
 std::unique_ptr<Solver> make_solver(const Problem& problem, Target target, const ArrayOpener& open_array) {
-  return dispatch(target,
-                  [&]<class Backend, class Real>() { return make_solver_on<Backend, Real>(problem, open_array); });
+  return dispatch(target, [&]<class Backend, class Real>() {
+    return make_solver_on<Backend, Real>(problem, target.ranks, open_array);
+  });
 }
 
 std::unique_ptr<Solver> make_first_order_solver(const Problem& problem, FirstOrder scheme, DeviceKind device,

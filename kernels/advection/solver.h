@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <limits>
+#include <list>
 #include <memory>
 #include <utility>
 
 #include "kernels/advection/problem.h"
 #include "kernels/advection/stepper.h"
-#include "kernels/device/device_array.h"
-#include "kernels/device/fill_and_copy.h"
+#include "kernels/ranks/exchange.h"
 #include "kernels/solver/load_input.h"
 
 namespace sim::advection {
@@ -26,11 +26,13 @@ struct StillTheFrame {
 template <class Backend, class Real, class Scheme = Stepper<Backend, Real>>
 class AdvectionSolver : public Solver {
  public:
-  AdvectionSolver(const Problem& problem, const ArrayOpener& open_array) : grid_(problem.grid), time_(problem.time) {
+  AdvectionSolver(const Problem& problem, Ranks* ranks, const ArrayOpener& open_array)
+      : domain_(subdomain_of(problem, ranks)), time_(problem.time) {
+    domain_.is_split() ? plan_parts() : plan_whole();
     const double largest_u = load_velocity(problem.u, open_array, u_.get());
     check_courant(problem, largest_u, load_velocity(problem.v, open_array, v_.get()));
-    first_ink_ = load_input(backend_, problem.ink, grid_, open_array, ink_.get());
-    backend_.for_each(grid_.cell_count(), Copy<Real>{ink_.get(), next_.get()});  // passes never write the frame
+    first_ink_ = load_input(backend_, problem.ink, domain_, open_array, ink_.get());
+    backend_.for_each(domain_.count(), Copy<Real>{ink_.get(), next_.get()});  // passes never write the frame
     backend_.synchronize();
   }
 
@@ -49,7 +51,7 @@ class AdvectionSolver : public Solver {
   [[nodiscard]] bool at_fork() const override { return step_ == time_.whole_steps(); }
   [[nodiscard]] double fraction_done() const override { return time_.fraction_at(step_); }
 
-  [[nodiscard]] int steps_per_pass() const override { return stepper_.steps_per_pass(); }
+  [[nodiscard]] int steps_per_pass() const override { return steps_per_pass_; }
   /// As the GPU Challenge counted them, on periodic grids too.
   [[nodiscard]] double updates_per_step() const override {
     return static_cast<double>(grid_.cells[0] - 2 * kReach) * (grid_.cells[1] - 2 * kReach);
@@ -68,7 +70,7 @@ class AdvectionSolver : public Solver {
 
   FieldSet fields() override {
     FieldSet all;
-    all["ink"] = std::make_unique<DeviceArray<Backend, Real>>(backend_, ink_.get(), grid_.shape());
+    all["ink"] = open_field(backend_, domain_, ink_.get());
     return all;
   }
 
@@ -81,19 +83,45 @@ class AdvectionSolver : public Solver {
   void keep(Archive& archive) override {
     archive.keep("step", step_);
     archive.keep("warned_of_growth", warned_);
-    archive.keep("ink", backend_, ink_.get(), grid_.shape());
+    keep_field(archive, "ink", backend_, domain_, ink_.get());
   }
 
  private:
   using Buffer = typename Backend::template Buffer<Real>;
 
-  Buffer allocate_field() { return backend_.template allocate<Real>(grid_.cell_count()); }
-  Summary summarise(const Real* field) { return backend_.reduce(grid_.cell_count(), Summarise<Real>{field}); }
+  struct Part {
+    Part(Backend& backend, const Region& cells, Surroundings surroundings)
+        : region(cells), stepper(backend, cells, surroundings) {}
+
+    Region region;
+    Scheme stepper;
+  };
+
+  Buffer allocate_field() { return backend_.template allocate<Real>(domain_.count()); }
+  Summary summarise(const Real* field) { return reduce_over(backend_, domain_, Summarise<Real>{field}); }
+
+  void plan_whole() {
+    steps_per_pass_ = inner_.emplace_back(backend_, moving_, Surroundings::kStill).stepper.steps_per_pass();
+  }
+
+  void plan_parts() {
+    const auto add = [&](std::list<Part>& parts, const Cuboid& cells) {
+      const Region region = moving_.within(cells);
+      if (region.width() == 0 || region.height() == 0) return;
+      const Scheme& stepper = parts.emplace_back(backend_, region, Surroundings::kMoving).stepper;
+      steps_per_pass_ = std::min(steps_per_pass_, stepper.steps_per_pass());
+    };
+    const Cuboid inner = domain_.within(-domain_.halo());
+    add(inner_, inner);
+    for (const Cuboid& piece : without(domain_.within(0), inner)) add(rim_, piece);
+    steps_per_pass_ = static_cast<int>(domain_.ranks().least(steps_per_pass_));
+    halo_ = halo_exchange(domain_, kReach * steps_per_pass_, kPrecisionOf<Real>);
+  }
 
   /// Returns the largest speed that moves ink.
   double load_velocity(const InputField& input, const ArrayOpener& open_array, Real* out) {
-    load_input(backend_, input, grid_, open_array, out);
-    backend_.for_each(grid_.cell_count(), StillTheFrame<Real>{moving_, out});
+    load_input(backend_, input, domain_, open_array, out);
+    backend_.for_each(domain_.count(), StillTheFrame<Real>{moving_, out});
     return summarise(out).largest_magnitude();
   }
 
@@ -102,18 +130,28 @@ class AdvectionSolver : public Solver {
     const auto over = [&](double spacing) {
       return static_cast<Real>(std::min<double>(step / spacing, std::numeric_limits<Real>::max()));
     };
-    const Timer timer("advection pass", 4.0 * sizeof(Real) * static_cast<double>(grid_.cell_count()));
-    stepper_.run(
-        {moving_, ink_.get(), u_.get(), v_.get(), next_.get(), over(grid_.spacing[0]), over(grid_.spacing[1]), steps});
+    const Timer timer("advection pass", 4.0 * sizeof(Real) * static_cast<double>(domain_.count()));
+    const auto run = [&](Part& part) {
+      part.stepper.run({part.region, ink_.get(), u_.get(), v_.get(), next_.get(), over(grid_.spacing[0]),
+                        over(grid_.spacing[1]), steps});
+    };
+    halo_.start(ink_.get(), ink_.get());
+    std::ranges::for_each(inner_, run);
+    halo_.finish();
+    std::ranges::for_each(rim_, run);
     std::swap(ink_, next_);
     step_ += steps;
   }
 
-  Grid grid_;
+  Subdomain domain_;
+  Grid grid_ = domain_.whole();
   FixedSteps time_;
-  Region moving_ = Region::moving_part_of(grid_);
+  Region moving_ = Region::moving_part_of(domain_);
   Backend backend_;
-  Scheme stepper_{backend_, moving_};
+  std::list<Part> inner_;  // which needs no halo, and so moves while that is on its way
+  std::list<Part> rim_;
+  int steps_per_pass_ = kMostSteps;
+  Exchange halo_;
   Buffer ink_ = allocate_field();
   Buffer next_ = allocate_field();
   Buffer u_ = allocate_field();
@@ -124,11 +162,11 @@ class AdvectionSolver : public Solver {
 };
 
 template <class Backend, class Real>
-std::unique_ptr<Solver> make_solver_on(const Problem& problem, const ArrayOpener& open_array) {
-  return std::make_unique<AdvectionSolver<Backend, Real>>(problem, open_array);
+std::unique_ptr<Solver> make_solver_on(const Problem& problem, Ranks* ranks, const ArrayOpener& open_array) {
+  return std::make_unique<AdvectionSolver<Backend, Real>>(problem, ranks, open_array);
 }
 
-extern template std::unique_ptr<Solver> make_solver_on<CudaBackend, float>(const Problem&, const ArrayOpener&);
-extern template std::unique_ptr<Solver> make_solver_on<CudaBackend, double>(const Problem&, const ArrayOpener&);
+extern template std::unique_ptr<Solver> make_solver_on<CudaBackend, float>(const Problem&, Ranks*, const ArrayOpener&);
+extern template std::unique_ptr<Solver> make_solver_on<CudaBackend, double>(const Problem&, Ranks*, const ArrayOpener&);
 
 }  // namespace sim::advection

@@ -23,6 +23,9 @@ struct Pass {
   int steps;  ///< from 1 to steps_per_pass()
 };
 
+/// Whether the cells around a stepper's region stay as they are, or others move them.
+enum class Surroundings : std::uint8_t { kStill, kMoving };
+
 /// The hot loop, written for each back end. The result's bits do not depend on how steps are grouped into passes.
 template <class Backend, class Real>
 class Stepper;
@@ -33,7 +36,7 @@ struct CpuScratch;
 template <class Real>
 class Stepper<CpuBackend, Real> {
  public:
-  Stepper(CpuBackend& backend, const Region& moving);
+  Stepper(CpuBackend& backend, const Region& moving, Surroundings surroundings = Surroundings::kStill);
   ~Stepper();
 
   [[nodiscard]] int steps_per_pass() const { return steps_per_pass_; }
@@ -51,7 +54,7 @@ class Stepper<CpuBackend, Real> {
 template <class Real>
 class Stepper<CudaBackend, Real> {
  public:
-  Stepper(CudaBackend& backend, const Region& moving);
+  Stepper(CudaBackend& backend, const Region& moving, Surroundings surroundings = Surroundings::kStill);
 
   [[nodiscard]] int steps_per_pass() const { return tiling_.steps_per_pass(); }
   /// Queues the pass and returns without waiting.

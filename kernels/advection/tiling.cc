@@ -18,6 +18,7 @@ constexpr int kSchedulers = 4;  // of a multiprocessor
 
 constexpr std::array kWaves = {1, 2, 3, 4, 6, 8, 12, 16, 24, 32};
 constexpr int kWavesTried = 3;
+constexpr int kWidestRow = 4;  // of a thread
 
 // By nanoseconds a step. Equals stay in the order of their blocks.
 using Estimates = std::multimap<double, Tiling>;
@@ -66,9 +67,10 @@ class Planner {
   [[nodiscard]] Cover cover_of(int steps, int height) const {
     const int x_margin = block_.columns * divide_up(kReach * steps, block_.columns);
     const int width = kLanes * block_.columns - 2 * x_margin;
-    const unsigned across = divide_up(region_.x_end, width);
+    const int x_first = region_.x_begin / kWidestRow * kWidestRow;
+    const unsigned across = divide_up(region_.x_end - x_first, width);
     const auto count = std::min<std::int64_t>(std::int64_t{across} * divide_up(region_.height(), height), INT32_MAX);
-    return {width, height, x_margin, kReach * steps, across, static_cast<unsigned>(count)};
+    return {x_first, width, height, x_margin, kReach * steps, across, static_cast<unsigned>(count)};
   }
 
   [[nodiscard]] Tiling tiling_of(int steps, const Cover& cover, const std::string& kind,

@@ -23,8 +23,9 @@ struct Block {
   bool operator==(const Block&) const = default;
 };
 
-/// Tiles own `width` by `height` cells, from column 0 and the first moving row.
+/// Tiles own `width` by `height` cells, from column `x_first` and the first moving row.
 struct Cover {
+  int x_first;
   int width;
   int height;
   int x_margin;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <pwd.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -21,7 +22,7 @@ namespace sim {
 namespace {
 
 // Runs on the parent's memory, so it makes only system calls. Returns only on failure, with errno set.
-void become(char* const* arguments, const std::map<int, Descriptor>& descriptors, int last_kept) {
+void become(char* const* arguments, const std::map<int, Descriptor>& descriptors, int last_kept, int parting_signal) {
   for (const auto& [theirs, ours] : descriptors) {
     if (::dup2(ours.get(), theirs) < 0) return;
   }
@@ -31,6 +32,7 @@ void become(char* const* arguments, const std::map<int, Descriptor>& descriptors
   }
   if (::chdir("/") != 0 || ::setsid() < 0 || !close_from(last_kept + 1)) return;
   for (int number = 1; number < NSIG; ++number) std::signal(number, SIG_DFL);
+  if (parting_signal != 0 && ::prctl(PR_SET_PDEATHSIG, parting_signal) != 0) return;
   sigset_t none;
   sigemptyset(&none);
   pthread_sigmask(SIG_SETMASK, &none, nullptr);
@@ -39,10 +41,10 @@ void become(char* const* arguments, const std::map<int, Descriptor>& descriptors
 
 // posix_spawn can change folder and close the other descriptors only from glibc 2.34, and fork would copy the page
 // tables of a worker's arrays.
-pid_t start(char* const* arguments, const std::map<int, Descriptor>& descriptors, int last_kept,
+pid_t start(char* const* arguments, const std::map<int, Descriptor>& descriptors, int last_kept, int parting_signal,
             volatile int& failure) {
   const pid_t child = ::vfork();  // NOLINT(bugprone-unsafe-functions)
-  if (child == 0) become(arguments, descriptors, last_kept);
+  if (child == 0) become(arguments, descriptors, last_kept, parting_signal);
   if (child <= 0) failure = errno;
   if (child == 0) ::_exit(EXIT_FAILURE);
   return child;
@@ -79,7 +81,7 @@ void allow_many_open_files() {
   ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-pid_t spawn(const std::vector<std::string>& command, const std::map<int, int>& descriptors) {
+pid_t spawn(const std::vector<std::string>& command, const std::map<int, int>& descriptors, int parting_signal) {
   std::vector<std::string> words = command;
   std::vector<char*> arguments(words.size() + 1, nullptr);
   std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
@@ -96,7 +98,7 @@ pid_t spawn(const std::vector<std::string>& command, const std::map<int, int>& d
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);  // or a handler of ours could run in the child, on our memory
   volatile int failure = 0;
-  const pid_t child = start(arguments.data(), copies, last_kept, failure);
+  const pid_t child = start(arguments.data(), copies, last_kept, parting_signal, failure);
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
   if (failure != 0) {
     if (child > 0) ::waitpid(child, nullptr, 0);

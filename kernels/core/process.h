@@ -27,8 +27,8 @@ void allow_many_open_files();
 
 /// Starts `command` in a session of its own and in the root folder, so that it pins no mount, with default signal
 /// handling. `descriptors` maps the child's numbers to ours; beside them it inherits only standard output and error,
-/// and has no input.
-pid_t spawn(const std::vector<std::string>& command, const std::map<int, int>& descriptors);
+/// and has no input. It is sent any `parting_signal` when the calling thread ends.
+pid_t spawn(const std::vector<std::string>& command, const std::map<int, int>& descriptors, int parting_signal = 0);
 
 /// A child's status from waitpid, if it ends within that time.
 std::optional<int> await_exit(pid_t child, double seconds);

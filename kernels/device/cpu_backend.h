@@ -16,6 +16,7 @@
 #include "kernels/device/sums.h"
 #include "kernels/device/team.h"
 #include "kernels/device/traffic.h"
+#include "kernels/field/cuboid.h"
 
 namespace sim {
 
@@ -131,11 +132,12 @@ class CpuBackend {
     return total;
   }
 
-  /// For stencils: queues `then` on the Sums of `rows(y, z)(x, left, right)` over a box, where `left` and
-  /// `right` are x - 1 and x + 1, wrapped around. A term may write, but nothing that another reads.
+  /// For stencils: queues `then` on the Sums of `rows(y, z)(x, left, right)` over a part of a box, where `left`
+  /// and `right` are x - 1 and x + 1, wrapped around the box. A term may write, but nothing that another reads.
   /// The order does not depend on the number of threads.
   template <class Rows, class Then>
-  void sum_rows(const std::array<int, 3>& sides, const Rows& rows, const Then& then) {
+  void sum_rows(const Portion& box, const Rows& rows, const Then& then) {
+    const Extent& sides = box.part.sides;
     const Timer timer(rows, count_of(sides));
     count_launch();
     const std::int64_t row_count = std::int64_t{sides[1]} * sides[2];
@@ -143,7 +145,7 @@ class CpuBackend {
     const std::span<Sums> parts = parts_of<Sums>(divide_up(row_count, run));
 #pragma omp parallel for if (row_count * sides[0] > kRun)
     for (std::int64_t first = 0; first < row_count; first += run)
-      parts[first / run] = sum_run(sides, rows, first, std::min(first + run, row_count));
+      parts[first / run] = sum_run(box, rows, first, std::min(first + run, row_count));
     Sums total;
     for (const Sums& part : parts) total.merge(part);
     then(total);
@@ -151,9 +153,9 @@ class CpuBackend {
 
   /// Waits for, and returns, those Sums.
   template <class Rows>
-  [[nodiscard]] Sums sum_rows(const std::array<int, 3>& sides, const Rows& rows) {
+  [[nodiscard]] Sums sum_rows(const Portion& box, const Rows& rows) {
     Sums total;
-    sum_rows(sides, rows, Store{&total});
+    sum_rows(box, rows, Store{&total});
     wait_for_total();
     return total;
   }
@@ -193,13 +195,15 @@ class CpuBackend {
   }
 
   template <class Rows>
-  SIM_SIMD_CLONES static Sums sum_run(const std::array<int, 3>& sides, const Rows& rows, std::int64_t begin,
-                                      std::int64_t end) {
-    const int last = sides[0] - 1;
+  SIM_SIMD_CLONES static Sums sum_run(const Portion& box, const Rows& rows, std::int64_t begin, std::int64_t end) {
+    const auto& [start, sides] = box.part;
+    const int last = box.sides[0] - 1;
+    const int x_begin = std::max(start[0], 1);
+    const int x_end = std::min(box.part.end(0), last);
     Sums total;
     for (std::int64_t row = begin; row < end; ++row) {
-      const auto term = rows(static_cast<int>(row % sides[1]), static_cast<int>(row / sides[1]));
-      total.merge(term(0, last, std::min(1, last)));
+      const auto term = rows(start[1] + static_cast<int>(row % sides[1]), start[2] + static_cast<int>(row / sides[1]));
+      if (start[0] == 0) total.merge(term(0, last, std::min(1, last)));
       double first = 0;
       double second = 0;
       // In a function of its own, or GCC would keep an array of each local struct, with an element a lane.
@@ -209,9 +213,9 @@ class CpuBackend {
         to_second += sums.second;
       };
 #pragma omp simd reduction(+ : first, second)
-      for (int x = 1; x < last; ++x) add(x, first, second);
+      for (int x = x_begin; x < x_end; ++x) add(x, first, second);
       total.merge({first, second});
-      if (last > 0) total.merge(term(last, last - 1, 0));
+      if (last > 0 && box.part.end(0) > last) total.merge(term(last, last - 1, 0));
     }
     return total;
   }

@@ -17,6 +17,7 @@
 #include "kernels/device/fill_and_copy.h"
 #include "kernels/device/instruments.h"
 #include "kernels/device/traffic.h"
+#include "kernels/field/cuboid.h"
 
 namespace sim {
 
@@ -114,19 +115,20 @@ class CudaBackend {
 
   /// The box must have fewer than 2^31 positions.
   template <class Rows, class Then>
-  void sum_rows(const std::array<int, 3>& sides, const Rows& rows, const Then& then) {
+  void sum_rows(const Portion& box, const Rows& rows, const Then& then) {
+    const Extent& sides = box.part.sides;
     const Timer timer(rows, count_of(sides));
     const int width = std::min<int>(std::bit_ceil<unsigned>(sides[0]), detail::kBlockThreads / 2);
     const bool fills_the_card = count_of(sides) > 1 << 21;
-    const detail::RowTiles tiles{sides, width, fills_the_card ? 8 : 1};
+    const detail::RowTiles tiles{box.part.first, sides, box.sides[0], width, fills_the_card ? 8 : 1};
     const int blocks = std::min<unsigned>(tiles.count(), kMostSums);
     detail::sum_rows_kernel<<<blocks, detail::kBlockThreads, 0, stream()>>>(tiles, rows, meeting<Sums>(then));
     count_launch();
   }
 
   template <class Rows>
-  [[nodiscard]] Sums sum_rows(const std::array<int, 3>& sides, const Rows& rows) {
-    return wait_for<Sums>([&](auto store) { sum_rows(sides, rows, store); });
+  [[nodiscard]] Sums sum_rows(const Portion& box, const Rows& rows) {
+    return wait_for<Sums>([&](auto store) { sum_rows(box, rows, store); });
   }
 
   [[nodiscard]] std::function<void()> record(const std::function<void()>& work) {

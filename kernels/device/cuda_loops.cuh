@@ -89,8 +89,10 @@ __global__ __launch_bounds__(kBlockThreads) void reduce_kernel(std::int64_t coun
 // A box cut into tiles of one plane. A thread goes down a few rows of its tile, and then on to the next plane, so it
 // finds their neighbours cached.
 struct RowTiles {
+  std::array<int, 3> first;
   std::array<int, 3> sides;
-  int width;  // a power of two
+  int row_length;  // of the array that it is a part of
+  int width;       // a power of two
   int rows_a_thread;
 
   [[nodiscard]] __host__ __device__ int height() const { return kBlockThreads / width * rows_a_thread; }
@@ -102,19 +104,20 @@ struct RowTiles {
 template <class Rows, class Then>
 __global__ __launch_bounds__(kBlockThreads) void sum_rows_kernel(RowTiles tiles, const __grid_constant__ Rows rows,
                                                                  Meeting<Sums, Then> meeting) {
-  const int nx = tiles.sides[0];
+  const int nx = tiles.row_length;
   const unsigned across = tiles.across();
   const unsigned planes = tiles.sides[2];
   const unsigned run = divide_up(tiles.count(), gridDim.x);
   Sums part;
   for (unsigned tile = blockIdx.x * run; tile < min((blockIdx.x + 1) * run, tiles.count()); ++tile) {
-    const int z = tile % planes;
-    const int x = tile / planes % across * tiles.width + threadIdx.x % tiles.width;
+    const int z = tiles.first[2] + tile % planes;
+    const int column = tile / planes % across * tiles.width + threadIdx.x % tiles.width;
     const int top = tile / planes / across * tiles.height() + threadIdx.x / tiles.width * tiles.rows_a_thread;
-    const int bottom = x < nx ? min(top + tiles.rows_a_thread, tiles.sides[1]) : top;
+    const int bottom = column < tiles.sides[0] ? min(top + tiles.rows_a_thread, tiles.sides[1]) : top;
+    const int x = tiles.first[0] + column;
     const int left = x == 0 ? nx - 1 : x - 1;
     const int right = x == nx - 1 ? 0 : x + 1;
-    for (int y = top; y < bottom; ++y) part.merge(rows(y, z)(x, left, right));
+    for (int y = top; y < bottom; ++y) part.merge(rows(tiles.first[1] + y, z)(x, left, right));
   }
   meeting.bring(part);
 }

@@ -45,6 +45,9 @@ std::string gpu_driver_library();
 /// Such as "/dev/nvidia3", whose number need not be CUDA's.
 std::string gpu_device_file(const std::string& id);
 
+/// The host's cores that are nearest to it, as Linux lists them: "0-15,32-47". Empty if it does not say.
+std::string cores_near_gpu(const std::string& id);
+
 /// How many GPU kernels this process has compiled from formulas.
 std::int64_t kernels_compiled();
 

@@ -36,6 +36,15 @@ DeviceInfo describe(const cudaDeviceProp& card) {
           10 * card.major + card.minor};
 }
 
+int ordinal_of(const std::string& id) {
+  int count = 0;
+  check_cuda(cudaGetDeviceCount(&count), "count the GPUs");
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    if (id_of(properties_of(ordinal)) == id) return ordinal;
+  }
+  fail(Reason::kNoSuchDevice, "no GPU has the id {}", id);
+}
+
 std::string describe_driver() {
   int version = 0;
   if (cudaDriverGetVersion(&version) != cudaSuccess || version == 0) return "";
@@ -106,15 +115,18 @@ std::vector<std::string> missing_gpu_libraries() {
 }
 
 DeviceInfo use_gpu(const std::string& id) {
-  int count = 0;
-  check_cuda(cudaGetDeviceCount(&count), "count the GPUs");
-  for (int ordinal = 0; ordinal < count; ++ordinal) {
-    DeviceInfo gpu = describe(properties_of(ordinal));
-    if (gpu.id != id) continue;
-    check_cuda(cudaSetDevice(ordinal), "open the GPU");
-    return gpu;
-  }
-  fail(Reason::kNoSuchDevice, "no GPU has the id {}", id);
+  const int ordinal = ordinal_of(id);
+  check_cuda(cudaSetDevice(ordinal), "open the GPU");
+  return describe(properties_of(ordinal));
+}
+
+std::string cores_near_gpu(const std::string& id) {
+  const cudaDeviceProp card = properties_of(ordinal_of(id));
+  std::string cores;
+  std::ifstream(fmt::format("/sys/bus/pci/devices/{:04x}:{:02x}:{:02x}.0/local_cpulist", card.pciDomainID,
+                            card.pciBusID, card.pciDeviceID)) >>
+      cores;
+  return cores;
 }
 
 void leave_gpu() {

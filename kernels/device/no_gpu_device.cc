@@ -2,6 +2,7 @@
 
 #include "kernels/device/devices.h"
 #include "kernels/device/profiler.h"
+#include "kernels/ranks/carrier.h"
 
 namespace sim {
 namespace {
@@ -21,6 +22,14 @@ void leave_gpu() {}
 std::string gpu_driver_library() { throw Error(Reason::kNoSuchDevice, kWhy); }
 
 std::string gpu_device_file(const std::string& /*id*/) { throw Error(Reason::kNoSuchDevice, kWhy); }
+
+std::string cores_near_gpu(const std::string& /*id*/) { throw Error(Reason::kNoSuchDevice, kWhy); }
+
+bool has_nccl() { return false; }
+
+std::unique_ptr<Carrier> make_gpu_carrier(Network& /*network*/, GpuLink /*link*/) {
+  throw Error(Reason::kNoSuchDevice, kWhy);
+}
 
 std::int64_t kernels_compiled() { return 0; }
 

@@ -12,6 +12,7 @@ namespace sim {
 // a template over them, instantiated for CudaBackend in a .cu file.
 class CpuBackend;
 class CudaBackend;
+class Ranks;
 
 enum class DeviceKind : std::uint8_t { kCpu, kGpu };
 
@@ -19,6 +20,7 @@ enum class DeviceKind : std::uint8_t { kCpu, kGpu };
 struct Target {
   DeviceKind device = DeviceKind::kCpu;
   Precision precision = Precision::kFloat64;
+  Ranks* ranks = nullptr;  ///< for a problem of several blocks, one for each; the solver borrows them
 };
 
 /// Returns `action.operator()<Backend, Real>()` for the target's back end and number type.

@@ -3,7 +3,8 @@
 
 namespace sim::elliptic {
 
-template std::unique_ptr<LinearSolver> make_linear_solver(CpuBackend&, const Medium&, const Settings&);
+template std::unique_ptr<LinearSolver> make_linear_solver(CpuBackend&, const Medium&, const Subdomain&,
+                                                          const Settings&);
 template std::unique_ptr<Cycle<double>> make_direct_solver(CpuBackend&, const Medium&);
 
 }  // namespace sim::elliptic

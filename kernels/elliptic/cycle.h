@@ -10,6 +10,7 @@ struct Correction {
 };
 
 /// An approximate inverse of A, on vectors of Real in a back end's memory. It borrows the back end.
+/// On a subdomain, it is given the residual with its whole halo, and finds the error in the own cells.
 template <class Real>
 class Cycle {
  public:

@@ -6,11 +6,11 @@
 #include <optional>
 #include <utility>
 
-#include "kernels/device/device_array.h"
 #include "kernels/elliptic/linear_solver.h"
 #include "kernels/elliptic/null_space.h"
 #include "kernels/elliptic/residual.h"
 #include "kernels/krylov/conjugate_gradients.h"
+#include "kernels/ranks/exchange.h"
 
 namespace sim::elliptic {
 
@@ -53,13 +53,13 @@ struct TermSize {
 template <class Backend, class Operator, class Real>
 class Iteration : public LinearSolver {
  public:
-  Iteration(Backend& backend, const Medium& medium, StoredOperator<Backend, Operator> a,
+  Iteration(Backend& backend, const Medium& medium, const Subdomain& domain, StoredOperator<Backend, Operator> a,
             std::unique_ptr<Cycle<Real>> cycle, krylov::Goal goal)
       : backend_(backend),
-        shape_(medium.grid.shape()),
+        domain_(domain),
         a_(std::move(a)),
         cycle_(std::move(cycle)),
-        null_space_(backend, medium),
+        null_space_(backend, medium, domain_),
         goal_(goal),
         convergence_(goal) {
     if (std::is_same_v<Real, float> && medium.nearly_floats()) weak_absorption_ = medium.absorption.constant;
@@ -99,17 +99,18 @@ class Iteration : public LinearSolver {
 
   void iterate() override {
     correct(std::exchange(from_nothing_, false));
-    note_stage(backend_, "corrected", x_, shape_);
+    note_stage(backend_, "corrected", x_, domain_);
     record(measure(convergence_.residual()));
     strong_ = strong_ || (gradients_ && convergence_.factor_over(4) > kSlowFactor);
     if (strong_) cycle_->strengthen();
   }
 
-  void keep(Archive& archive, const Shape& shape) override {
+  void keep(Archive& archive) override {
     convergence_.keep(archive);
     if (gradients_)
-      gradients_->keep(archive,
-                       [&](const std::string& name, double* values) { archive.keep(name, backend_, values, shape); });
+      gradients_->keep(archive, [&](const std::string& name, double* values) {
+        keep_field(archive, name, backend_, domain_, values);
+      });
     archive.keep("iteration.scale", scale_);
     archive.keep("iteration.from_nothing", from_nothing_);
     archive.keep("iteration.strong", strong_);
@@ -126,7 +127,7 @@ class Iteration : public LinearSolver {
   static constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
   static constexpr double kSlowFactor = 0.3;
 
-  Sums moments(const double* values) { return backend_.sum_rows(a_.view.cells, Moments{a_.view.cells, values}); }
+  Sums moments(const double* values) { return sum_rows_over(backend_, domain_, Moments{a_.view.cells, values}); }
 
   // Brings a float32 residual of about the `expected` relative size near 1.
   void set_scale(double expected) {
@@ -141,15 +142,16 @@ class Iteration : public LinearSolver {
 
   Sums sum_up(const Residual<Operator, Real>& residual) {
     if constexpr (std::is_same_v<Backend, CudaBackend> && Operator::kBytes == 0) {
-      if (const ResidualOfPatches<Operator, Real> by_patch{residual}; by_patch.fit())
+      if (const ResidualOfPatches<Operator, Real> by_patch{residual}; by_patch.fit() && !domain_.is_split())
         return backend_.sum_rows(by_patch.patches(), by_patch);
     }
-    return backend_.sum_rows(a_.view.cells, residual);
+    return sum_rows_over(backend_, domain_, residual);
   }
 
   double update_residual() { return residual_into(residual_.get()); }
 
   double residual_into(Real* out) {
+    faces_.run(x_);
     const Sums sums = sum_up({a_.view, b_, x_, scale_, out});
     x_sum_ = sums.second;
     return std::sqrt(sums.first) / b_norm_;
@@ -157,7 +159,7 @@ class Iteration : public LinearSolver {
 
   void record(double residual) {
     convergence_.record(residual, [&] {
-      return 4 * kEpsilon * std::sqrt(backend_.sum_rows(a_.view.cells, TermSize<Operator>{a_.view, b_, x_}).first) /
+      return 4 * kEpsilon * std::sqrt(sum_rows_over(backend_, domain_, TermSize<Operator>{a_.view, b_, x_}).first) /
              b_norm_;
     });
     if (!convergence_.ended() || null_space_.empty()) return;
@@ -167,34 +169,45 @@ class Iteration : public LinearSolver {
     if (!convergence_.ended()) update_residual();
   }
 
-  [[nodiscard]] auto product() const {
+  void step_along_gradients() {
     // NOLINTNEXTLINE(readability-non-const-parameter): the back end writes through it
-    return [this](const double* p, double* q) { return Product<Operator>{a_.view, p, residual_.get(), q}; };
+    const auto multiply = [this](double* p, double* q, const krylov::SetLength& then) {
+      faces_.run(p);
+      sum_rows_over(backend_, domain_, Product<Operator>{a_.view, p, residual_.get(), q}, then);
+    };
+    const auto reduce = [this](const krylov::Dot& term, const krylov::SetKeep& then) {
+      reduce_over(backend_, domain_, term, then);
+    };
+    gradients_->step(error_.get(), multiply, reduce, x_);
   }
 
   void correct(bool from_nothing) {
     const Correction correction{x_, 1 / (scale_ * cycle_->unit()), from_nothing};
+    halo_.run(residual_.get());
     if (!cycle_->apply_and_correct(residual_.get(), error_.get(), correction)) {
       cycle_->apply(residual_.get(), error_.get(), from_nothing);
       if constexpr (std::is_same_v<Real, double>) {
-        if (gradients_) return gradients_->step(error_.get(), a_.view.cells, product(), x_);
+        if (gradients_) return step_along_gradients();
       }
       backend_.for_each(size_, krylov::AddMultiple<Real>{correction.factor, error_.get(), x_});
     }
     if (weak_absorption_ > 0)
-      backend_.for_each(size_,
-                        Shift{(b_sum_ / weak_absorption_ - moments(x_).second) / static_cast<double>(size_), x_});
+      backend_.for_each(size_, Shift{(b_sum_ / weak_absorption_ - moments(x_).second) /
+                                         static_cast<double>(domain_.whole().cell_count()),
+                                     x_});
   }
 
   Backend& backend_;
-  Shape shape_;
+  Subdomain domain_;
   StoredOperator<Backend, Operator> a_;
   std::int64_t size_ = count_of(a_.view.cells);
   std::unique_ptr<Cycle<Real>> cycle_;
   NullSpace<Backend> null_space_;
   std::optional<krylov::ConjugateGradients<Backend>> gradients_;
-  BufferOf<Backend, Real> residual_ = backend_.template allocate<Real>(size_);
-  BufferOf<Backend, Real> error_ = backend_.template allocate<Real>(size_);
+  BufferOf<Backend, Real> residual_ = allocate_on<Real>(backend_, domain_);
+  BufferOf<Backend, Real> error_ = allocate_on<Real>(backend_, domain_);
+  Exchange halo_ = halo_exchange(domain_, domain_.halo(), kPrecisionOf<Real>);          // for the cycle
+  Exchange faces_ = halo_exchange(domain_, 1, Precision::kFloat64, Corners::kWithout);  // for a product with A
   double weak_absorption_ = 0;  // if the cycle leaves it out, so that the mean of x is set here
   krylov::Goal goal_;
   krylov::Convergence convergence_;

@@ -27,8 +27,8 @@ class LinearSolver {
   virtual void start(const double* b, double* x, Start start) = 0;
   /// Until convergence().ended().
   virtual void iterate() = 0;
-  /// Saves or restores a solve that has started and not ended. The caller keeps x, of this shape, first.
-  virtual void keep(Archive& archive, const Shape& shape) = 0;
+  /// Saves or restores a solve that has started and not ended. The caller keeps x first.
+  virtual void keep(Archive& archive) = 0;
 
   /// Of the residual |b - A x| / |b|, which is computed from x every time.
   [[nodiscard]] virtual const krylov::Convergence& convergence() const = 0;
@@ -38,9 +38,11 @@ class LinearSolver {
   [[nodiscard]] virtual int floating_parts() const = 0;
 };
 
-/// The result borrows the back end. The medium must suit the method: see docs/poisson.md.
+/// The result borrows the back end. The medium must suit the method: see docs/poisson.md. It is the whole grid's, but
+/// its values, b and x are arrays of the subdomain. x is right in the own cells and across their faces.
 template <class Backend>
-std::unique_ptr<LinearSolver> make_linear_solver(Backend& backend, const Medium& medium, const Settings& settings);
+std::unique_ptr<LinearSolver> make_linear_solver(Backend& backend, const Medium& medium, const Subdomain& domain,
+                                                 const Settings& settings);
 
 /// The exact inverse of a uniform medium. It never waits for the device, so it can be recorded.
 template <class Backend>

@@ -7,11 +7,11 @@
 #include <array>
 #include <cstdint>
 
-#include "kernels/field/grid.h"
+#include "kernels/ranks/subdomain.h"
 
 namespace sim::elliptic {
 
-/// Cells and the nodes made of them are numbered in 32 bits.
+/// A rank's cells, and the nodes made of them, are numbered in 32 bits.
 constexpr std::int64_t kMaxCells = INT32_MAX;
 
 SIM_INLINE int wrapped_before(int index, int count) { return (index == 0 ? count : index) - 1; }
@@ -32,6 +32,13 @@ struct Medium {
   Coefficient absorption{};     ///< c
 
   [[nodiscard]] bool uniform() const { return conductivity.values == nullptr && absorption.values == nullptr; }
+
+  /// As a rank's arrays have it. Any values must already be those of the subdomain.
+  [[nodiscard]] Medium on(const Subdomain& domain) const {
+    Medium local{domain.grid(), fixed, conductivity, absorption};
+    for (int side = 0; side < 6; ++side) local.fixed.at(side) = fixed.at(side) && domain.ends_at(side);
+    return local;
+  }
 
   /// Whether it is uniform, and only a very weak absorption holds its level. Float32 could not resolve the mean then.
   [[nodiscard]] bool nearly_floats() const {

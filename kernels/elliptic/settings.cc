@@ -1,10 +1,12 @@
 #include "kernels/elliptic/settings.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "kernels/core/digest.h"
 #include "kernels/elliptic/coarsening.h"
 #include "kernels/elliptic/geometric/level.h"
+#include "kernels/elliptic/tiles/tiling.h"
 #include "kernels/fft/modes.h"
 
 namespace sim::elliptic {
@@ -75,6 +77,27 @@ std::int64_t work_bytes(const Outline& outline, Method method) {
   }
   if (!outline.uniform) return iteration + aggregate_bytes(grid, Stretch::kEvenOut);
   return tables + 3 * std::int64_t{sizeof(float)} * (grid.cell_count() + coarse_cells(grid, Stretch::kEvenOut));
+}
+
+CutsAllowed cuts_allowed(const Outline& outline, const Settings& settings) {
+  const Grid& grid = outline.grid;
+  if (settings.method == Method::kTransform || grid.cell_count() <= geometric::kSmallCells) return {};
+  if (settings.method == Method::kInterpolatedStencil) return {settings.tile, settings.tile, 0};
+  return {grid.periodic[0] ? 0 : 2, 2, 2};  // the CPU's passes take all but the ends of a row to be alike
+}
+
+Subdomain subdomain_of(const Outline& outline, const Settings& settings, const Extent& blocks, Ranks* ranks) {
+  const Grid& grid = outline.grid;
+  CutsAllowed cuts = cuts_allowed(outline, settings);
+  if (settings.method == Method::kInterpolatedStencil)
+    return {grid, Partition(grid, blocks, cuts), tiles::kLaunches * settings.tile / 2, ranks};
+  // Aggregates are gathered at the first level that a cut would split, so those cuts give up some balance for depth.
+  constexpr int kLeastUnits = 8;
+  for (int axis = 0; axis < 3 && (!outline.uniform || settings.method != Method::kMultigrid); ++axis) {
+    const auto unit = static_cast<int>(std::bit_floor<unsigned>(grid.cells.at(axis) / blocks.at(axis) / kLeastUnits));
+    if (cuts.at(axis) > 0) cuts.at(axis) = std::max(cuts.at(axis), unit);
+  }
+  return {grid, Partition(grid, blocks, cuts), 2 * geometric::kHalfSweeps, ranks};  // for a pass down and a pass up
 }
 
 void hash(const Settings& settings, Hasher& hasher) {

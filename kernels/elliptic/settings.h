@@ -3,8 +3,8 @@
 #include <array>
 #include <cstdint>
 
-#include "kernels/field/grid.h"
 #include "kernels/krylov/convergence.h"
+#include "kernels/ranks/subdomain.h"
 
 namespace sim {
 class Hasher;
@@ -43,6 +43,11 @@ Grid mirrored_grid(const Grid& grid, const std::array<bool, 6>& fixed);
 
 /// What a LinearSolver allocates on its device. It is an estimate where the hierarchy depends on the coefficients.
 std::int64_t work_bytes(const Outline& outline, Method method);
+
+/// Nowhere for kTransform, or for a grid that one team solves.
+CutsAllowed cuts_allowed(const Outline& outline, const Settings& settings);
+/// With the halo that the method needs.
+Subdomain subdomain_of(const Outline& outline, const Settings& settings, const Extent& blocks, Ranks* ranks);
 
 void hash(const Settings& settings, Hasher& hasher);
 

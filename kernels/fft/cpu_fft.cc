@@ -8,13 +8,11 @@ class CpuFft final : public Fft<Real> {
  public:
   using Value = Complex<Real>;
 
-  CpuFft(CpuBackend& backend, const Extent& cells) : passes_(backend, cells) {}
+  CpuFft(CpuBackend& backend, const Extent& cells, Axes axes) : passes_(backend, cells, axes) {}
 
   void forward(Real* values, Value* modes) override { passes_.between({}, {&modes, 1}, to_modes(values, modes)); }
   void inverse(Value* modes, Real* values) override { passes_.between({&modes, 1}, {}, to_values(modes, values)); }
-  void forward_rows(Real* values, Value* modes) override { passes_.for_each_pair(to_modes(values, modes)); }
-  void inverse_rows(Value* modes, Real* values) override { passes_.for_each_pair(to_values(modes, values)); }
-  void along(int axis, Direction direction, Value* modes) override { passes_.along(axis, direction, modes); }
+  void along_z(Direction direction, Value* modes) override { passes_.along(2, direction, modes); }
 
  private:
   auto to_modes(const Real* values, Value* modes) const {
@@ -30,11 +28,11 @@ class CpuFft final : public Fft<Real> {
 }  // namespace
 
 template <class Real>
-std::unique_ptr<Fft<Real>> make_fft(CpuBackend& backend, const Extent& cells) {
-  return std::make_unique<CpuFft<Real>>(backend, cells);
+std::unique_ptr<Fft<Real>> make_fft(CpuBackend& backend, const Extent& cells, Axes axes) {
+  return std::make_unique<CpuFft<Real>>(backend, cells, axes);
 }
 
-template std::unique_ptr<Fft<float>> make_fft(CpuBackend&, const Extent&);
-template std::unique_ptr<Fft<double>> make_fft(CpuBackend&, const Extent&);
+template std::unique_ptr<Fft<float>> make_fft(CpuBackend&, const Extent&, Axes);
+template std::unique_ptr<Fft<double>> make_fft(CpuBackend&, const Extent&, Axes);
 
 }  // namespace sim::fft

@@ -130,14 +130,14 @@ class CpuPasses<Real>::Columns {
 };
 
 template <class Real>
-CpuPasses<Real>::CpuPasses(CpuBackend& backend, const Extent& cells)
+CpuPasses<Real>::CpuPasses(CpuBackend& backend, const Extent& cells, Axes axes)
     : length_(cells[0]),
       slab_rows_(cells[1] > 1 ? cells[1] : cells[2]),
-      pair_workers_(count_of(cells) / length_ / slab_rows_ * pairs_per_slab(), count_of(cells)),
-      rows_(std::make_unique<FftwLines<Real>>(backend, length_, 1, pair_workers_.count())) {
-  for (const int axis : {1, 2}) {
-    if (cells.at(axis) > 1) columns_.at(axis) = std::make_unique<Columns>(backend, cells, axis);
-  }
+      pair_workers_(count_of(cells) / length_ / slab_rows_ * pairs_per_slab(), count_of(cells)) {
+  if (cells[2] > 1 && axes != Axes::kXAndY) columns_[2] = std::make_unique<Columns>(backend, cells, 2);
+  if (axes == Axes::kZ) return;
+  rows_ = std::make_unique<FftwLines<Real>>(backend, length_, 1, pair_workers_.count());
+  if (cells[1] > 1) columns_[1] = std::make_unique<Columns>(backend, cells, 1);
   if (cells[1] > 1 && cells[2] >= kSlabsPerThread * omp_get_max_threads())
     slab_workers_.emplace(cells[2], count_of(cells));
 }

@@ -33,7 +33,7 @@ class CpuPasses {
   using Value = Complex<Real>;
   using Visit = std::function<void(const RowPair&)>;
 
-  CpuPasses(CpuBackend& backend, const Extent& cells);
+  CpuPasses(CpuBackend& backend, const Extent& cells, Axes axes = Axes::kAll);
   ~CpuPasses();
 
   [[nodiscard]] int workers() const { return pair_workers_.count(); }

@@ -93,36 +93,26 @@ class Plan {
 template <class Real>
 class CudaFft final : public Fft<Real> {
  public:
-  explicit CudaFft(const Extent& cells) : cells_(cells) {
-    Batch whole;
-    for (const int axis : {2, 1, 0}) {
-      if (axis == 0 || cells[axis] > 1) whole.sides.push_back(cells[axis]);
+  CudaFft(const Extent& cells, Axes axes) {
+    const Timer timer("plan transform");
+    if (axes == Axes::kZ) {
+      const long long lines = count_of(half_spectrum(cells)) / cells[2];
+      forward_ = inverse_ = Plan::borrow(kComplex, {{cells[2]}, lines, lines});
+    } else {
+      Batch batch{{}, axes == Axes::kAll ? 1 : cells[2]};
+      for (int axis = axes == Axes::kAll ? 2 : 1; axis >= 0; --axis) {
+        if (axis == 0 || cells[axis] > 1) batch.sides.push_back(cells[axis]);
+      }
+      forward_ = Plan::borrow(kToComplex, batch);
+      inverse_ = Plan::borrow(kToReal, batch);
     }
-    plan(forward_, kToComplex, whole);
-    plan(inverse_, kToReal, whole);
+    // The plans run in turn, so they share it.
+    work_area_ = CudaBackend::allocate<std::byte>(std::max({forward_->work_bytes(), inverse_->work_bytes(), 1UL}));
   }
 
   void forward(Real* values, Complex<Real>* modes) override { run(*forward_, values, modes, Direction::kForward); }
   void inverse(Complex<Real>* modes, Real* values) override { run(*inverse_, modes, values, Direction::kInverse); }
-
-  void forward_rows(Real* values, Complex<Real>* modes) override {
-    run(plan(forward_rows_, kToComplex, rows()), values, modes, Direction::kForward);
-  }
-
-  void inverse_rows(Complex<Real>* modes, Real* values) override {
-    run(plan(inverse_rows_, kToReal, rows()), modes, values, Direction::kInverse);
-  }
-
-  void along(int axis, Direction direction, Complex<Real>* modes) override {
-    const Extent half = half_spectrum(cells_);
-    if (half[axis] == 1) return;
-    const long long stride = axis == 1 ? half[0] : std::int64_t{half[0]} * half[1];
-    const Plan& slab = plan(columns_[axis], kComplex, {{half[axis]}, stride, stride});
-    // A batch has one index, so lines along y take a launch for each z.
-    for (std::int64_t first = 0; first < count_of(half); first += stride * half[axis]) {
-      run(slab, modes + first, modes + first, direction);
-    }
-  }
+  void along_z(Direction direction, Complex<Real>* modes) override { run(*forward_, modes, modes, direction); }
 
  private:
   static constexpr bool kSingle = std::is_same_v<Real, float>;
@@ -130,39 +120,23 @@ class CudaFft final : public Fft<Real> {
   static constexpr cufftType kToReal = kSingle ? CUFFT_C2R : CUFFT_Z2D;
   static constexpr cufftType kComplex = kSingle ? CUFFT_C2C : CUFFT_Z2Z;
 
-  [[nodiscard]] Batch rows() const { return {{cells_[0]}, count_of(cells_) / cells_[0]}; }
-
-  // Takes a plan when it is first needed. Plans run in turn, so they share the largest work area so far.
-  const Plan& plan(std::shared_ptr<Plan>& taken, cufftType type, const Batch& batch) {
-    if (taken) return *taken;
-    const Timer timer("plan transform");
-    taken = Plan::borrow(type, batch);
-    if (!work_area_ || taken->work_bytes() > work_area_.get_deleter().bytes)
-      work_area_ = CudaBackend::allocate<std::byte>(std::max<std::int64_t>(taken->work_bytes(), 1));
-    return *taken;
-  }
-
   void run(const Plan& plan, void* from, void* to, Direction direction) const {
     plan.run(from, to, direction, work_area_.get());
   }
 
-  Extent cells_;
   CudaBackend::Buffer<std::byte> work_area_;
   std::shared_ptr<Plan> forward_;
   std::shared_ptr<Plan> inverse_;
-  std::shared_ptr<Plan> forward_rows_;
-  std::shared_ptr<Plan> inverse_rows_;
-  std::array<std::shared_ptr<Plan>, 3> columns_;  // by axis
 };
 
 }  // namespace
 
 template <class Real>
-std::unique_ptr<Fft<Real>> make_fft(CudaBackend& /*backend*/, const Extent& cells) {
-  return std::make_unique<CudaFft<Real>>(cells);
+std::unique_ptr<Fft<Real>> make_fft(CudaBackend& /*backend*/, const Extent& cells, Axes axes) {
+  return std::make_unique<CudaFft<Real>>(cells, axes);
 }
 
-template std::unique_ptr<Fft<float>> make_fft(CudaBackend&, const Extent&);
-template std::unique_ptr<Fft<double>> make_fft(CudaBackend&, const Extent&);
+template std::unique_ptr<Fft<float>> make_fft(CudaBackend&, const Extent&, Axes);
+template std::unique_ptr<Fft<double>> make_fft(CudaBackend&, const Extent&, Axes);
 
 }  // namespace sim::fft

@@ -29,7 +29,7 @@ struct Twiddle {
   }
 };
 
-/// By axis, and then index.
+/// By axis, and then index. An axis that is not transformed has none.
 template <class Real>
 using Twiddles = std::array<const Twiddle<Real>*, 3>;
 
@@ -82,7 +82,7 @@ struct ToCoefficients {
 
   template <class At>
   [[nodiscard]] SIM_INLINE Complex<Real> combine(int axis, int index, const At& at) const {
-    if (cells[axis] == 1) return at(0);
+    if (cells[axis] == 1 || twiddles[axis] == nullptr) return at(index);
     const Complex<Real> twiddle = twiddles[axis][index].forward;
     return twiddle * at(index) + twiddle.conjugate() * at(mirror(index, cells[axis]));
   }
@@ -110,7 +110,7 @@ struct FromCoefficients {
 
   template <class At>
   [[nodiscard]] SIM_INLINE Complex<Real> combine(int axis, int index, const At& at) const {
-    if (cells[axis] == 1) return at(0);
+    if (cells[axis] == 1 || twiddles[axis] == nullptr) return at(index);
     const Twiddle<Real>& twiddle = twiddles[axis][index];
     return twiddle.own * at(index) + twiddle.mirrored * at(mirror(index, cells[axis]));
   }

@@ -86,7 +86,7 @@ class PressureSolver {
     if (settings.method == elliptic::Method::kTransform) {
       direct_ = elliptic::make_direct_solver(backend, medium);
     } else {
-      iterative_ = elliptic::make_linear_solver(backend, medium, settings);
+      iterative_ = elliptic::make_linear_solver(backend, medium, Subdomain(medium.grid), settings);
     }
   }
 

@@ -56,6 +56,26 @@ void evaluate(const Program& program, const Grid& grid, std::int64_t first, std:
   }
 }
 
+template <class Real>
+void evaluate(const Program& program, const Grid& grid, const Window& window, Real* out) {
+  if (window.held == Cuboid{{}, grid.cells}) return evaluate(program, grid, 0, std::span(out, grid.cell_count()));
+  const Extent& sides = window.held.sides;
+  const std::int64_t rows = std::int64_t{sides[1]} * sides[2];
+#pragma omp parallel for schedule(guided) if (rows > 1 && count_of(sides) > kCellsPerTask)
+  for (std::int64_t row = 0; row < rows; ++row) {
+    const int y = window.in_grid(1, static_cast<int>(row % sides[1]));
+    const int z = window.in_grid(2, static_cast<int>(row / sides[1]));
+    for (int done = 0; done < sides[0];) {
+      const int x = window.in_grid(0, done);
+      const int count = std::min(sides[0] - done, window.period[0] - x);
+      evaluate(program, grid, index_in(grid.cells, x, y, z), std::span(out + row * sides[0] + done, count));
+      done += count;
+    }
+  }
+}
+
+template void evaluate(const Program&, const Grid&, const Window&, float*);
+template void evaluate(const Program&, const Grid&, const Window&, double*);
 template void evaluate(const Program&, const Grid&, std::int64_t, std::span<float>);
 template void evaluate(const Program&, const Grid&, std::int64_t, std::span<double>);
 

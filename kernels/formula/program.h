@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "kernels/field/grid.h"
+#include "kernels/field/cuboid.h"
 #include "kernels/formula/formula.h"
 #include "kernels/formula/random.h"
 
@@ -39,6 +39,9 @@ Program compile(const Formula& formula, std::uint64_t seed, std::string_view fie
 /// Computes the cells from the `first`th on, in float64 on all cores, and rounds them into `out`.
 template <class Real>
 void evaluate(const Program& program, const Grid& grid, std::int64_t first, std::span<Real> out);
+/// The same for the cells of a window.
+template <class Real>
+void evaluate(const Program& program, const Grid& grid, const Window& window, Real* out);
 
 /// The value of an instruction without operands, in the `cell`th cell, which is at `position`.
 SIM_INLINE double leaf_value(const Instruction& leaf, const Grid& grid, std::int64_t cell,

@@ -132,13 +132,13 @@ class ConjugateGradients {
 
   void restart() { started_ = false; }
 
-  /// Queues an improvement of x, given the preconditioner's `guess` at its error. `product(p, q)` must return a body
-  /// for sum_rows over the cells that sets q = A p, and sums p q and p (b - A x).
-  template <class Product>
+  /// Queues an improvement of x, given the preconditioner's `guess` at its error. `multiply(p, q, then)` must queue
+  /// q = A p, and `then` on the sums of p q and p (b - A x). `reduce(term, then)` must do as a back end's.
+  template <class Multiply, class Reduce>
   // NOLINTNEXTLINE(readability-non-const-parameter): the back end writes through it
-  void step(const double* guess, const Extent& cells, const Product& product, double* x) {
-    turn(guess);
-    backend_.sum_rows(cells, product(direction_.get(), image_.get()), SetLength{search_.get()});
+  void step(const double* guess, const Multiply& multiply, const Reduce& reduce, double* x) {
+    turn(guess, reduce);
+    multiply(direction_.get(), image_.get(), SetLength{search_.get()});
     backend_.for_each(size_, GoAlong{search_.get(), direction_.get(), x});
   }
 
@@ -147,7 +147,8 @@ class ConjugateGradients {
   template <class System>
   // NOLINTNEXTLINE(readability-non-const-parameter): the back end writes through them
   double iterate(System& system, double* x, double* residual) {
-    turn(system.precondition(residual));
+    turn(system.precondition(residual),
+         [&](const Dot& term, const SetKeep& then) { backend_.reduce(size_, term, then); });
     system.multiply(direction_.get(), image_.get());
     backend_.reduce(size_, Dots<false>{direction_.get(), image_.get(), residual}, SetLength{search_.get()});
     return std::sqrt(
@@ -167,9 +168,10 @@ class ConjugateGradients {
   }
 
  private:
-  void turn(const double* guess) {
+  template <class Reduce>
+  void turn(const double* guess, const Reduce& reduce) {
     if (std::exchange(started_, true)) {
-      backend_.reduce(size_, Dot{guess, image_.get()}, SetKeep{search_.get()});
+      reduce(Dot{guess, image_.get()}, SetKeep{search_.get()});
       backend_.for_each(size_, Turn{search_.get(), guess, direction_.get()});
     } else {
       backend_.for_each(size_, Copy<double>{guess, direction_.get()});

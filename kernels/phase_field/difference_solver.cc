@@ -24,12 +24,13 @@ class DifferenceSolver final : public SteppedSolver {
       : SteppedSolver(std::get<FixedSteps>(problem.time)),
         problem_(std::move(problem)),
         precision_(target.precision),
+        equations_(problem_, precision_, target.ranks),
         machine_(make_machine(equations_.plan, target, open_array)) {
     const Summariser at_start = [this](std::span<const Expr> values) { return summarise(values); };
     check_conditions(problem_, equations_.terms, at_start);
     check_explicit_step(problem_, graph(), equations_.terms, at_start, open_array);
     if (problem_.mask) cells_inside_ = summarise(Expr(1)).sum;
-    step_ = machine_->prepare("stencil step", equations_.next);
+    step_ = machine_->prepare_step(equations_.next);
   }
 
   [[nodiscard]] double updates_per_step() const override { return static_cast<double>(problem_.grid.cell_count()); }
@@ -75,7 +76,6 @@ class DifferenceSolver final : public SteppedSolver {
 
   void take_step(double length) override {
     step_(clock(length));
-    machine_->accept();
     if (instruments().stages == nullptr) return;
     for (const auto& [name, values] : fields()) instruments().stages->add(name, *values);
   }
@@ -123,7 +123,7 @@ class DifferenceSolver final : public SteppedSolver {
     terms.reserve(batch.size());
     for (const std::size_t index : batch) terms.push_back(graph().index_of(chosen.emplace_back(values[index])));
     stencil::Machine::Task& probe = probes_[terms];
-    if (!probe) probe = machine_->prepare("stencil probe", chosen);
+    if (!probe) probe = machine_->prepare_probe(chosen);
     return probe;
   }
 
@@ -193,7 +193,7 @@ class DifferenceSolver final : public SteppedSolver {
   std::int64_t compiled_before_ = kernels_compiled();
   const Problem problem_;
   Precision precision_;
-  Differences equations_{problem_, precision_};
+  Differences equations_;
   std::vector<Expr> values_ = equations_.terms.values();
   std::vector<Expr> decay_rates_ = decay_rates(problem_, graph(), equations_.terms);
   std::unique_ptr<stencil::Machine> machine_;

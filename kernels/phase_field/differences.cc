@@ -176,9 +176,16 @@ bool is_fed(const Field& field, const LocalField& local) {
          (field.conserved && std::ranges::any_of(field.wall_values, given));
 }
 
+// A step uses one to three cells of the halo. In three dimensions, a deeper one costs more work than it saves messages.
+Subdomain subdomain_for_stencils(const Problem& problem, Ranks* ranks) {
+  const Grid& grid = problem.grid;
+  return {grid, Partition(grid, problem.blocks, cuts_allowed(problem)), grid.dimensions == 3 ? 4 : 8, ranks};
+}
+
 }  // namespace
 
-Differences::Differences(const Problem& problem, Precision precision) : plan(problem.grid, problem.seed) {
+Differences::Differences(const Problem& problem, Precision precision, Ranks* ranks)
+    : plan(subdomain_for_stencils(problem, ranks), problem.seed) {
   Leaves leaves{.position = {},
                 .time = plan.time(),
                 .step = plan.step(),

@@ -11,7 +11,7 @@ namespace sim::phase_field {
 /// A problem's equations as stencils of second order, in flux form. Field i is the plan's state i.
 struct Differences {
   /// Refuses equations that it cannot express.
-  explicit Differences(const Problem& problem, Precision precision = Precision::kFloat64);
+  explicit Differences(const Problem& problem, Precision precision = Precision::kFloat64, Ranks* ranks = nullptr);
 
   stencil::Plan plan;
   std::optional<int> mask;  ///< among the plan's stored arrays

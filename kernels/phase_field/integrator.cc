@@ -18,7 +18,7 @@ void without_stages(const spectral::Machine::Task& task) {
 
 Integrator::Integrator(const Problem& problem, Target target, const ArrayOpener& open_array)
     : problem_(problem),
-      script_(problem, target.device),
+      script_(problem, target.device, target.ranks),
       machine_(make_machine(script_.plan, target)),
       dials_(script_.plan.dial_count()) {
   machine_->set_dials(dials_);

@@ -33,6 +33,10 @@ void hash(const Field& field, const Problem& problem, Hasher& hasher) {
 
 }  // namespace
 
+CutsAllowed cuts_allowed(const Problem& problem) {
+  return problem.by_differences ? CutsAllowed{1, 1, 1} : fft::cuts_for_slabs(problem.grid);
+}
+
 void check_equations(const Problem& problem) {
   for (const Field& field : problem.fields) check_well_posed(field, problem);
   if (problem.by_differences) {
@@ -47,8 +51,10 @@ std::int64_t memory_bytes_of(const Problem& problem, Precision precision) {
   const Script script(problem, DeviceKind::kCpu);
   const spectral::Plan& plan = script.plan;
   // The CPU needs arrays for coefficients, and the GPU for cuFFT. Walls need one for folding.
+  // Slabs need one between the two stages and one for messages, and with walls two more for derivatives.
+  const int transposing = plan.domain(Space::kCells).is_split() ? 2 : 0;
   const int arrays = plan.array_count() + std::max(fft::work_arrays(problem.grid) - plan.coefficient_count(), 0) +
-                     (plan.modes().is_half_spectrum() ? 0 : 1);
+                     transposing + (plan.modes().is_half_spectrum() ? 0 : 1 + transposing);
   std::int64_t values = arrays * plan.array_length();
   for (const spectral::Table& table : plan.tables()) values += table.length;
   for (const int side : problem.grid.cells) values += std::int64_t{plan.modes().is_half_spectrum() ? 1 : 8} * side;

@@ -15,6 +15,7 @@
 
 #include "kernels/device/target.h"
 #include "kernels/fft/modes.h"
+#include "kernels/ranks/partition.h"
 #include "kernels/solver/input_field.h"
 #include "kernels/solver/schedule.h"
 #include "kernels/solver/solver.h"
@@ -62,9 +63,13 @@ struct Problem {
   std::optional<double> dealias_above;  ///< as a share of the highest wavenumber
   bool by_differences = false;          ///< and not spectral; the steps are then fixed
   std::optional<InputField> mask;       ///< of x, y and z alone
+  Extent blocks{1, 1, 1};               ///< a rank has one
 
   [[nodiscard]] bool adaptive() const { return std::holds_alternative<AdaptiveSteps>(time); }
 };
+
+/// Anywhere for finite differences, and into slabs for transforms.
+CutsAllowed cuts_allowed(const Problem& problem);
 
 /// Refuses equations that cannot be solved, whatever the inputs' values.
 void check_equations(const Problem& problem);

@@ -138,7 +138,8 @@ void add_observation(Expr local_energy, const Rates& rates, Script& script) {
 
 }  // namespace
 
-Script::Script(const Problem& problem, DeviceKind device) : plan(problem.grid, problem.seed, device) {
+Script::Script(const Problem& problem, DeviceKind device, Ranks* ranks)
+    : plan(fft::Slabs(problem.grid, static_cast<int>(count_of(problem.blocks)), ranks), problem.seed, device) {
   const Expr local_energy = add_unknowns(problem, *this);
   reads_clock = local_energy.term().by_dial;
   lowers_energy = !reads_clock;

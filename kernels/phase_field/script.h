@@ -18,7 +18,7 @@ struct Signs {
 /// All that a device does for a problem, as a plan and its routines. Borrows the problem.
 struct Script {
   /// Refuses equations that it cannot express.
-  Script(const Problem& problem, DeviceKind device);
+  Script(const Problem& problem, DeviceKind device, Ranks* ranks = nullptr);
 
   Plan plan;
   Clock clock{plan};

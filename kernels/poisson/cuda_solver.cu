@@ -3,6 +3,6 @@
 
 namespace sim::poisson {
 
-template std::unique_ptr<Solver> make_solver_on<CudaBackend>(const Problem&, Precision, const ArrayOpener&);
+template std::unique_ptr<Solver> make_solver_on<CudaBackend>(const Problem&, Precision, Ranks*, const ArrayOpener&);
 
 }  // namespace sim::poisson

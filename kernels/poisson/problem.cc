@@ -27,6 +27,12 @@ elliptic::Outline outline_of(const Problem& problem) {
   return outline;
 }
 
+CutsAllowed cuts_allowed(const Problem& problem) { return cuts_allowed(outline_of(problem), problem.settings); }
+
+Subdomain subdomain_of(const Problem& problem, Ranks* ranks) {
+  return subdomain_of(outline_of(problem), problem.settings, problem.blocks, ranks);
+}
+
 void check_coefficient(const Problem& problem, const InputField& coefficient, const Summary& values) {
   if (values.min < 0) refuse("{}: no value may be negative, and the least is {:g}", coefficient.label, values.min);
   if (values.max == 0 && coefficient.name == problem.conductivity.name)
@@ -110,14 +116,18 @@ void check_inputs_of(const Problem& problem, Precision /*precision*/, const Arra
 }
 
 std::int64_t memory_bytes_of(const Problem& problem, Precision /*precision*/) {
-  const Grid& grid = problem.grid;
-  std::int64_t values = 2 * grid.cell_count();  // b and phi
+  const Subdomain domain = subdomain_of(problem, nullptr);
+  elliptic::Outline outline = outline_of(problem);
+  const Grid& grid = outline.grid = domain.grid();
+  constexpr int kMessagesAHaloCell = 5;  // of the residual, the correction and the coarse levels, each way
+  std::int64_t values =
+      2 * grid.cell_count() + kMessagesAHaloCell * (domain.count() - domain.own().count());  // b and phi
   for (const InputField* coefficient : {&problem.conductivity, &problem.absorption})
     values += is_constant(*coefficient) ? 0 : grid.cell_count();
   for (int axis = 0; axis < std::ssize(problem.velocity); ++axis)
     values += 2 * grid.cell_count() + face_grid(grid, axis).cell_count();
   for (const Wall& wall : problem.walls) values += side_grid(grid, wall.side).cell_count();
-  return values * std::int64_t{sizeof(double)} + elliptic::work_bytes(outline_of(problem), problem.settings.method);
+  return values * std::int64_t{sizeof(double)} + elliptic::work_bytes(outline, problem.settings.method);
 }
 
 std::map<std::string, Shape> result_shapes_of(const Problem& problem) {

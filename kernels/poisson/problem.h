@@ -30,9 +30,12 @@ struct Problem {
   std::vector<InputField> velocity;  ///< by axis, if its divergence is the source
   std::vector<Wall> walls;           ///< in the order of their sides; the other walls have no flux
   elliptic::Settings settings{};
+  Extent blocks{1, 1, 1};  ///< a rank has one
 };
 
 elliptic::Outline outline_of(const Problem& problem);
+CutsAllowed cuts_allowed(const Problem& problem);
+Subdomain subdomain_of(const Problem& problem, Ranks* ranks);
 
 /// Refuses a coefficient, a or c, whose values have this summary.
 void check_coefficient(const Problem& problem, const InputField& coefficient, const Summary& values);

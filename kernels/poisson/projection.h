@@ -50,6 +50,7 @@ struct Component {
     if (medium().conductivity[cell] == 0) return 0;
     if (!grid.periodic[axis] && (is_last || face[axis] == 0)) {
       const SideView& end = ends[is_last ? 1 : 0];
+      if (end.periodic || end.layer != at[axis]) return 0;  // a false wall, in the halo
       const double outwards = phi != nullptr ? end.inflow(at, phi) : 0;
       return (medium().fixed[end.side] ? given_on(face) : 0) - (is_last ? outwards : -outwards);
     }
@@ -103,12 +104,11 @@ struct ProjectCentres {
 template <class Backend>
 class Projection {
  public:
-  Projection(Backend& backend, const InputField& input, const std::array<SideView, 2>& ends,
+  Projection(Backend& backend, const InputField& input, const Subdomain& domain, const std::array<SideView, 2>& ends,
              const ArrayOpener& open_array)
-      : backend_(backend), u_{ends[0].side / 2, ends, nullptr, is_on_faces(input, ends[0].medium.grid)} {
-    const Grid& grid = u_.medium().grid;
-    const Grid given_on = u_.on_faces ? face_grid(grid, u_.axis) : grid;
-    given_ = backend.template allocate<double>(given_on.cell_count());
+      : backend_(backend), u_{ends[0].side / 2, ends, nullptr, is_on_faces(input, domain.whole())} {
+    const Subdomain given_on = u_.on_faces ? domain.on(face_grid(domain.whole(), u_.axis)) : domain;
+    given_ = backend.template allocate<double>(given_on.count());
     load_input(backend, input, given_on, open_array, given_.get());
     u_.given = given_.get();
   }

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "kernels/core/stopwatch.h"
-#include "kernels/device/device_array.h"
 #include "kernels/elliptic/linear_solver.h"
 #include "kernels/poisson/projection.h"
 
@@ -23,13 +22,15 @@ struct Negate {
 template <class Backend>
 class PoissonSolver : public Solver {
  public:
-  PoissonSolver(Problem problem, Precision precision, const ArrayOpener& open_array)
-      : problem_(std::move(problem)), precision_(precision) {
-    medium_.conductivity = load_coefficient(problem_.conductivity, open_array);
-    medium_.absorption = load_coefficient(problem_.absorption, open_array);
+  PoissonSolver(Problem problem, Precision precision, Ranks* ranks, const ArrayOpener& open_array)
+      : problem_(std::move(problem)), precision_(precision), domain_(subdomain_of(problem_, ranks)) {
+    const elliptic::Medium whole{grid(), outline_of(problem_).fixed,
+                                 load_coefficient(problem_.conductivity, open_array),
+                                 load_coefficient(problem_.absorption, open_array)};
+    medium_ = whole.on(domain_);
     load_right_side(open_array);
     Stopwatch watch;
-    linear_ = elliptic::make_linear_solver(backend_, medium_, problem_.settings);
+    linear_ = elliptic::make_linear_solver(backend_, whole, domain_, problem_.settings);
     backend_.synchronize();
     setup_seconds_ = watch.lap();
     incompatible_ = linear_->make_compatible(b_.get());
@@ -58,7 +59,7 @@ class PoissonSolver : public Solver {
   [[nodiscard]] std::optional<Error> failure() const override {
     if (std::optional<Error> error = linear_->convergence().failure(""); error || precision_ == Precision::kFloat64)
       return error;
-    const Summary phi = backend_.reduce(grid().cell_count(), Summarise<double>{phi_.get()});
+    const Summary phi = reduce_over(backend_, domain_, Summarise<double>{phi_.get()});
     if (phi.largest_magnitude() <= std::numeric_limits<float>::max()) return std::nullopt;
     return Error(Reason::kBlowUp, "phi passes 3.4e38, where float32 ends; use precision: FLOAT64");
   }
@@ -105,8 +106,8 @@ class PoissonSolver : public Solver {
   [[nodiscard]] std::string blow_up_advice() const override { return "use MULTIGRID"; }
 
   void keep(Archive& archive) override {
-    archive.keep("phi", backend_, phi_.get(), grid().shape());
-    linear_->keep(archive, grid().shape());
+    keep_field(archive, "phi", backend_, domain_, phi_.get());
+    linear_->keep(archive);
     archive.keep("warned_of_source", warned_);
     archive.keep("solve_seconds", solve_seconds_);
     archive.keep("sweeps", sweeps_);
@@ -116,12 +117,22 @@ class PoissonSolver : public Solver {
 
  private:
   [[nodiscard]] const Grid& grid() const { return problem_.grid; }
-  [[nodiscard]] SideView view_of(int side) const { return {medium_, side, walls_.at(side).get()}; }
+  [[nodiscard]] SideView view_of(int side) const {
+    const int axis = side / 2;
+    const int layer = side % 2 * (grid().cells.at(axis) - 1) - domain_.held().first.at(axis);
+    return {medium_, side, layer, grid().periodic.at(axis), walls_.at(side).get()};
+  }
+
+  // Those of the rank's own cells, which may be none.
+  [[nodiscard]] Cuboid faces_on(int side) const {
+    const Cuboid own = domain_.within(0);
+    return own.overlap(own.with(side / 2, view_of(side).layer, view_of(side).layer + 1));
+  }
 
   elliptic::Coefficient load_coefficient(const InputField& input, const ArrayOpener& open_array) {
     if (const std::optional<double> value = constant_value(input, {})) return {*value};
-    auto buffer = backend_.template allocate<double>(grid().cell_count());
-    const Summary values = load_input(backend_, input, grid(), open_array, buffer.get());
+    auto buffer = backend_.template allocate<double>(domain_.count());
+    const Summary values = load_input(backend_, input, domain_, open_array, buffer.get());
     check_coefficient(problem_, input, values);
     if (values.min == values.max) return {values.min};
     has_insulators_ |= values.min == 0 && input.name == problem_.conductivity.name;
@@ -129,26 +140,27 @@ class PoissonSolver : public Solver {
   }
 
   void load_right_side(const ArrayOpener& open_array) {
-    load_input(backend_, problem_.source, grid(), open_array, b_.get());
-    backend_.for_each(grid().cell_count(), Negate{b_.get()});
+    load_input(backend_, problem_.source, domain_, open_array, b_.get());
+    backend_.for_each(domain_.count(), Negate{b_.get()});
     for (const Wall& wall : problem_.walls) {
-      const Grid faces = side_grid(grid(), wall.side);
-      walls_.at(wall.side) = backend_.template allocate<double>(faces.cell_count());
+      const Subdomain faces = domain_.on(side_grid(grid(), wall.side));
+      walls_.at(wall.side) = backend_.template allocate<double>(faces.count());
       load_input(backend_, wall.given, faces, open_array, walls_.at(wall.side).get());
-      backend_.for_each(faces.cells, FeedIn{view_of(wall.side), b_.get()});
+      if (!faces_on(wall.side).empty()) backend_.for_each(faces.held().sides, FeedIn{view_of(wall.side), b_.get()});
     }
     for (int side = 0; const InputField& component : problem_.velocity) {
-      velocity_.emplace_back(backend_, component, std::array{view_of(side), view_of(side + 1)}, open_array)
+      velocity_.emplace_back(backend_, component, domain_, std::array{view_of(side), view_of(side + 1)}, open_array)
           .subtract_derivative(b_.get());
       side += 2;
     }
-    check_size(backend_.reduce(grid().cell_count(), Summarise<double>{b_.get()}));
+    check_size(reduce_over(backend_, domain_, Summarise<double>{b_.get()}));
   }
 
   [[nodiscard]] double flux_through(int side) const {
-    const Grid faces = side_grid(grid(), side);
+    const Cuboid faces = faces_on(side);
     const double area = grid().cell_volume() / grid().spacing.at(side / 2);
-    return area * backend_.reduce(faces.cell_count(), Inflow{view_of(side), faces, phi_.get()}).first;
+    const Sums own = backend_.reduce(faces.count(), Inflow{view_of(side), faces, phi_.get()});
+    return area * (domain_.is_split() ? domain_.ranks().total(own) : own).first;
   }
 
   [[nodiscard]] Conductivity conductivity(int axis) const {
@@ -157,25 +169,25 @@ class PoissonSolver : public Solver {
     const auto cells = static_cast<double>(grid().cell_count());
     const double slope = (values[0] - values[1]) / grid().length(axis);
     const double area = grid().cell_volume() * cells / grid().length(axis);
-    const double dissipation =
-        backend_.reduce(grid().cell_count(), Dissipation{medium_, axis, values, phi_.get()}).first;
+    const double dissipation = reduce_over(backend_, domain_, Dissipation{medium_, axis, values, phi_.get()}).first;
     return {dissipation / cells / (slope * slope),
             {flux_through(2 * axis) / (area * slope), -flux_through(2 * axis + 1) / (area * slope)}};
   }
 
   std::unique_ptr<ArraySource> result(const double* values, const Grid& on) {
-    return in_precision(precision_, std::make_unique<DeviceArray<Backend, double>>(backend_, values, on.shape()));
+    return in_precision(precision_, open_field(backend_, domain_.on(on), values));
   }
 
   Problem problem_;
   Precision precision_;
+  Subdomain domain_;
   mutable Backend backend_;  // metrics() sums on it
-  elliptic::Medium medium_{.grid = grid(), .fixed = outline_of(problem_).fixed};
+  elliptic::Medium medium_;  // the subdomain's
   std::vector<BufferOf<Backend, double>> coefficients_;
   std::array<BufferOf<Backend, double>, 6> walls_;
   std::vector<Projection<Backend>> velocity_;
-  BufferOf<Backend, double> b_ = backend_.template allocate<double>(grid().cell_count());
-  BufferOf<Backend, double> phi_ = backend_.template allocate<double>(grid().cell_count());
+  BufferOf<Backend, double> b_ = backend_.template allocate<double>(domain_.count());
+  BufferOf<Backend, double> phi_ = backend_.template allocate<double>(domain_.count());
   std::unique_ptr<elliptic::LinearSolver> linear_;
 
   bool has_insulators_ = false;
@@ -188,10 +200,12 @@ class PoissonSolver : public Solver {
 };
 
 template <class Backend>
-std::unique_ptr<Solver> make_solver_on(const Problem& problem, Precision precision, const ArrayOpener& open_array) {
-  return std::make_unique<PoissonSolver<Backend>>(problem, precision, open_array);
+std::unique_ptr<Solver> make_solver_on(const Problem& problem, Precision precision, Ranks* ranks,
+                                       const ArrayOpener& open_array) {
+  return std::make_unique<PoissonSolver<Backend>>(problem, precision, ranks, open_array);
 }
 
-extern template std::unique_ptr<Solver> make_solver_on<CudaBackend>(const Problem&, Precision, const ArrayOpener&);
+extern template std::unique_ptr<Solver> make_solver_on<CudaBackend>(const Problem&, Precision, Ranks*,
+                                                                    const ArrayOpener&);
 
 }  // namespace sim::poisson

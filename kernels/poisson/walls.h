@@ -7,10 +7,13 @@
 
 namespace sim::poisson {
 
-/// A side with what is given on it. Its faces are numbered as the cells of its side_grid().
+/// A side with what is given on it, for a rank whose cells touch it. Its faces are numbered as the cells of its
+/// side_grid().
 struct SideView {
   elliptic::Medium medium;
   int side;
+  int layer;            ///< the index of the cells along it
+  bool periodic;        ///< in the whole grid
   const double* given;  ///< values if the side is fixed, and otherwise fluxes; null for none
 
   [[nodiscard]] SIM_INLINE Extent extent() const {
@@ -26,9 +29,9 @@ struct SideView {
     const int axis = side / 2;
     at[axis] = 0;
     const double value = given != nullptr ? given[index_in(extent(), at[0], at[1], at[2])] : 0;
-    at[axis] = side % 2 == 0 ? 0 : grid.cells[axis] - 1;
+    at[axis] = layer;
     const std::int64_t cell = index_in(grid.cells, at[0], at[1], at[2]);
-    if (grid.periodic[axis]) {
+    if (periodic) {
       const std::int64_t other = medium.neighbour(at, axis, side % 2 == 0 ? -1 : 1);
       return phi != nullptr ? medium.between(axis, cell, other) * grid.spacing[axis] * (phi[other] - phi[cell]) : 0;
     }
@@ -46,15 +49,15 @@ struct FeedIn {
     const Grid& grid = view.medium.grid;
     const int axis = view.side / 2;
     std::array<int, 3> at{x, y, z};
-    at[axis] = view.side % 2 == 0 ? 0 : grid.cells[axis] - 1;
+    at[axis] = view.layer;
     b[index_in(grid.cells, at[0], at[1], at[2])] += view.inflow(at, nullptr) / grid.spacing[axis];
   }
 };
 
-/// For reduce, over the side_grid() `faces`.
+/// For reduce, over some `faces` of the side.
 struct Inflow {
   SideView view;
-  Grid faces;
+  Cuboid faces;
   const double* phi;
 
   SIM_INLINE Sums operator()(std::int64_t face) const { return {view.inflow(faces.position(face), phi), 0}; }

@@ -52,11 +52,15 @@ class Archive {
   /// Only to save.
   void keep(const std::string& name, std::unique_ptr<ArraySource> values) { state_.arrays[name] = std::move(values); }
 
+  /// Only to restore.
+  [[nodiscard]] std::unique_ptr<ArraySource> take(const std::string& name, const ArrayInfo& expected);
+
   [[nodiscard]] SavedState saved() && { return std::move(state_); }
+  /// For a solver that passes it all on to another.
+  [[nodiscard]] SavedState& state() { return state_; }
 
  private:
   [[nodiscard]] double number(const std::string& name) const;
-  [[nodiscard]] std::unique_ptr<ArraySource> take(const std::string& name, const ArrayInfo& expected);
 
   SavedState state_;
   bool restoring_ = false;

@@ -4,9 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "kernels/device/device_array.h"
-#include "kernels/device/tabulate.h"
-#include "kernels/fft/transform.h"
+#include "kernels/fft/slab_transform.h"
 #include "kernels/solver/load_input.h"
 #include "kernels/spectral/lines.h"
 #include "kernels/spectral/machine.h"
@@ -44,8 +42,8 @@ class MachineOn final : public Machine {
       : plan_(plan),
         arrays_(make_arrays()),
         tables_(make_tables()),
-        lines_(make_lines(backend_, plan, bindings(Space::kCells))),
-        transform_(backend_, plan.grid(), lines_ ? nullptr : fft::make_fft<Real>(backend_, plan.grid().cells)) {}
+        lines_(is_split() ? nullptr : make_lines(backend_, plan, bindings(Space::kCells))),
+        transform_(make_transform()) {}
 
   Task prepare(const Routine& routine) override {
     auto prepared = std::make_shared<Prepared>(routine);
@@ -55,13 +53,15 @@ class MachineOn final : public Machine {
                               launches_of(passes.closing));
       if (std::ranges::any_of(passes.middle, [](const Pass& pass) { return pass.carried.has_value(); }))
         lines_->complete();
+    } else if (is_split()) {  // which waits for other ranks, and so can be neither fused nor recorded
+      prepared->apart = launches_apart(*prepared);
     } else {
       Launches launches;
       for (std::span<const Action> rest = routine; !rest.empty();) launches.push_back(take_launch(rest));
       prepared->fused.emplace(backend_, Launches{}, launches, launches);
     }
     return [this, prepared](std::int64_t times) {
-      if (instruments().stages == nullptr) return prepared->fused->run(times);
+      if (prepared->fused && instruments().stages == nullptr) return prepared->fused->run(times);
       if (prepared->apart.empty()) prepared->apart = launches_apart(*prepared);
       for (; times > 0; --times) {
         for (const std::function<void()>& launch : prepared->apart) launch();
@@ -74,20 +74,20 @@ class MachineOn final : public Machine {
   void read_dials(std::span<double> values) override { backend_.download(dials_.get(), values); }
 
   void load(const InputField& input, const ArrayOpener& open_array, Array cells) override {
-    load_input(backend_, input, plan_.grid(), open_array, at(cells));
+    load_input(backend_, input, plan_.domain(Space::kCells), open_array, at(cells));
   }
 
   Summary summarise(Array array, Space space) override {
-    return backend_.reduce(count_of(plan_.extent(space)), Summarise<Real>{at(array)});
+    return reduce_over(backend_, plan_.domain(space), Summarise<Real>{at(array)});
   }
 
   std::unique_ptr<ArraySource> open(Array cells) override {
-    return std::make_unique<DeviceArray<Backend, Real>>(backend_, at(cells), plan_.grid().shape());
+    return open_field(backend_, plan_.domain(Space::kCells), at(cells));
   }
 
   void keep(Archive& archive, const std::string& name, Array modes) override {
-    const Extent extent = plan_.extent(Space::kModes);
-    archive.keep(name, backend_, at(modes), {extent[2], extent[1], extent[0]});
+    const Extent extent = plan_.modes().extent();
+    keep_field(archive, name, backend_, plan_.domain(Space::kModes), at(modes), {extent[2], extent[1], extent[0]});
   }
 
   void synchronize() override { backend_.synchronize(); }
@@ -104,6 +104,14 @@ class MachineOn final : public Machine {
     std::optional<Program<Backend>> fused;
     Launches apart;  // which stop after each action, to show its stages
   };
+
+  [[nodiscard]] bool is_split() const { return plan_.domain(Space::kCells).is_split(); }
+
+  std::unique_ptr<fft::AnyTransform<Real>> make_transform() {
+    if (is_split()) return std::make_unique<fft::SlabTransform<Backend, Real>>(backend_, plan_.slabs());
+    return std::make_unique<fft::Transform<Backend, Real>>(
+        backend_, plan_.grid(), lines_ ? nullptr : fft::make_fft<Real>(backend_, plan_.grid().cells));
+  }
 
   std::vector<Real*> make_arrays() {
     std::vector<Real*> arrays(plan_.array_count());
@@ -126,7 +134,8 @@ class MachineOn final : public Machine {
   [[nodiscard]] Real* at(Array array) const { return arrays_.at(array.id()); }
 
   [[nodiscard]] pointwise::Bindings<Real> bindings(Space space) const {
-    return {plan_.extent(space), arrays_, tables_, dials_.get(), plan_.seed()};
+    return {plan_.extent(space), arrays_,      tables_,
+            dials_.get(),        plan_.seed(), plan_.domain(Space::kCells).index_in_whole(0)};
   }
 
   // Removes the first action, or as many as the back end can fuse.
@@ -152,11 +161,9 @@ class MachineOn final : public Machine {
     for (const Action& action : prepared.routine) {
       const Launches own = prepared.passes ? launches_of(prepared.passes->of(action)) : Launches{launch_alone(action)};
       launches.insert(launches.end(), own.begin(), own.end());
-      for (const Plan::Stage& stage : plan_.stages_of(action)) {
-        Shape shape = plan_.grid().shape();
-        shape.back() = plan_.extent(stage.space)[0];
-        launches.emplace_back([this, stage, shape] { note_stage(backend_, stage.name, at(stage.array), shape); });
-      }
+      for (const Plan::Stage& stage : plan_.stages_of(action))
+        launches.emplace_back(
+            [this, stage] { note_stage(backend_, stage.name, at(stage.array), plan_.domain(stage.space)); });
     }
     return launches;
   }
@@ -169,22 +176,22 @@ class MachineOn final : public Machine {
     const pointwise::Kernel kernel = plan_.kernel_of(action);
     return [launch = pointwise::prepare(backend_, kernel, bindings(action.space)),
             name = action.space == Space::kCells ? "cells" : "modes",
-            bytes = static_cast<double>(kernel.arrays_moved() * plan_.grid().cell_count() * sizeof(Real))] {
+            bytes = static_cast<double>(kernel.arrays_moved() * plan_.domain(Space::kCells).count() * sizeof(Real))] {
       const Timer timer(name, bytes);
       launch();
     };
   }
   std::function<void()> launch_of(const Forward& action) {
-    return [this, action] { transform_.forward(action.basis, at(action.values), at(action.modes)); };
+    return [this, action] { transform_->forward(action.basis, at(action.values), at(action.modes)); };
   }
   std::function<void()> launch_of(const Inverse& action) {
-    return [this, action] { transform_.inverse(action.basis, at(action.modes), at(action.values)); };
+    return [this, action] { transform_->inverse(action.basis, at(action.modes), at(action.values)); };
   }
   std::function<void()> launch_of(const MakeHermitian& action) {
-    return [this, action] { transform_.make_hermitian(at(action.modes)); };
+    return [this, action] { transform_->make_hermitian(at(action.modes)); };
   }
   std::function<void()> launch_of(const Differentiate& action) {
-    return [this, action] { transform_.differentiate(action.basis, action.axis, at(action.from), at(action.to)); };
+    return [this, action] { transform_->differentiate(action.basis, action.axis, at(action.from), at(action.to)); };
   }
   std::function<void()> launch_of(const Count& action) {
     return [this, action] { backend_.for_each(1, AddOne{at(action.dial)}); };
@@ -194,7 +201,7 @@ class MachineOn final : public Machine {
     if (const auto& alarm = action.alarm)
       set = {set.least, set.greatest, at(alarm->least), at(alarm->reading), at(alarm->of)};
     return [this, set, cells = at(action.cells)] {
-      backend_.reduce(plan_.grid().cell_count(), Summarise<Real>{cells}, set);
+      reduce_over(backend_, plan_.domain(Space::kCells), Summarise<Real>{cells}, set);
     };
   }
 
@@ -205,7 +212,7 @@ class MachineOn final : public Machine {
   std::vector<Real*> arrays_;
   std::vector<Real*> tables_;
   std::unique_ptr<Lines> lines_;
-  fft::Transform<Backend, Real> transform_;
+  std::unique_ptr<fft::AnyTransform<Real>> transform_;
 };
 
 template <class Backend, class Real>

@@ -6,24 +6,24 @@
 
 namespace sim::spectral {
 
-Plan::Plan(const Grid& grid, std::uint64_t seed, DeviceKind device)
-    : grid_(grid), modes_(grid), seed_(seed), device_(device) {}
+Plan::Plan(fft::Slabs slabs, std::uint64_t seed, DeviceKind device)
+    : slabs_(std::move(slabs)), seed_(seed), device_(device) {}
 
-Expr Plan::table(const std::string& name, int axis, Table values) {
+Expr Plan::table(const std::string& name, Space space, int axis, const std::function<double(int)>& value_at) {
   const auto [entry, is_new] = table_ids_.try_emplace({name, axis}, static_cast<int>(tables_.size()));
-  if (is_new) tables_.push_back(std::move(values));
+  const int first = domain(space).held().first.at(axis);
+  if (is_new) tables_.push_back({extent(space).at(axis), [=](int index) { return value_at(first + index); }});
   return graph_.table(entry->second, axis);
 }
 
 Expr Plan::over_cells(const std::string& name, int axis, const std::function<double(int)>& value_at) {
-  return table(name, axis, {grid_.cells.at(axis), value_at});
+  return table(name, Space::kCells, axis, value_at);
 }
 
 Expr Plan::over_modes(const std::string& name, const Basis& basis, int axis, const OfMode& value_at) {
   const fft::Wave wave = basis.at(axis);
-  return table(
-      name + std::to_string(static_cast<int>(wave)), axis,
-      {modes_.extent().at(axis), [=, modes = modes_](int index) { return value_at(modes, wave, axis, index); }});
+  return table(name + std::to_string(static_cast<int>(wave)), Space::kModes, axis,
+               [=, modes = modes_](int index) { return value_at(modes, wave, axis, index); });
 }
 
 Expr Plan::sum_over_axes(const std::string& name, const Basis& basis, const OfMode& value_at) {
@@ -86,7 +86,7 @@ std::vector<Plan::Stage> Plan::stages_of(const Action& action) const {
 }
 
 std::int64_t Plan::array_length() const {
-  return divide_up(count_of(modes_.extent()), pointwise::kPadding) * pointwise::kPadding;
+  return divide_up(std::max(slabs_.cells.count(), slabs_.modes.count()), pointwise::kPadding) * pointwise::kPadding;
 }
 
 Routine substitute(Routine routine, const std::vector<std::pair<Expr, Expr>>& replacements) {

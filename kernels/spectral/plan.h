@@ -12,7 +12,7 @@
 #include <variant>
 #include <vector>
 
-#include "kernels/fft/modes.h"
+#include "kernels/fft/slabs.h"
 #include "kernels/pointwise/kernel.h"
 
 namespace sim::spectral {
@@ -97,13 +97,20 @@ struct Table {
 
 class Plan {
  public:
-  Plan(const Grid& grid, std::uint64_t seed, DeviceKind device);
+  Plan(fft::Slabs slabs, std::uint64_t seed, DeviceKind device);
+  Plan(const Grid& grid, std::uint64_t seed, DeviceKind device) : Plan(fft::Slabs(grid, 1, nullptr), seed, device) {}
 
+  /// The whole of it.
   [[nodiscard]] const Grid& grid() const { return grid_; }
   [[nodiscard]] const fft::Modes& modes() const { return modes_; }
   [[nodiscard]] std::uint64_t seed() const { return seed_; }
   [[nodiscard]] pointwise::Graph& graph() { return graph_; }
-  [[nodiscard]] Extent extent(Space space) const { return space == Space::kCells ? grid_.cells : modes_.extent(); }
+  [[nodiscard]] const fft::Slabs& slabs() const { return slabs_; }
+  [[nodiscard]] const Subdomain& domain(Space space) const {
+    return space == Space::kCells ? slabs_.cells : slabs_.modes;
+  }
+  /// Of this rank's share.
+  [[nodiscard]] Extent extent(Space space) const { return domain(space).held().sides; }
 
   Array new_array() { return Array(graph_.array(array_count_++)); }
   /// An array with a name is a stage whenever an Assign or a transform writes it.
@@ -152,10 +159,11 @@ class Plan {
   [[nodiscard]] const std::vector<Table>& tables() const { return tables_; }
 
  private:
-  Expr table(const std::string& name, int axis, Table values);
+  Expr table(const std::string& name, Space space, int axis, const std::function<double(int)>& value_at);
 
-  Grid grid_;
-  fft::Modes modes_;
+  fft::Slabs slabs_;
+  Grid grid_ = slabs_.cells.whole();
+  fft::Modes modes_{grid_};
   std::uint64_t seed_;
   DeviceKind device_;
   pointwise::Graph graph_;

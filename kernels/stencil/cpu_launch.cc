@@ -19,23 +19,23 @@ constexpr int kShortestSide = 8;
 // Runs are whole SIMD registers, as the scalar versions of functions such as exp round otherwise.
 constexpr std::int64_t kLanes = 16;
 
-// A grid cut into boxes that are as equal as can be.
+// A region of a grid, cut into boxes that are as equal as can be.
 struct CpuTiles {
-  CpuTiles(const Grid& grid, int reach, std::int64_t bytes_a_cell) {
+  CpuTiles(const Grid& grid, const Extent& region, int reach, std::int64_t bytes_a_cell) {
     for (int axis = 0; axis < grid.dimensions; ++axis) halo.at(axis) = grid.cells.at(axis) > 1 || axis == 0 ? reach : 0;
-    cut(grid, 0, divide_up(grid.cells[0], grid.cell_count() > grid.cells[0] ? kLongestRow : 8 * kLongestRow));
-    for (const int axis : {1, 2}) cut(grid, axis, 1);
+    cut(region, 0, divide_up(region[0], grid.cell_count() > grid.cells[0] ? kLongestRow : 8 * kLongestRow));
+    for (const int axis : {1, 2}) cut(region, axis, 1);
     while (count_of(padded) * bytes_a_cell > kTileBytes || count_of(counts) < omp_get_max_threads()) {
       int axis = sides[2] >= sides[1] ? 2 : 1;
       if (sides.at(axis) <= kShortestSide) axis = 0;
       if (sides.at(axis) <= (axis == 0 ? 4 : 1) * kShortestSide) break;
-      cut(grid, axis, 2 * counts.at(axis));
+      cut(region, axis, 2 * counts.at(axis));
     }
   }
 
-  void cut(const Grid& grid, int axis, int parts) {
-    sides.at(axis) = divide_up(grid.cells.at(axis), parts);
-    counts.at(axis) = divide_up(grid.cells.at(axis), sides.at(axis));
+  void cut(const Extent& region, int axis, int parts) {
+    sides.at(axis) = divide_up(region.at(axis), parts);
+    counts.at(axis) = divide_up(region.at(axis), sides.at(axis));
     padded.at(axis) = sides.at(axis) + 2 * halo.at(axis);
   }
 
@@ -48,12 +48,13 @@ struct CpuTiles {
 template <class Real>
 class CpuLaunch {
  public:
-  CpuLaunch(CpuBackend& backend, const Plan& plan, Pass pass)
+  CpuLaunch(CpuBackend& backend, const Plan& plan, Pass pass, const Cuboid& region)
       : plan_(plan),
+        region_(region),
         pass_(std::move(pass)),
         planes_(take_out_random_numbers()),
-        tiles_(grid(), pass_.reach(), planes_ * std::int64_t{sizeof(Real)}),
-        workers_(count_of(tiles_.counts), grid().cell_count()),
+        tiles_(grid(), region.sides, pass_.reach(), planes_ * std::int64_t{sizeof(Real)}),
+        workers_(count_of(tiles_.counts), region.count()),
         memory_(plane_size() * planes_ * workers_.count()),
         taps_(Tap{first_draw_ + static_cast<int>(draws_.size())}.id()) {
     for (int index = 0; const auto& entry : pass_.layers) bind(entry.first, index++);
@@ -79,7 +80,7 @@ class CpuLaunch {
     Extent sides;
   };
 
-  [[nodiscard]] const Grid& grid() const { return plan_.grid(); }
+  [[nodiscard]] const Grid& grid() const { return grid_; }
   [[nodiscard]] std::int64_t plane_size() const { return count_of(tiles_.padded) + kLanes; }
 
   // They become layers too, as a tile's cells are not a run of the grid's. Returns the number of all layers.
@@ -112,8 +113,9 @@ class CpuLaunch {
   [[nodiscard]] Tile tile_at(int worker, std::int64_t index) const {
     Tile tile{worker, {}, {}};
     for (int axis = 0; axis < 3; index /= tiles_.counts.at(axis++)) {
-      tile.first.at(axis) = static_cast<int>(index % tiles_.counts.at(axis)) * tiles_.sides.at(axis);
-      tile.sides.at(axis) = std::min(tiles_.sides.at(axis), grid().cells.at(axis) - tile.first.at(axis));
+      tile.first.at(axis) =
+          region_.first.at(axis) + static_cast<int>(index % tiles_.counts.at(axis)) * tiles_.sides.at(axis);
+      tile.sides.at(axis) = std::min(tiles_.sides.at(axis), region_.end(axis) - tile.first.at(axis));
     }
     return tile;
   }
@@ -163,8 +165,10 @@ class CpuLaunch {
 
   void draw(const Tile& tile, int layer, const Term& term) const {
     const formula::RandomStream stream{plan_.seed(), term.id, static_cast<std::uint32_t>(dials_[0])};
+    const Window window = plan_.domain().window();
     fill_cells(tile, layer, [&](int x, int y, int z) {
-      const std::int64_t cell = index_in(grid().cells, x, y, z);
+      const std::int64_t cell =
+          index_in(window.period, window.in_grid(0, x), window.in_grid(1, y), window.in_grid(2, z));
       return static_cast<Real>(term.kind == Term::Kind::kNormal ? stream.normal(cell) : stream.uniform(cell));
     });
   }
@@ -190,7 +194,8 @@ class CpuLaunch {
 
   void run_tile(const Tile& tile, const Arrays<Real>& arrays) {
     for (const auto& [id, layer] : pass_.layers) {
-      if (layer.kind == Layer::Kind::kStored) load(tile, id, arrays.of(layer), plan_.stored()[layer.index].grid.cells);
+      if (layer.kind == Layer::Kind::kStored)
+        load(tile, id, arrays.of(layer), plan_.stored()[layer.index].domain.held().sides);
       if (layer.kind == Layer::Kind::kWall) mark_wall(tile, id, layer.index);
     }
     for (int id = first_draw_; const Term& term : draws_) draw(tile, id++, term);
@@ -201,6 +206,8 @@ class CpuLaunch {
   }
 
   const Plan& plan_;
+  Grid grid_ = plan_.domain().grid();
+  Cuboid region_;
   Pass pass_;
   int first_draw_ = pass_.layers.rbegin()->first + 1;
   std::vector<Term> draws_;
@@ -216,12 +223,12 @@ class CpuLaunch {
 }  // namespace
 
 template <class Real>
-Launch<Real> prepare_pass(CpuBackend& backend, const Plan& plan, const Pass& pass) {
-  return [launch = std::make_shared<CpuLaunch<Real>>(backend, plan, pass)](
+Launch<Real> prepare_pass(CpuBackend& backend, const Plan& plan, const Pass& pass, const Cuboid& region) {
+  return [launch = std::make_shared<CpuLaunch<Real>>(backend, plan, pass, region)](
              const Arrays<Real>& arrays, const Clock& clock) { launch->run(arrays, clock); };
 }
 
-template Launch<float> prepare_pass(CpuBackend&, const Plan&, const Pass&);
-template Launch<double> prepare_pass(CpuBackend&, const Plan&, const Pass&);
+template Launch<float> prepare_pass(CpuBackend&, const Plan&, const Pass&, const Cuboid&);
+template Launch<double> prepare_pass(CpuBackend&, const Plan&, const Pass&, const Cuboid&);
 
 }  // namespace sim::stencil

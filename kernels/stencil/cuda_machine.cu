@@ -9,14 +9,15 @@
 namespace sim::stencil {
 
 template <class Real>
-Launch<Real> prepare_pass(CudaBackend& backend, const Plan& plan, const Pass& pass) {
-  const CudaSource source(plan, pass, kPrecisionOf<Real>);
+Launch<Real> prepare_pass(CudaBackend& backend, const Plan& plan, const Pass& pass, const Cuboid& region) {
+  const CudaSource source(plan, pass, region, kPrecisionOf<Real>);
   // Unfused, so that a cell has the same bits in the code for inner tiles as in that for the sides.
   const auto code = load_kernel(source.text, CudaSource::kName, Contraction::kNone);
   const std::shared_ptr<double[]> arguments = to_device(backend, source.arguments);
-  return [&plan, code, arguments, layers = source.arrays, blocks = source.blocks, threads = source.threads,
+  return [&plan, code, arguments, sizes = source.sizes, layers = source.arrays, blocks = source.blocks,
+          threads = source.threads,
           words = std::vector<std::uint64_t>()](const Arrays<Real>& arrays, const Clock& clock) mutable {
-    words.assign(plan.grid().cells.begin(), plan.grid().cells.end());
+    words.assign(sizes.begin(), sizes.end());
     words.push_back(plan.seed());
     for (const double dial : clock.dials()) words.push_back(std::bit_cast<std::uint64_t>(dial));
     words.push_back(std::bit_cast<std::uint64_t>(arguments.get()));

@@ -20,7 +20,7 @@ struct Pack {{ Real at[1]; }};
 constexpr int lane = 0;
 constexpr long long first_cell = 0;
 struct Parameters {{
-  long long cells[3];
+  long long cells[3], region_first[3], region_sides[3], window_first[3], period[3];
   unsigned long long seed;
   double dials[3];
   const double* arguments;
@@ -36,6 +36,10 @@ __device__ __forceinline__ int image(int position, int cells) {{
   }}
   return min(max(position, 0), cells - 1);
 }}
+__device__ __forceinline__ long long in_grid(const Parameters& p, int axis, int index) {{
+  const int cells = p.period[axis];
+  return ((int(p.window_first[axis]) + index) % cells + cells) % cells;
+}}
 {functions}
 template <bool kInside>
 __device__ __forceinline__ void run_box(const Parameters& p, Real* shared, int x0, int y0, int z0) {{
@@ -47,10 +51,10 @@ __device__ __forceinline__ void run_box(const Parameters& p, Real* shared, int x
 extern "C" __global__ void __launch_bounds__({threads}) {name}(const __grid_constant__ Parameters p) {{
   __shared__ Real shared[{shared}];
   const int nx = p.cells[0], ny = p.cells[1], nz = p.cells[2];
-  const unsigned across = (nx - 1) / {tile_x} + 1, down = (ny - 1) / {tile_y} + 1;
-  const int x0 = int(blockIdx.x % across) * {tile_x} - {margin_x};
-  const int y0 = int(blockIdx.x / across % down) * {tile_y} - {margin_y};
-  const int z0 = int(blockIdx.x / across / down) * {tile_z} - {margin_z};
+  const unsigned across = (int(p.region_sides[0]) - 1) / {tile_x} + 1, down = (int(p.region_sides[1]) - 1) / {tile_y} + 1;
+  const int x0 = int(p.region_first[0]) + int(blockIdx.x % across) * {tile_x} - {margin_x};
+  const int y0 = int(p.region_first[1]) + int(blockIdx.x / across % down) * {tile_y} - {margin_y};
+  const int z0 = int(p.region_first[2]) + int(blockIdx.x / across / down) * {tile_z} - {margin_z};
   const auto within = [](int first, int side, int cells) {{ return side == 1 || (first > 0 && first + side < cells); }};
   if (within(x0, {box_x}, nx) && within(y0, {box_y}, ny) && within(z0, {box_z}, nz))
     run_box<true>(p, shared, x0, y0, z0);
@@ -70,11 +74,16 @@ constexpr const char* kStage = R"({{
   const auto y = [&](int step) {{ return image<kInside, {periodic_y}, {folds}>(y0 + j + step, ny); }};
   const auto z = [&](int step) {{ return image<kInside, {periodic_z}, {folds}>(z0 + k + step, nz); }};
   const Index cell = (Index(z(0)) * ny + y(0)) * nx + x(0);
-  const bool in_tile = unsigned(i - {margin_x}) < {tile_x} && unsigned(j - {margin_y}) < {tile_y} &&
+{first_cell}  const bool in_tile = unsigned(i - {margin_x}) < {tile_x} && unsigned(j - {margin_y}) < {tile_y} &&
       unsigned(k - {margin_z}) < {tile_z} && (kInside || (x0 + i < nx && y0 + j < ny && z0 + k < nz));
 {loads}{body}{stores}  }}
 }}
 __syncthreads();
+)";
+
+// Random numbers go by a cell's place in the whole grid.
+constexpr const char* kFirstCell = R"(  const long long first_cell =
+      (in_grid(p, 2, z(0)) * p.period[1] + in_grid(p, 1, y(0))) * p.period[0] + in_grid(p, 0, x(0)) - cell;
 )";
 
 // A block computes a box: its tile, and the margin in which the held layers are needed too. Each thread has a run of
@@ -106,25 +115,30 @@ struct BlockShape {
   }
   [[nodiscard]] std::int64_t shared_values(int planes) const { return planes * (count_of(box) + slack()) + slack(); }
 
-  [[nodiscard]] std::int64_t tiles_in(const Grid& grid) const {
-    const auto along = [&](int axis) { return (grid.cells.at(axis) - 1) / tile.at(axis) + 1; };
+  [[nodiscard]] std::int64_t tiles_in(const Extent& region) const {
+    const auto along = [&](int axis) { return (region.at(axis) - 1) / tile.at(axis) + 1; };
     return count_of({along(0), along(1), along(2)});
   }
 };
 
-// The largest that fits, and leaves enough tiles or is a short run anyway.
-BlockShape choose_shape(const Grid& grid, const Pass& pass, Precision precision) {
+// The largest that fits, and leaves enough tiles or is a short run anyway. The thin rim of a subdomain gets the
+// smallest.
+BlockShape choose_shape(const Grid& grid, const Extent& region, const Pass& pass, Precision precision) {
   using Choices = std::vector<std::pair<Extent, int>>;
   const auto axes = std::ranges::count_if(grid.cells, [](int cells) { return cells > 1; });
   Choices choices = {{{256, 1, 1}, 1}};
   if (axes == 2) choices = {{{64, 4, 1}, 8}, {{64, 4, 1}, 4}, {{32, 8, 1}, 2}};
   if (axes == 3) choices = {{{32, 8, 1}, 16}, {{32, 8, 1}, 10}, {{16, 16, 1}, 6}, {{8, 8, 1}, 6}};
   constexpr std::int64_t kSmallBox = 1536;
+  constexpr int kThin = 16;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (region.at(axis) < std::min(kThin, grid.cells.at(axis))) choices = {choices.back()};
+  }
   for (const auto& [threads, run] : choices) {
     const BlockShape shape(grid, pass.reach(), threads, run);
     const bool fits =
         shape.shared_values(pass.count_of(Layer::Kind::kHeld)) * value_bytes(precision) <= kTeamScratchBytes;
-    if (fits && (shape.tiles_in(grid) >= kTilesToFillACard || (axes == 3 && count_of(shape.box) <= kSmallBox)))
+    if (fits && (shape.tiles_in(region) >= kTilesToFillACard || (axes == 3 && count_of(shape.box) <= kSmallBox)))
       return shape;
   }
   return {grid, pass.reach(), choices.back().first, choices.back().second};
@@ -183,16 +197,17 @@ class StageWriter {
 
     const std::size_t first_argument = source_.arguments.size();
     source_.arguments.insert(source_.arguments.end(), terms.arguments.begin(), terms.arguments.end());
-    const bool is_thin = std::ranges::count(plan_.grid().cells, 2) > 0;  // so that a halo may pass both ends
+    const bool is_thin = std::ranges::count(grid_.cells, 2) > 0;  // so that a halo may pass both ends
     using fmt::arg;
-    return fill_in(kStage, arguments_for(plan_.grid(), shape_), arg("first_argument", first_argument),
-                   arg("uniform", dials + terms.uniform), arg("folds", is_thin ? 2 : 1),
+    return fill_in(kStage, arguments_for(grid_, shape_), arg("first_cell", plan_.domain().is_split() ? kFirstCell : ""),
+                   arg("first_argument", first_argument), arg("uniform", dials + terms.uniform),
+                   arg("folds", is_thin ? 2 : 1),
                    arg("unroll", kernel.terms.size() <= kMostTermsToUnroll ? count_of(shape_.run) : 1),
                    arg("loads", loads), arg("body", terms.by_cell), arg("stores", stores));
   }
 
  private:
-  [[nodiscard]] int offset(Tap tap, int axis) const { return plan_.grid().cells.at(axis) > 1 ? tap.offset(axis) : 0; }
+  [[nodiscard]] int offset(Tap tap, int axis) const { return grid_.cells.at(axis) > 1 ? tap.offset(axis) : 0; }
 
   [[nodiscard]] std::string stored_at(Tap tap, const Extent& extent) const {
     std::string index = "Index(0)";
@@ -205,10 +220,10 @@ class StageWriter {
   [[nodiscard]] std::string value_at(Tap tap) const {
     const Layer& layer = pass_.layers.at(tap.layer);
     switch (layer.kind) {
-      case Layer::Kind::kStored: return stored_at(tap, plan_.stored()[layer.index].grid.cells);
+      case Layer::Kind::kStored: return stored_at(tap, plan_.stored()[layer.index].domain.held().sides);
       case Layer::Kind::kWall:
         return fmt::format("Real({0} && {1}(0) == {2} * (n{1} - 1))",
-                           plan_.grid().cells.at(layer.index / 2) > 1 ? "!kInside" : "true", "xyz"[layer.index / 2],
+                           grid_.cells.at(layer.index / 2) > 1 ? "!kInside" : "true", "xyz"[layer.index / 2],
                            layer.index % 2);
       case Layer::Kind::kResult: return fmt::format("if (in_tile) p.arrays[{}][cell]", places_.at(tap.layer));
       case Layer::Kind::kHeld: break;
@@ -219,6 +234,7 @@ class StageWriter {
   }
 
   const Plan& plan_;
+  Grid grid_ = plan_.domain().grid();
   const Pass& pass_;
   const BlockShape& shape_;
   CudaSource& source_;
@@ -227,9 +243,13 @@ class StageWriter {
 
 }  // namespace
 
-CudaSource::CudaSource(const Plan& plan, const Pass& pass, Precision precision) {
-  const BlockShape shape = choose_shape(plan.grid(), pass, precision);
-  blocks = static_cast<unsigned>(shape.tiles_in(plan.grid()));
+CudaSource::CudaSource(const Plan& plan, const Pass& pass, const Cuboid& region, Precision precision) {
+  const Grid grid = plan.domain().grid();
+  const Window window = plan.domain().window();
+  for (const Extent& three : {grid.cells, region.first, region.sides, window.held.first, window.period})
+    sizes.insert(sizes.end(), three.begin(), three.end());
+  const BlockShape shape = choose_shape(grid, region.sides, pass, precision);
+  blocks = static_cast<unsigned>(shape.tiles_in(region.sides));
   threads = static_cast<int>(count_of(shape.team));
   StageWriter writer(plan, pass, shape, *this);
   std::string stages;
@@ -239,11 +259,11 @@ CudaSource::CudaSource(const Plan& plan, const Pass& pass, Precision precision) 
     all_terms.insert(all_terms.end(), kernel.terms.begin(), kernel.terms.end());
   }
   using fmt::arg;
-  text = fill_in(
-      kFrame, arguments_for(plan.grid(), shape), arg("real", precision == Precision::kFloat32 ? "float" : "double"),
-      arg("index", plan.grid().cell_count() <= INT32_MAX ? "int" : "long long"), arg("arrays", arrays.size()),
-      arg("functions", pointwise::cuda_functions_for(all_terms)), arg("stages", stages), arg("threads", threads),
-      arg("name", kName), arg("shared", shape.shared_values(pass.count_of(Layer::Kind::kHeld))));
+  text = fill_in(kFrame, arguments_for(grid, shape), arg("real", precision == Precision::kFloat32 ? "float" : "double"),
+                 arg("index", grid.cell_count() <= INT32_MAX ? "int" : "long long"), arg("arrays", arrays.size()),
+                 arg("functions", pointwise::cuda_functions_for(all_terms)), arg("stages", stages),
+                 arg("threads", threads), arg("name", kName),
+                 arg("shared", shape.shared_values(pass.count_of(Layer::Kind::kHeld))));
 }
 
 }  // namespace sim::stencil

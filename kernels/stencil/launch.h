@@ -24,10 +24,11 @@ struct Arrays {
 template <class Real>
 using Launch = std::function<void(const Arrays<Real>&, const Clock&)>;
 
-// The launch borrows the back end and the plan. The CPU interprets the stages with SIMD, and the GPU compiles them.
+// The launch is for a region of the plan's arrays, and may spoil results around that. It borrows the back end and
+// the plan. The CPU interprets the stages with SIMD, and the GPU compiles them.
 template <class Real>
-Launch<Real> prepare_pass(CpuBackend& backend, const Plan& plan, const Pass& pass);
+Launch<Real> prepare_pass(CpuBackend& backend, const Plan& plan, const Pass& pass, const Cuboid& region);
 template <class Real>
-Launch<Real> prepare_pass(CudaBackend& backend, const Plan& plan, const Pass& pass);
+Launch<Real> prepare_pass(CudaBackend& backend, const Plan& plan, const Pass& pass, const Cuboid& region);
 
 }  // namespace sim::stencil

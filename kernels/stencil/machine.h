@@ -24,10 +24,11 @@ class Machine {
   Machine& operator=(const Machine&) = delete;
   virtual ~Machine() = default;
 
-  /// For up to as many values as there are states. It compiles them, and `name` is for profiles.
-  [[nodiscard]] virtual Task prepare(const char* name, std::span<const Expr> values) = 0;
-  /// Makes the results the states.
-  virtual void accept() = 0;
+  // These compile the values.
+  /// Its task replaces each state by its value.
+  [[nodiscard]] virtual Task prepare_step(std::span<const Expr> values) = 0;
+  /// For up to as many results as there are states.
+  [[nodiscard]] virtual Task prepare_probe(std::span<const Expr> values) = 0;
 
   // These wait for earlier work. A summary is of the cells where the stored array `mask` is positive, if it is given.
   [[nodiscard]] virtual Summary summarise_stored(int array, std::optional<int> mask) = 0;

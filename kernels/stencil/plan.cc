@@ -18,19 +18,19 @@ int Pass::count_of(Layer::Kind kind) const {
 
 Expr Plan::state(const InputField& start) {
   ++states_;
-  return constant(start, grid_);
+  return constant(start, grid());
 }
 
 Expr Plan::constant(const InputField& values, const Grid& grid) {
-  stored_.push_back({values, grid});
+  stored_.push_back({values, domain_.on(grid)});
   return add({Layer::Kind::kStored, static_cast<int>(stored_.size()) - 1});
 }
 
 Expr Plan::coordinate(int axis) {
-  if (axis >= grid_.dimensions) return 0;
-  Grid line = grid_;
+  if (axis >= grid().dimensions) return 0;
+  Grid line = grid();
   line.cells = {1, 1, 1};
-  line.cells.at(axis) = grid_.cells.at(axis);
+  line.cells.at(axis) = grid().cells.at(axis);
   const std::string name = {"xyz"[axis]};
   return constant({name, name, formula::Formula::named(name)}, line);
 }
@@ -78,8 +78,9 @@ std::vector<Pass> Plan::passes_for(std::span<const Expr> values) {
 }
 
 std::int64_t Plan::values_stored() const {
-  std::int64_t values = states_ * grid_.cell_count();
-  for (const Stored& array : stored_) values += array.grid.cell_count();
+  const std::int64_t messages = 2 * (domain_.count() - domain_.own().count());
+  std::int64_t values = states_ * (domain_.count() + messages);
+  for (const Stored& array : stored_) values += array.domain.count();
   return values;
 }
 

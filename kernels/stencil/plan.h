@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "kernels/pointwise/kernel.h"
+#include "kernels/ranks/subdomain.h"
 #include "kernels/solver/input_field.h"
 
 namespace sim::stencil {
@@ -28,7 +29,7 @@ struct Clock {
 /// An array in the device's memory. Along an axis where its grid has one cell, it is the same everywhere.
 struct Stored {
   InputField start;
-  Grid grid;
+  Subdomain domain;
 };
 
 /// A value for each cell, which can also be read in its neighbours. Beyond a wall, it is its own mirror image.
@@ -66,9 +67,12 @@ struct Pass {
 
 class Plan {
  public:
-  Plan(const Grid& grid, std::uint64_t seed) : grid_(grid), seed_(seed) {}
+  /// Any halo must be as deep as a pass reaches.
+  Plan(Subdomain domain, std::uint64_t seed) : domain_(std::move(domain)), seed_(seed) {}
 
-  [[nodiscard]] const Grid& grid() const { return grid_; }
+  /// The whole of it.
+  [[nodiscard]] const Grid& grid() const { return domain_.whole(); }
+  [[nodiscard]] const Subdomain& domain() const { return domain_; }
   [[nodiscard]] std::uint64_t seed() const { return seed_; }
   [[nodiscard]] pointwise::Graph& graph() { return graph_; }
   [[nodiscard]] const std::vector<Stored>& stored() const { return stored_; }
@@ -104,7 +108,7 @@ class Plan {
   [[nodiscard]] std::set<int> held_for(Expr value);
   Pass pass_for(const std::set<int>& held, std::span<const Expr> values, int first_result);
 
-  Grid grid_;
+  Subdomain domain_;
   std::uint64_t seed_;
   pointwise::Graph graph_;
   std::vector<Stored> stored_;

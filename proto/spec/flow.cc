@@ -67,6 +67,7 @@ Spec interpret_flow(const v1::Problem& problem) {
   if (grid.dimensions != 2) refuse("grid.cells: incompressible_flow needs 2 axes, not {}", grid.dimensions);
   if (std::min(grid.cells[0], grid.cells[1]) < 2)
     refuse("grid.cells: incompressible_flow needs at least 2 x 2 cells, not {} x {}", grid.cells[0], grid.cells[1]);
+  expect_numbered(grid.cell_count());
   expect_solvable(grid);
   const Given& given = problem.incompressible_flow();
   if (!given.has_viscosity()) refuse("incompressible_flow.viscosity: must be given, such as viscosity: 0.01");

@@ -17,9 +17,12 @@ constexpr std::array kMethods = {v1::Poisson::MULTIGRID, v1::Poisson::ADDITIVE_C
 
 }  // namespace
 
+void expect_numbered(std::int64_t cells) {
+  if (cells > elliptic::kMaxCells)
+    refuse("grid.cells: {} cells are more than the limit of {} on one rank", cells, elliptic::kMaxCells);
+}
+
 void expect_solvable(const Grid& grid) {
-  if (grid.cell_count() > elliptic::kMaxCells)
-    refuse("grid.cells: {} cells are more than the limit of {}", grid.cell_count(), elliptic::kMaxCells);
   for (int axis = 0; axis < grid.dimensions; ++axis) {
     if (const double spacing = grid.spacing.at(axis); spacing < 1 / kMostSpacing || spacing > kMostSpacing) {
       refuse("grid: a spacing of {:g} is outside the limits of {:g} to {:g}; choose other units", spacing,

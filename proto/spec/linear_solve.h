@@ -10,7 +10,9 @@
 
 namespace sim::spec {
 
-/// Refuses a grid that is too large, or whose spacings float64 cannot square.
+/// Refuses more cells than one rank can have.
+void expect_numbered(std::int64_t cells);
+/// Refuses a grid whose spacings float64 cannot square.
 void expect_solvable(const Grid& grid);
 
 /// What is unset keeps its default. A refusal names the field, after `prefix`.

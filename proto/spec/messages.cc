@@ -95,6 +95,20 @@ v1::Error to_message(const Error& error) {
   return message;
 }
 
+v1::Profile to_message(const Profile& profile) {
+  v1::Profile message;
+  message.set_peak_bytes_per_second(profile.peak_bytes_per_second);
+  for (const auto& [name, depth, calls, seconds, bytes] : profile.timers) {
+    v1::Profile::Timer& timer = *message.add_timers();
+    timer.set_name(name);
+    timer.set_depth(depth);
+    timer.set_calls(calls);
+    timer.set_seconds(seconds);
+    timer.set_bytes(bytes);
+  }
+  return message;
+}
+
 bool is_finished(const v1::Job& job) { return job.state() != v1::Job::QUEUED && job.state() != v1::Job::RUNNING; }
 
 std::string title_of(const v1::Job& job) { return (job.has_group() ? "group " : "job ") + job.id(); }

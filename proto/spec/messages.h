@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kernels/core/error.h"
+#include "kernels/device/profiler.h"
 #include "kernels/field/array.h"
 #include "sim/v1/job.pb.h"
 
@@ -23,6 +24,9 @@ FieldSet open_all(const ArrayMessages& arrays, const ArrayOpener& open_array);
 
 Error from_message(const v1::Error& error);
 v1::Error to_message(const Error& error);
+
+/// Without its trace.
+v1::Profile to_message(const Profile& profile);
 
 bool is_finished(const v1::Job& job);
 /// "job vrf6qtet" or "group vrf6qtet".

@@ -4,6 +4,7 @@
 #include "proto/spec/boundaries.h"
 #include "proto/spec/linear_solve.h"
 #include "proto/spec/output.h"
+#include "proto/spec/resources.h"
 #include "proto/spec/sections.h"
 
 namespace sim::spec {
@@ -40,9 +41,9 @@ std::vector<InputField> read_velocity(const v1::Poisson& given, const Grid& grid
 }
 
 // Options of other methods are ignored, so that one file can be run with each.
-elliptic::Settings read_settings(const v1::Poisson& given, const elliptic::Outline& outline) {
+elliptic::Settings read_settings(const v1::Poisson& given, const elliptic::Outline& outline, bool on_ranks) {
   elliptic::Settings settings{
-      .method = read_method(given.method(), given.cycle() != v1::Poisson::CYCLE_UNSPECIFIED
+      .method = read_method(given.method(), given.cycle() != v1::Poisson::CYCLE_UNSPECIFIED || on_ranks
                                                 ? Method::kMultigrid
                                                 : elliptic::fastest_method(outline, elliptic::Use::kOnce)),
       .goal = read_goal(if_given(given.has_tolerance(), given.tolerance()),
@@ -62,6 +63,7 @@ elliptic::Settings read_settings(const v1::Poisson& given, const elliptic::Outli
 Spec interpret_poisson(const v1::Problem& problem) {
   const Grid grid = read_grid(problem.grid());
   if (grid.dimensions < 2) refuse("grid.cells: poisson needs 2 or 3 axes; for a line, use [{}, 1]", grid.cells[0]);
+  if (!wants_ranks(problem)) expect_numbered(grid.cell_count());
   expect_solvable(grid);
   if (problem.has_time()) refuse("time: a poisson problem is steady, so leave it out");
   const InputReader inputs(problem, grid);
@@ -76,7 +78,7 @@ Spec interpret_poisson(const v1::Problem& problem) {
       .walls = read_walls(given, grid, inputs)};
   if (!model.velocity.empty() && !model.absorption.is_zero())
     refuse("poisson.absorption: must be 0 with divergence_of, or the result would not be divergence-free");
-  model.settings = read_settings(given, outline_of(model));
+  model.settings = read_settings(given, outline_of(model), wants_ranks(problem));
   poisson::check_constants(model);
   OutputPlan output = read_steady_output(problem.output(), model.settings.goal.max_iterations);
   return {std::move(model), read_precision(problem.precision(), Precision::kFloat64), std::move(output)};

@@ -26,6 +26,7 @@ v1::Problem up_to(double end, v1::Problem problem) {
   problem.clear_profile();
   problem.clear_tuning();
   problem.clear_reduction();
+  problem.clear_resources();
   problem.clear_time_limit_seconds();
   problem.mutable_time()->clear_stop();
   if (problem.has_poisson()) {
@@ -58,7 +59,8 @@ void expect_same_start(const v1::Problem& earlier, const v1::Problem& later) {
   const double end = std::min(end_time(earlier), end_time(later));
   if (differencer.Compare(up_to(end, earlier), up_to(end, later))) return;
   refuse(
-      "a job is resumed as it was, but for its end, name, device, check, time limit, profile, tuning, reduction, dumps "
+      "a job is resumed as it was, but for its end, name, device, ranks, check, time limit, profile, tuning, "
+      "reduction, dumps "
       "and later output times; submit it anew for this change ({})",
       printable(shorten(differences.substr(0, differences.find('\n')), 200)));
 }

@@ -16,6 +16,7 @@
 #include "proto/spec/phase_field.h"
 #include "proto/spec/poisson.h"
 #include "proto/spec/reduction.h"
+#include "proto/spec/resources.h"
 #include "proto/spec/solidification.h"
 #include "proto/spec/transport.h"
 
@@ -140,6 +141,7 @@ Spec interpret(const v1::Problem& problem) {
   if (problem.check().tolerance() < 0) refuse("check.tolerance: {} is negative", problem.check().tolerance());
   if (problem.time_limit_seconds() < 0) refuse("time_limit_seconds: {} is negative", problem.time_limit_seconds());
   Spec spec = interpret_kind(problem);
+  apply_resources(problem, spec);
   const std::map<std::string, Shape> shapes = spec.result_shapes();
   for (const std::string& name : spec.output.fields) within("output.fields", [&] { expect_field(name, shapes); });
   return spec;

@@ -31,7 +31,9 @@ struct Spec {
   Model model;
   Precision precision = Precision::kFloat64;
   OutputPlan output;
+  int ranks = 1;
 
+  /// Of a rank.
   [[nodiscard]] std::int64_t memory_bytes() const;
   /// Of its grid or mesh, or its atoms.
   [[nodiscard]] std::int64_t cell_count() const;

@@ -65,6 +65,7 @@ class Agent {
     request_.set_process_key(tls::random_hex(16));
     *request_.mutable_devices() = devices_for(options);
     if (options.idle_seconds) request_.set_idle_seconds(*options.idle_seconds);
+    request_.set_nodes(options.nodes);
     request_.set_validate_only(options.check);
     if (!options.check) log_devices(request_.devices());
   }

@@ -14,6 +14,7 @@ struct AgentOptions {
   std::optional<double> idle_seconds;
   std::optional<int> gpus;
   int cpu_workers = 1;
+  int nodes = 1;  ///< of the allocation that it stands for
   bool check = false;
 };
 

@@ -3,6 +3,7 @@
 #include "kernels/core/digest.h"
 #include "kernels/core/text.h"
 #include "proto/spec/job_results.h"
+#include "proto/spec/resources.h"
 #include "proto/spec/resume.h"
 #include "server/check/checker.h"
 #include "server/config/settings.h"
@@ -43,6 +44,7 @@ v1::Job Submission::draft(v1::Problem problem) const {
   job.set_key(spec.key());
   job.set_memory_bytes(spec.memory_bytes());
   job.set_result_bytes(spec.stored_bytes());
+  if (spec.ranks > 1) *job.mutable_spread() = spec::spread_of(spec);
   *job.mutable_problem() = spec::with_choices(std::move(problem), spec);
   return job;
 }

@@ -7,6 +7,7 @@
 
 #include "kernels/core/parse_number.h"
 #include "kernels/core/text.h"
+#include "proto/spec/resources.h"
 #include "server/config/ranged.h"
 
 namespace sim {
@@ -21,11 +22,12 @@ struct KeptFlag {
   const char* advice;
 };
 
-constexpr const char* kOneNode = "an allocation is one job on one node; use most_allocations";
+constexpr const char* kOneJob =
+    "an allocation is one job, with the nodes that its ranks need; use most_allocations and most_nodes";
 constexpr const char* kDaemonsOwn = "the daemon decides that";
 constexpr std::array<KeptFlag, 17> kKeptFlags = {{
     {"--account", "-A", "use the field `account`"},
-    {"--array", "-a", kOneNode},
+    {"--array", "-a", kOneJob},
     {"--clusters", "-M", "set SLURM_CLUSTERS for the daemon, so that squeue and scancel follow"},
     {"--cpus-per-task", "-c", "use the field `cpus`"},
     {"--gpus", "-G", "use the field `gpus`"},
@@ -33,7 +35,7 @@ constexpr std::array<KeptFlag, 17> kKeptFlags = {{
     {"--gpus-per-task", "", "use the field `gpus`"},
     {"--gres", "", "give it as a flag of its own, and GPUs in the fields `gpus` and `gpu_type`"},
     {"--job-name", "-J", kDaemonsOwn},
-    {"--nodes", "-N", kOneNode},
+    {"--nodes", "-N", kOneJob},
     {"--partition", "-p", "use the field `partition`"},
     {"--requeue", "", kDaemonsOwn},
     {"--signal", "", "the worker is warned `stop_seconds` before the time limit"},
@@ -122,6 +124,8 @@ int read_minutes(const std::string& given) {
 SlurmSettings read_section(const config::v1::Slurm& given) {
   const int gpus = ranged("slurm.gpus", given.has_gpus(), given.gpus(), 0, 64).value_or(1);
   if (gpus == 0 && !given.gpu_type().empty()) refuse("slurm.gpu_type: the section has no GPUs");
+  const int most_allocations =
+      ranged("slurm.most_allocations", given.has_most_allocations(), given.most_allocations(), 1, 1000).value_or(4);
   const auto seconds = [](const char* field, bool is_given, double value, double otherwise) {
     return ranged(field, is_given, value, 0.1, 1e6).value_or(otherwise);
   };
@@ -136,8 +140,9 @@ SlurmSettings read_section(const config::v1::Slurm& given) {
       .resources = {},
       .prologue = read_prologue(given),
       .command = read_shell_text(given.command()),
-      .most_allocations =
-          ranged("slurm.most_allocations", given.has_most_allocations(), given.most_allocations(), 1, 1000).value_or(4),
+      .most_allocations = most_allocations,
+      .most_nodes = ranged("slurm.most_nodes", given.has_most_nodes(), given.most_nodes(), 1, spec::kMaxRanks)
+                        .value_or(most_allocations),
       .idle_seconds = seconds("slurm.idle_seconds", given.has_idle_seconds(), given.idle_seconds(), 60),
       .poll_seconds = seconds("slurm.poll_seconds", given.has_poll_seconds(), given.poll_seconds(), kUsualPollSeconds),
       .retry_seconds = seconds("slurm.retry_seconds", given.has_retry_seconds(), given.retry_seconds(), 10),

@@ -24,6 +24,7 @@ struct SlurmSettings {
   std::vector<std::string> prologue;
   std::string command;  ///< empty for the default
   int most_allocations;
+  int most_nodes;
   double idle_seconds;
   double poll_seconds;
   double retry_seconds;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "kernels/core/fail.h"
+#include "kernels/core/portable.h"
 #include "kernels/core/text.h"
 #include "proto/spec/spec.h"
 
@@ -30,11 +31,18 @@ v1::Problem::Device device_wanted_by(const v1::Job& job) {
   return grading.stage() == v1::Grading::RUN && grading.gpus() > 0 ? v1::Problem::AUTO : v1::Problem::CPU;
 }
 
+int Prospect::nodes_for(const Need& need) const {
+  if (supply == 0 || need.memory_bytes > slot.device.memory_bytes()) return 0;
+  const int nodes = divide_up(need.devices, supply);
+  return nodes <= (need.spans_nodes ? most_nodes : 1) ? nodes : 0;
+}
+
 DevicePool::DevicePool(const worker::v1::DeviceList& own, const Supplies& supplies) : survey_(own) {
   for (const v1::Device::Kind kind : {v1::Device::GPU, v1::Device::CPU}) {
     Prospect& prospect = prospects_[kind];
     const Supply supply = supplies.contains(kind) ? supplies.at(kind) : Supply();
     prospect.supply = supply.devices;
+    prospect.most_nodes = supply.most_nodes;
     prospect.awaited = supply.devices > 0 || (supplies.empty() && own.devices().empty());
     if (supply.devices == 0 && prospect.awaited)
       prospect.outlook = "it runs on a worker that an admin starts; see `simctl worker --help`";
@@ -58,7 +66,7 @@ std::vector<Slot*> DevicePool::add_host(const Seat& seat, const worker::v1::Devi
     if (slot.is_remote()) slot.label = device.host() + "/" + slot.label;
     slot.drain_reason = prospect(device.kind()).slot.drain_reason;
     for (Slot* other : added) {
-      if (!is_gpu(slot) || other->device.name() != device.name()) continue;
+      if (other->device.kind() != device.kind() || other->device.name() != device.name()) continue;
       other->twins.push_back(&slot);
       slot.twins.push_back(other);
     }
@@ -87,12 +95,14 @@ void DevicePool::dismiss_worker(Slot& slot, const std::string& how) {
 void DevicePool::wake_one_of_each_sort(const std::function<bool(v1::Device::Kind)>& has_jobs_for) const {
   const bool for_gpus = has_jobs_for(v1::Device::GPU);
   const bool for_cpus = has_jobs_for(v1::Device::CPU);
-  std::set<std::tuple<bool, std::int64_t, bool, bool, bool>> sorts;
+  std::set<std::tuple<bool, std::int64_t, int, int, std::size_t, bool>> sorts;
   for (const Slot& slot : slots_) {
     if (slot.asking == nullptr) continue;
     if (slot.told_to_leave != (slot.borrower() != nullptr)) slot.wake();
     if (!slot.is_free() || !(is_gpu(slot) ? for_gpus : for_cpus)) continue;
-    if (sorts.emplace(is_gpu(slot), slot.device.memory_bytes(), slot.has_twin(), slot.free_twin().empty(), slot.polling)
+    if (sorts
+            .emplace(is_gpu(slot), slot.device.memory_bytes(), slot.seat.nodes, slot.count_twins_in_use(),
+                     slot.free_twins().size(), slot.polling)
             .second)
       slot.wake();
   }
@@ -109,6 +119,7 @@ v1::ServerStatus DevicePool::status() const {
                      }));
   if (survey_.gpu_broken() || kind_for(v1::Problem::AUTO) == v1::Device::CPU)
     status.set_no_gpu_reason(survey_.no_gpu_reason());
+  if (!survey_.devices().empty()) status.set_no_mpi_reason(survey_.no_mpi_reason());
   status.set_driver(survey_.driver());
   status.set_gpu_broken(survey_.gpu_broken());
   *status.mutable_missing_libraries() = survey_.missing_libraries();
@@ -164,19 +175,34 @@ v1::Device::Kind DevicePool::kind_for(v1::Problem::Device requested) const {
                                                                                      : v1::Device::CPU;
 }
 
-bool DevicePool::takes_a_pair(const v1::Job& job) const {
-  return job.grading().stage() == v1::Grading::RUN && job.grading().gpus() > 1 && has_twins();
+int DevicePool::widest(v1::Device::Kind kind, bool across_nodes) const {
+  int most = std::max(prospect(kind).supply * (across_nodes ? prospect(kind).most_nodes : 1), 1);
+  for (const Slot& slot : slots_) {
+    if (slot.device.kind() == kind) most = std::max(most, slot.devices_a_node());
+  }
+  return most;
 }
 
-bool DevicePool::has_twins() const {
-  return prospect(v1::Device::GPU).supply > 1 ||
-         std::ranges::any_of(slots_, [](const Slot& slot) { return !slot.twins.empty(); });
+Need DevicePool::need_of(v1::Problem::Device requested, const v1::Job& job) const {
+  const v1::Device::Kind kind = kind_for(requested);
+  if (job.grading().stage() == v1::Grading::RUN && job.grading().gpus() > 1 && kind == v1::Device::GPU)
+    return {job.memory_bytes(), std::min(job.grading().gpus(), widest(kind, false))};
+  if (!job.has_spread()) return {job.memory_bytes()};
+  const int ranks_a_device = divide_up(job.spread().ranks(), widest(kind, true));
+  return {job.memory_bytes() * ranks_a_device, divide_up(job.spread().ranks(), ranks_a_device), true};
+}
+
+int DevicePool::count_busy_nodes(v1::Device::Kind kind) const {
+  int nodes = 0;
+  for (const Slot& slot : slots_)
+    nodes += slot.device.kind() == kind && slot.job && slot.seat.nodes > 1 ? slot.seat.nodes : 0;
+  return nodes;
 }
 
 bool DevicePool::has_tighter_fit(const Slot& slot, std::int64_t memory_bytes) const {
   return std::ranges::any_of(slots_, [&](const Slot& other) {
     return other.device.memory_bytes() < slot.device.memory_bytes() && other.device.memory_bytes() >= memory_bytes &&
-           other.device.kind() == slot.device.kind() && other.is_free();
+           other.device.kind() == slot.device.kind() && other.seat.nodes == 1 && other.is_free();
   });
 }
 
@@ -193,7 +219,8 @@ std::vector<std::string> DevicePool::owners_running(v1::Device::Kind kind, bool 
   std::vector<std::string> owners;
   for (const Slot& slot : slots_) {
     if (slot.device.kind() == kind && slot.job && slot.job->state() == v1::Job::RUNNING)
-      owners.insert(owners.end(), for_each_device && !slot.partner_id.empty() ? 2 : 1, slot.job->owner());
+      owners.insert(owners.end(), for_each_device ? (slot.partners.size() + 1) * slot.seat.nodes : 1,
+                    slot.job->owner());
   }
   return owners;
 }
@@ -229,27 +256,38 @@ std::int64_t DevicePool::host_memory_bytes() const {
 void DevicePool::expect_placeable(v1::Problem::Device requested, const v1::Job& job) const {
   const Slot* roomiest = largest(kind_for(requested));
   if (roomiest == nullptr) fail(Reason::kNoSuchDevice, "device: the server has no GPU: {}", survey_.no_gpu_reason());
-  spec::expect_room(job.problem(), job.memory_bytes(), roomiest->device.memory_bytes(), roomiest->title());
+  const Need need = need_of(requested, job);
+  const std::string share =
+      job.has_spread() ? fmt::format(", as one of {} for {} ranks", need.devices, job.spread().ranks()) : "";
+  spec::expect_room(job.problem(), need.memory_bytes, roomiest->device.memory_bytes(), roomiest->title() + share);
 }
 
 std::string DevicePool::note_for(const v1::Job& job) const {
   if (slots_.empty() && prospect(v1::Device::GPU).awaited) return "";  // it depends on who joins
-  if (job.problem().device() != v1::Problem::AUTO && job.grading().gpus() == 0) return "";
-  if (kind_for(v1::Problem::AUTO) == v1::Device::CPU)
-    return "using the CPU, as the server has no GPU: " + survey_.no_gpu_reason();
-  return job.grading().gpus() > 1 && !has_twins() ? "using one GPU, as the server has no two of one model" : "";
+  const v1::Problem::Device requested = job.grading().gpus() > 0 ? v1::Problem::AUTO : job.problem().device();
+  if (kind_for(requested) == v1::Device::CPU)
+    return requested == v1::Problem::AUTO ? "using the CPU, as the server has no GPU: " + survey_.no_gpu_reason() : "";
+  if (job.grading().gpus() > widest(v1::Device::GPU, false))
+    return "using one GPU, as the server has no two of one model";
+  const int most = widest(v1::Device::GPU, true);
+  if (job.spread().ranks() <= most) return "";
+  return fmt::format("the {} ranks share {}, as the server has at most {} for one job", job.spread().ranks(),
+                     count_of(need_of(requested, job).devices, "GPU"), most);
 }
 
-std::pair<int, std::vector<std::string>> DevicePool::outlook(v1::Device::Kind kind, const v1::Job& job) const {
+std::pair<int, std::vector<std::string>> DevicePool::outlook(v1::Device::Kind kind, const Need& need,
+                                                             const std::string& owner) const {
   int free_slots = 0;
   int fitting = 0;
   std::vector<std::string> causes;
   for (const Slot& slot : slots_) {
-    if (slot.device.kind() != kind || slot.device.memory_bytes() < job.memory_bytes()) continue;
-    ++fitting;
+    if (slot.device.kind() != kind || slot.device.memory_bytes() < need.memory_bytes) continue;
+    if (const int nodes = slot.nodes_for(need); nodes > slot.seat.nodes || (nodes == 1 && slot.seat.nodes > 1))
+      continue;
+    fitting += slot.seat.nodes;
     if (causes.size() > kMostCauses && slot.job) continue;
-    if (std::string cause = slot.obstacle(job.owner()); cause.empty()) {
-      ++free_slots;
+    if (std::string cause = slot.obstacle(owner); cause.empty()) {
+      free_slots += slot.seat.nodes;
     } else if (causes.size() <= kMostCauses && std::ranges::count(causes, cause) == 0) {
       causes.push_back(std::move(cause));
     }
@@ -257,7 +295,7 @@ std::pair<int, std::vector<std::string>> DevicePool::outlook(v1::Device::Kind ki
   if (causes.size() > kMostCauses)
     causes = {fmt::format("{} devices that it fits are busy or out of use", fitting - free_slots)};
   if (const Prospect& more = prospect(kind); more.awaited && (more.supply > 0 || fitting == 0))
-    causes.push_back(more.slot.drain_reason ? more.slot.obstacle(job.owner()) : more.outlook);
+    causes.push_back(more.slot.drain_reason ? more.slot.obstacle(owner) : more.outlook);
   std::erase(causes, "");
   return {free_slots, causes};
 }

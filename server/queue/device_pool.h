@@ -17,8 +17,9 @@ v1::Problem::Device device_wanted_by(const v1::Job& job);
 
 /// What Slurm is asked for when jobs wait for a kind of device.
 struct Supply {
-  int devices = 0;  ///< of an allocation
+  int devices = 0;  ///< of a node
   int compute_capability = 0;
+  int most_nodes = 1;  ///< in all allocations of more than one
 };
 using Supplies = std::map<v1::Device::Kind, Supply>;
 
@@ -28,8 +29,12 @@ struct Prospect {
   /// boundless.
   Slot slot;
   bool awaited = false;  ///< jobs may wait for them
-  int supply = 0;        ///< how many an allocation has; 0 if Slurm is not asked
-  std::string outlook;   ///< for those who wait
+  int supply = 0;        ///< how many a node has; 0 if Slurm is not asked
+  int most_nodes = 1;
+  std::string outlook;  ///< for those who wait
+
+  /// Of an allocation for such a job. 0 if Slurm could give none.
+  [[nodiscard]] int nodes_for(const Need& need) const;
 };
 
 /// The server's devices, and which job could go where. Not thread-safe.
@@ -59,11 +64,15 @@ class DevicePool {
   /// As in sim.v1.DrainRequest, and so with the prospects' slots. Throws kNotFound.
   [[nodiscard]] std::vector<Slot*> named(const std::vector<std::string>& names);
 
-  /// This and takes_a_pair() change only as hosts come and go.
+  /// These three change only as hosts come and go.
   [[nodiscard]] v1::Device::Kind kind_for(v1::Problem::Device requested) const;
-  /// Whether the job's next attempt is on two GPUs. Without any twins it gets one.
-  [[nodiscard]] bool takes_a_pair(const v1::Job& job) const;
-  [[nodiscard]] bool has_twins() const;
+  /// The most devices that one job could have, within one node or across them.
+  [[nodiscard]] int widest(v1::Device::Kind kind, bool across_nodes) const;
+  /// A job that could use more devices than that gets fewer, which any ranks then share.
+  [[nodiscard]] Need need_of(v1::Problem::Device requested, const v1::Job& job) const;
+
+  /// Of the allocations of more than one node that run a job.
+  [[nodiscard]] int count_busy_nodes(v1::Device::Kind kind) const;
   /// Whether a smaller device of the slot's kind would take such a job now, and so leave this one to a larger job.
   [[nodiscard]] bool has_tighter_fit(const Slot& slot, std::int64_t memory_bytes) const;
   /// Those that will soon take a job, smallest first.
@@ -80,11 +89,12 @@ class DevicePool {
   /// Refuses a job that no device could ever run.
   void expect_placeable(v1::Problem::Device requested, const v1::Job& job) const;
 
-  /// Why the job gets less than it may have: the CPU, or one GPU. Empty if it does not.
+  /// Why the job gets less than it may have: the CPU, or fewer GPUs. Empty if it does not.
   [[nodiscard]] std::string note_for(const v1::Job& job) const;
 
   /// Of the devices that the job fits: how many are free, and why the others are not, for its owner to read.
-  [[nodiscard]] std::pair<int, std::vector<std::string>> outlook(v1::Device::Kind kind, const v1::Job& job) const;
+  [[nodiscard]] std::pair<int, std::vector<std::string>> outlook(v1::Device::Kind kind, const Need& need,
+                                                                 const std::string& owner) const;
 
  private:
   /// Of those that there are or that are awaited.

@@ -122,6 +122,7 @@ class JobQueue {
   void remove_host(const std::string& host_id, const std::string& how, bool lost);
   /// How many more devices of Slurm's would each start a job at once, counted up to about `most`.
   [[nodiscard]] int shortage(v1::Device::Kind kind, int most);
+  [[nodiscard]] std::vector<int> shortage_of_nodes(v1::Device::Kind kind);
   /// From now on, no job waits for a larger one than Slurm has given.
   void expect_more_like(const v1::Device& given);
   /// What jobs that wait for such a device are told of Slurm.

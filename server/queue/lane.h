@@ -1,10 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 
-#include "sim/v1/job.pb.h"
+#include "server/queue/slot.h"
 
 namespace sim {
 
@@ -15,9 +16,8 @@ class Lane {
   struct Entry {
     std::string id;
     std::string group_id;
-    std::int64_t memory_bytes;
+    Need need;
     std::int64_t result_bytes;
-    bool takes_a_pair;
   };
 
   struct Place {
@@ -32,14 +32,15 @@ class Lane {
   /// Counting further would make a long queue slow to list.
   static constexpr int kMostCountedAhead = 1000;
 
-  Place add(const v1::Job& job, bool takes_a_pair = false);
+  Place add(const v1::Job& job, const Need& need);
   void remove(const Place& place);
 
   [[nodiscard]] bool empty() const { return entries_.empty(); }
   /// The create time of the first, in microseconds.
   [[nodiscard]] std::int64_t waiting_since() const { return empty() ? 0 : entries_.begin()->first.create_microseconds; }
   /// Null if there is none.
-  [[nodiscard]] const Entry* first_within(std::int64_t memory_bytes, bool with_pairs = true) const;
+  [[nodiscard]] const Entry* first_that(const std::function<bool(const Need&)>& fits) const;
+  [[nodiscard]] bool may_span_nodes() const { return spanning_ > 0; }
   /// In order, until `visit` returns false.
   template <class Visit>
   void for_each(const Visit& visit) const {
@@ -59,6 +60,7 @@ class Lane {
   std::map<Place, Entry> entries_;
   std::map<std::pair<std::int64_t, std::string>, GroupTurns> groups_;  // by urgency and id
   std::uint64_t arrivals_ = 0;
+  int spanning_ = 0;
 };
 
 }  // namespace sim

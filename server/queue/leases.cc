@@ -14,6 +14,16 @@ namespace {
 
 constexpr std::chrono::milliseconds kBetweenLooksForRoom{200};
 
+worker::v1::Launch launch_of(const v1::Job& job, const Slot& slot, const Scheduler::Choice& choice) {
+  worker::v1::Launch launch;
+  launch.set_ranks(job.spread().ranks());
+  launch.add_device_ids(slot.device.id());
+  for (const Slot* partner : choice.partners) launch.add_device_ids(partner->device.id());
+  launch.set_nodes(choice.nodes);
+  launch.set_allocated(slot.seat.allocated);
+  return launch;
+}
+
 }  // namespace
 
 worker::v1::LeaseResponse JobQueue::lease(const std::string& worker_id, Timeout timeout) {
@@ -106,8 +116,9 @@ void JobQueue::finish(const worker::v1::ReportOutcomeRequest& outcome, const spe
   const std::scoped_lock lock(mutex_);
   Slot* slot = holder_of(outcome.attempt());
   if (slot == nullptr) return;
-  const bool faulty = reason_named(outcome.error().reason()) == Reason::kDeviceFault;
-  if (const v1::Job* held = running_job(slot); held != nullptr && faulty) {
+  const Reason reason = reason_named(outcome.error().reason());
+  const bool faulty = reason == Reason::kDeviceFault;
+  if (const v1::Job* held = running_job(slot); held != nullptr && (faulty || reason == Reason::kWorkerLost)) {
     lose_attempt(*held, spec::from_message(outcome.error()));
   } else if (held != nullptr) {
     v1::Job job = *held;
@@ -117,7 +128,8 @@ void JobQueue::finish(const worker::v1::ReportOutcomeRequest& outcome, const spe
   slot->job.reset();
   slot->idle.restart();
   slot->ready = !faulty;
-  if (!slot->partner_id.empty()) wake_workers();
+  if (!slot->partners.empty()) wake_workers();
+  for (Slot* partner : std::exchange(slot->partners, {})) partner->idle.restart();
 }
 
 void JobQueue::worker_started(const std::string& device_id, const std::string& worker_id, int pid,
@@ -194,6 +206,11 @@ worker::v1::LeaseResponse JobQueue::start(const Scheduler::Choice& choice, Slot&
   if (auto checkpoint = table_.checkpoint(job.id())) *lease.mutable_checkpoint() = std::move(*checkpoint);
   begin_attempt(job, slot.device);
   job.set_device_note(pool_.note_for(job));
+  if (job.has_spread()) {
+    *lease.mutable_launch() = launch_of(job, slot, choice);
+    job.mutable_spread()->set_devices(lease.launch().device_ids_size() * choice.nodes);
+    job.mutable_spread()->set_nodes(choice.nodes);
+  }
   save(job, fmt::format("attempt {} on {}, from step {}", job.attempts(),
                         slot.is_remote() ? slot.label : slot.device.id(), job.start_step()));
   lease.mutable_attempt()->set_job_id(job.id());
@@ -201,14 +218,15 @@ worker::v1::LeaseResponse JobQueue::start(const Scheduler::Choice& choice, Slot&
   lease.mutable_attempt()->set_worker_id(slot.worker_id);
   if (job.grading().contest().empty()) *lease.mutable_problem() = job.problem();
   if (job.has_grading()) *lease.mutable_grading() = job.grading();
-  lease.set_partner_id(choice.partner_id);
-  slot.partner_id = choice.partner_id;
+  if (job.has_grading() && !choice.partners.empty()) lease.set_partner_id(choice.partners.front()->device.id());
+  slot.partners = choice.partners;
+  for (Slot* partner : slot.partners) partner->last_borrower = &slot;
   slot.job = std::move(job);
   slot.has_worked = slot.ever_worked = true;
   slot.polling = false;
   slot.progress.Clear();
   slot.warnings.clear();
-  if (!slot.partner_id.empty()) wake_workers();  // the partner is to leave its device
+  if (!slot.partners.empty()) wake_workers();  // they are to leave their devices
   return lease;
 }
 

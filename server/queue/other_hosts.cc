@@ -46,6 +46,11 @@ int JobQueue::shortage(v1::Device::Kind kind, int most) {
   return obstacle().empty() ? scheduler_.shortage(kind, most) : 0;
 }
 
+std::vector<int> JobQueue::shortage_of_nodes(v1::Device::Kind kind) {
+  const std::scoped_lock lock(mutex_);
+  return obstacle().empty() ? scheduler_.shortage_of_nodes(kind) : std::vector<int>();
+}
+
 void JobQueue::expect_more_like(const v1::Device& given) {
   const std::scoped_lock lock(mutex_);
   v1::Device& expected = pool_.prospect(given.kind()).slot.device;
@@ -72,9 +77,13 @@ std::int64_t JobQueue::host_memory_bytes() {
   return pool_.host_memory_bytes();
 }
 
-// The first GPU to come, or the last to go, moves the jobs that would take either kind.
+// The first GPU to come, or the last to go, moves the jobs that would take either kind. The widest host
+// decides how many devices a job gets.
 void JobQueue::reshape_pool(const std::function<void()>& change) {
-  const auto shape = [&] { return std::pair(pool_.kind_for(v1::Problem::AUTO), pool_.has_twins()); };
+  const auto shape = [&] {
+    return std::tuple(pool_.kind_for(v1::Problem::AUTO), pool_.widest(v1::Device::GPU, false),
+                      pool_.widest(v1::Device::CPU, false));
+  };
   const auto before = shape();
   change();
   if (shape() != before) {

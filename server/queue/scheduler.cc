@@ -25,9 +25,10 @@ void Scheduler::follow(const v1::Job& job) {
     if (job.state() == v1::Job::RUNNING) line.share.note_start(job.owner());
   }
   if (job.state() == v1::Job::QUEUED) {
-    queued_[job.id()] = {device_wanted_by(job), job.waits_for().empty()
-                                                    ? std::optional(user.lane.add(job, pool_.takes_a_pair(job)))
-                                                    : std::nullopt};
+    queued_[job.id()] = {device_wanted_by(job),
+                         job.waits_for().empty()
+                             ? std::optional(user.lane.add(job, pool_.need_of(device_wanted_by(job), job)))
+                             : std::nullopt};
     ++user.count;
   }
   if (user.count == 0) line.users.erase(job.owner());
@@ -43,10 +44,10 @@ Scheduler::Choice Scheduler::choose(Slot& slot) {
   charge_time();
   Line& line = lines_.at(slot.device.kind());
   Choice choice;
-  if (!slot.takes_jobs() || slot.borrower() != nullptr) return choice;
+  if (!slot.takes_jobs() || slot.borrower() != nullptr || stands_in_the_way(slot)) return choice;
   for (const std::string& owner : in_turn(line)) {
     UserJobs& user = line.users.at(owner);
-    const Lane::Entry* job = user.lane.first_within(slot.device.memory_bytes(), slot.has_twin());
+    const Lane::Entry* job = user.lane.first_that(std::bind_front(&Slot::suits, &slot));
     if (job == nullptr) continue;
     std::string lack = rules_.lack_of_disk(owner, job->result_bytes);
     if (!lack.empty()) slot.held_back = lack;
@@ -56,46 +57,18 @@ Scheduler::Choice Scheduler::choose(Slot& slot) {
     choice.look_again = choice.look_again || user.lacks_room;
     if (user.lacks_room) continue;
     slot.held_back.clear();
-    // For a pair, a free device stands idle until its twin is free too. Otherwise, other jobs could take turns for
-    // ever.
-    if (job->takes_a_pair) choice.partner_id = slot.free_twin();
-    if (job->takes_a_pair ? !choice.partner_id.empty() : !pool_.has_tighter_fit(slot, job->memory_bytes))
+    // For a job that takes several, a free device stands idle until enough twins are free too. Otherwise, other jobs
+    // could take turns for ever.
+    const Need& need = job->need;
+    if (need.devices > 1) choice.partners = slot.free_twins();
+    if (need.devices > 1 ? std::ssize(choice.partners) >= slot.partners_for(need)
+                         : !pool_.has_tighter_fit(slot, need.memory_bytes))
       choice.job_id = job->id;
+    choice.partners.resize(slot.partners_for(need));
+    choice.nodes = slot.nodes_for(need);
     break;
   }
   return choice;
-}
-
-int Scheduler::shortage(v1::Device::Kind kind, int most) const {
-  const Prospect& prospect = pool_.prospect(kind);
-  if (prospect.slot.drain_reason) return 0;
-  const std::int64_t roomiest = prospect.slot.device.memory_bytes();
-  std::vector<const Slot*> spare = pool_.unoccupied(kind);
-  int lacking = 0;
-  const auto place = [&](const Lane::Entry& job) {
-    const int devices = job.takes_a_pair ? 2 : 1;
-    const auto fits = [&](const Slot* slot) {
-      return slot->device.memory_bytes() >= job.memory_bytes && (!job.takes_a_pair || slot->has_twin());
-    };
-    for (int device = 0; device < devices; ++device) {
-      if (const auto slot = std::ranges::find_if(spare, fits); slot != spare.end()) {
-        spare.erase(slot);
-      } else if (job.memory_bytes <= roomiest && devices <= prospect.supply) {
-        ++lacking;
-      }
-    }
-    return lacking < most;
-  };
-  for (const auto& [owner, user] : lines_.at(kind).users) {
-    if (lacking < most && has_room_for_next(owner, user.lane, roomiest)) user.lane.for_each(place);
-  }
-  return lacking;
-}
-
-bool Scheduler::has_room_for_next(const std::string& owner, const Lane& lane, std::int64_t memory_bytes) const {
-  const Lane::Entry* next = lane.first_within(memory_bytes);
-  return next != nullptr && rules_.lack_of_disk(owner, next->result_bytes).empty() &&
-         rules_.lack_of_quota(owner, next->result_bytes).empty();
 }
 
 void Scheduler::expect_room(const std::string& owner, std::int64_t jobs) const {
@@ -124,10 +97,12 @@ std::string Scheduler::waiting_reason(const v1::Job& job) const {
     return lack;  // for which no allocation is asked for, and so no worker can tell
   const Line& line = lines_.at(kind);
   const int ahead = line.users.at(job.owner()).lane.count_ahead(*queued.place);
-  auto [free_slots, causes] = pool_.outlook(kind, job);
-  const bool pair = pool_.takes_a_pair(job);
-  if (ahead + (pair ? 1 : 0) < free_slots) return "";
-  if (pair) causes.insert(causes.begin(), "it needs two GPUs of one model");
+  const Need need = pool_.need_of(queued.requested, job);
+  auto [free_slots, causes] = pool_.outlook(kind, need, job.owner());
+  if (ahead + need.devices <= free_slots) return "";
+  if (need.devices > 1)
+    causes.insert(causes.begin(),
+                  fmt::format("it needs {} {}s of one model", need.devices, v1::Device::Kind_Name(kind)));
   if (std::string queue = describe_queue(line, job.owner(), ahead); !queue.empty()) causes.push_back(std::move(queue));
   return fmt::to_string(fmt::join(causes, "; "));
 }
@@ -149,7 +124,7 @@ std::vector<v1::UserQueue> Scheduler::queues() {
       queue.set_running(static_cast<int>(std::ranges::count(running, owner)));
       if (!line.users.contains(owner)) continue;
       queue.set_queued(line.users.at(owner).count);
-      if (const Lane::Entry* next = line.users.at(owner).lane.first_within(std::numeric_limits<std::int64_t>::max()))
+      if (const Lane::Entry* next = line.users.at(owner).lane.first_that([](const Need& /*need*/) { return true; }))
         queue.set_next_job_id(next->id);
     }
   }

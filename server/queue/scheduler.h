@@ -35,9 +35,10 @@ struct QueueRules {
 class Scheduler {
  public:
   struct Choice {
-    std::string job_id{};      ///< empty if none is to start
-    std::string partner_id{};  ///< the second device of a job that takes two
-    bool look_again = false;   ///< a job waits for room, which comes without notice
+    std::string job_id{};           ///< empty if none is to start
+    std::vector<Slot*> partners{};  ///< the devices that it takes beside the one that asks
+    int nodes = 1;
+    bool look_again = false;  ///< a job waits for room, which comes without notice
   };
 
   Scheduler(const DevicePool& pool, QueueRules rules);
@@ -52,6 +53,8 @@ class Scheduler {
 
   /// How many more devices like the pool's prospect would each start a job at once, counted up to about `most`.
   [[nodiscard]] int shortage(v1::Device::Kind kind, int most) const;
+  /// The nodes of each allocation of more than one that would start a job, in their turns, as far as the limit goes.
+  [[nodiscard]] std::vector<int> shortage_of_nodes(v1::Device::Kind kind) const;
 
   /// Throws kServerFull.
   void expect_room(const std::string& owner, std::int64_t jobs) const;
@@ -82,6 +85,7 @@ class Scheduler {
 
   void charge_time();
   [[nodiscard]] bool has_room_for_next(const std::string& owner, const Lane& lane, std::int64_t memory_bytes) const;
+  [[nodiscard]] bool stands_in_the_way(const Slot& slot) const;
   [[nodiscard]] static std::vector<std::string> in_turn(const Line& line);
   [[nodiscard]] static std::string describe_queue(const Line& line, const std::string& owner, int ahead);
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "kernels/core/portable.h"
+
 namespace sim {
 namespace {
 
@@ -16,16 +18,26 @@ v1::WorkerStatus::State state_of(const Slot& slot) {
 }  // namespace
 
 const Slot* Slot::borrower() const {
-  const auto found =
-      std::ranges::find_if(twins, [&](const Slot* twin) { return twin->job && twin->partner_id == device.id(); });
-  return found == twins.end() ? nullptr : *found;
+  const bool is_lent =
+      last_borrower != nullptr && last_borrower->job && std::ranges::count(last_borrower->partners, this) > 0;
+  return is_lent ? last_borrower : nullptr;
 }
 
-bool Slot::has_twin() const { return std::ranges::any_of(twins, &Slot::takes_jobs); }
+int Slot::nodes_for(const Need& need) const { return divide_up(need.devices, devices_a_node()); }
 
-std::string Slot::free_twin() const {
-  const auto found = std::ranges::find_if(twins, &Slot::is_free);
-  return found == twins.end() ? "" : (*found)->device.id();
+bool Slot::suits(const Need& need) const {
+  const int nodes = nodes_for(need);
+  const bool has_nodes = seat.nodes > 1 ? need.spans_nodes && nodes > 1 && nodes <= seat.nodes : nodes == 1;
+  return need.memory_bytes <= device.memory_bytes() && has_nodes &&
+         (need.devices == 1 || partners_for(need) <= count_twins_in_use());
+}
+
+int Slot::count_twins_in_use() const { return static_cast<int>(std::ranges::count_if(twins, &Slot::takes_jobs)); }
+
+std::vector<Slot*> Slot::free_twins() const {
+  std::vector<Slot*> found;
+  std::ranges::copy_if(twins, std::back_inserter(found), &Slot::is_free);
+  return found;
 }
 
 std::string Slot::title() const {

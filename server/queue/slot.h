@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <condition_variable>
 #include <cstdint>
@@ -18,7 +19,18 @@ struct Seat {
   std::string host_id{};
   bool allocated = false;              ///< by Slurm
   double lifetime_seconds = HUGE_VAL;  ///< the most that it stays
+  int nodes =
+      1;  ///< of its allocation. With more, a device stands for one on each, and serves only jobs that span them.
 };
+
+/// What a job's next attempt takes.
+struct Need {
+  std::int64_t memory_bytes = 0;  ///< on each device
+  int devices = 1;                ///< of one model, on one host or in one allocation
+  bool spans_nodes = false;       ///< whether it could
+};
+
+struct Slot;
 
 /// A device's present worker, and the job that it holds.
 struct Shift {
@@ -34,7 +46,7 @@ struct Shift {
   std::string held_back{};  ///< why its next job could not be stored
 
   std::optional<v1::Job> job{};         ///< held until the worker lets go, even once it is cancelled
-  std::string partner_id{};             ///< the device that the job has beside this one
+  std::vector<Slot*> partners{};        ///< the twins that the job has beside this device
   v1::Progress progress{};              ///< the latest; it is stored only when the job ends
   std::vector<std::string> warnings{};  ///< of this attempt
   std::int64_t heartbeats = 0;
@@ -46,7 +58,8 @@ struct Slot : Shift {
   v1::Device device;
   std::string label;
   Seat seat;
-  std::vector<const Slot*> twins;           ///< the other GPUs of its model on its host
+  std::vector<Slot*> twins;  ///< the other devices of its model on its host
+  const Slot* last_borrower = nullptr;
   std::optional<std::string> drain_reason;  ///< set while it is drained
   bool leaving = false;                     ///< with its host
   bool ever_worked = false;
@@ -60,10 +73,15 @@ struct Slot : Shift {
   [[nodiscard]] const Slot& user() const { return borrower() == nullptr ? *this : *borrower(); }
   /// Whether it would take a job at this moment.
   [[nodiscard]] bool is_free() const { return asking != nullptr && takes_jobs() && borrower() == nullptr; }
-  /// One that takes jobs.
-  [[nodiscard]] bool has_twin() const;
-  /// The id of one that is free. Empty if there is none.
-  [[nodiscard]] std::string free_twin() const;
+  /// With its twins.
+  [[nodiscard]] int devices_a_node() const { return static_cast<int>(twins.size()) + 1; }
+  [[nodiscard]] int nodes_for(const Need& need) const;
+  /// How many of its twins such a job would take.
+  [[nodiscard]] int partners_for(const Need& need) const { return std::min(need.devices, devices_a_node()) - 1; }
+  /// Whether it could run such a job, once its twins are free.
+  [[nodiscard]] bool suits(const Need& need) const;
+  [[nodiscard]] int count_twins_in_use() const;
+  [[nodiscard]] std::vector<Slot*> free_twins() const;
 
   void wake() const {
     if (asking != nullptr) asking->notify_one();

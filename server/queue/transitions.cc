@@ -73,6 +73,7 @@ void record_outcome(v1::Job& job, const worker::v1::ReportOutcomeRequest& outcom
   }
   if (outcome.has_series()) *job.mutable_series() = outcome.series();
   if (outcome.has_profile()) *job.mutable_profile() = outcome.profile();
+  if (job.has_spread()) job.mutable_spread()->set_link(outcome.link());
   *job.mutable_kernels() = outcome.kernels();
   job.mutable_warnings()->MergeFrom(outcome.warnings());
   job.mutable_timings()->MergeFrom(outcome.timings());

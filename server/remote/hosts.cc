@@ -6,6 +6,7 @@
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
 #include "kernels/core/version.h"
+#include "proto/spec/resources.h"
 #include "proto/spec/users.h"
 #include "proto/tls/token.h"
 
@@ -69,7 +70,10 @@ worker::v1::JoinResponse Hosts::join(const WorkerPass& pass, const worker::v1::J
   worker::v1::DeviceList devices = request.devices();
   for (v1::Device& device : *devices.mutable_devices()) device.set_host(name);
   Seat seat{.host_id = tls::random_hex(8), .allocated = pass.is_allocation()};
-  if (seat.allocated) seat.lifetime_seconds = static_cast<double>(pass.allocation_seconds);
+  if (seat.allocated) {
+    seat.lifetime_seconds = static_cast<double>(pass.allocation_seconds);
+    seat.nodes = std::clamp(request.nodes(), 1, spec::kMaxRanks);
+  }
   queue_.add_host(seat, devices);
   hosts_[seat.host_id] = {pass, name, request.process_key(), devices.devices_size(),
                           request.has_idle_seconds() ? request.idle_seconds() : HUGE_VAL};

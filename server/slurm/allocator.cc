@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <condition_variable>
 
+#include "kernels/core/parse_number.h"
 #include "kernels/core/portable.h"
 #include "kernels/core/process.h"
 #include "kernels/core/text.h"
@@ -18,6 +19,7 @@ namespace {
 constexpr std::chrono::milliseconds kStepPeriod{200};
 constexpr double kSoonSeconds = 3;
 constexpr double kWarySeconds = 600;
+constexpr char kBeforeNodes = 'x';  // at the end of the name of an allocation that has several
 
 std::string short_hash(const std::string& text, std::size_t digits) { return tls::hash_token(text).substr(0, digits); }
 
@@ -99,13 +101,13 @@ void Allocator::resume() {
 
 void Allocator::restore() {
   const std::string address = hosts_.address();
+  billed_user_ = as_utf8(user_name());
   prefix_ = fmt::format("simserve-{}-", short_hash(address + fs::canonical(settings_.data).string(), 8));
   for (Section& section : sections_) {
     section.job.server = address;
     section.terms = short_hash(fmt::format("{} {} {} {}", version(), tokens_.fingerprint(),
                                            fmt::join(section.job.options(), " "), section.job.script("")),
                                32);
-    billed_user_ = as_utf8(user_name());
     wary_until_ = kWarySeconds;
     spdlog::info("Slurm bills every user's jobs to {}{}; its workers dial {}", billed_user_,
                  section.settings.account.empty() ? "" : ", on the account " + section.settings.account, address);
@@ -120,7 +122,9 @@ void Allocator::restore() {
       continue;
     }
     Allocation& allocation = section->allocations.emplace_back();
+    allocation.inherited = true;
     allocation.shown.set_name(name);
+    allocation.shown.set_nodes(parse_number<int>(name.substr(name.rfind(kBeforeNodes) + 1)).value_or(1));
     allocation.become(v1::Allocation::SUBMITTING);
   }
 }
@@ -131,7 +135,7 @@ void Allocator::step(Lock& lock) {
   for (Section& section : sections_) {
     for (Allocation& allocation : section.allocations) follow_host(section, allocation);
     weigh_demand(section);
-    if (section.may_ask()) ask(section, lock);
+    if (const int nodes = section.next_request(); nodes > 0) ask(section, nodes, lock);
     for (const auto& [kind, supply] : section.supplies) queue_.set_outlook(kind, section.outlook(command_problem_));
   }
 }
@@ -159,41 +163,46 @@ void Allocator::follow_host(Section& section, Allocation& allocation) {
   }
   if (standing.departure.empty()) return;
   // To have been idle is no fault, unless jobs were waiting all along.
-  allocation.on_trial = allocation.on_trial && section.wanted > 0;
+  allocation.on_trial = allocation.on_trial && section.has_use_for(allocation);
   allocation.trouble =
       "ran no job: its worker " + (standing.last_exit.empty() ? standing.departure : standing.last_exit);
   end(allocation);
 }
 
 void Allocator::weigh_demand(Section& section) {
-  section.wanted = 0;
+  section.wanted.clear();
+  int single_nodes = 0;
   for (const auto& [kind, supply] : section.supplies) {
+    for (const int nodes : queue_.shortage_of_nodes(kind)) section.wanted.push_back(nodes);
     const int devices = queue_.shortage(kind, supply.devices * section.settings.most_allocations);
-    section.wanted = std::max(section.wanted, static_cast<int>(divide_up(devices, supply.devices)));
+    single_nodes = std::max(single_nodes, divide_up(devices, supply.devices));
   }
+  section.wanted.insert(section.wanted.end(), single_nodes, 1);
+  const std::vector<Allocation*> needless = section.balance().needless;
   // A place in Slurm's queue is worth keeping for a while, as more jobs may come.
-  if (section.count_coming() <= section.wanted) {
+  if (needless.empty()) {
     section.surplus.reset();
   } else if (!section.surplus) {
     section.surplus.emplace();
   }
   if (!section.surplus || section.surplus->seconds() < section.settings.idle_seconds) return;
-  for (auto newest = section.allocations.rbegin(); newest != section.allocations.rend(); ++newest) {
-    if (!newest->is(v1::Allocation::PENDING) || section.count_coming() <= section.wanted) continue;
-    newest->on_trial = false;
-    end(*newest);
+  for (Allocation* allocation : needless) {
+    if (!allocation->is(v1::Allocation::PENDING)) continue;
+    allocation->on_trial = false;
+    end(*allocation);
   }
 }
 
-void Allocator::ask(Section& section, Lock& lock) {
-  const std::string name = prefix_ + tls::random_hex(4);
+void Allocator::ask(Section& section, int nodes, Lock& lock) {
+  const std::string name = prefix_ + tls::random_hex(4) + (nodes > 1 ? kBeforeNodes + std::to_string(nodes) : "");
   database_.transaction(
       [&] { database_.run("INSERT INTO allocations (name, terms) VALUES (?, ?)", {name, section.terms}); });
   Allocation& allocation = section.allocations.emplace_back();
   allocation.shown.set_name(name);
+  allocation.shown.set_nodes(nodes);
   allocation.become(v1::Allocation::SUBMITTING);
   allocation.round = section.back_off.round();
-  std::vector<std::string> options = section.job.options();
+  std::vector<std::string> options = section.job.options(nodes);
   options.push_back("--job-name=" + name);
   try {
     const std::string script = section.job.script(tokens_.add({name, std::int64_t{60} * section.settings.minutes}));
@@ -246,7 +255,11 @@ bool Allocator::follow_listing(Section& section, Allocation& allocation, const L
   v1::Allocation& shown = allocation.shown;
   if (listing != nullptr) {
     if (shown.slurm_id().empty()) spdlog::info("found {} as Slurm's job {}", allocation.title(), listing->id);
-    if (allocation.is(v1::Allocation::SUBMITTING)) section.back_off.succeed(BackOff::Stage::kSubmission);
+    if (allocation.is(v1::Allocation::SUBMITTING)) {
+      section.back_off.succeed(BackOff::Stage::kSubmission);
+      allocation.round = section.back_off.round();
+      allocation.on_trial = !allocation.inherited;
+    }
     shown.set_slurm_id(listing->id);
     shown.set_slurm_state(listing->state);
     shown.set_reason(listing->reason);

@@ -35,7 +35,7 @@ class Allocator {
   void step(Lock& lock);
   void follow_host(Section& section, Allocation& allocation);
   void weigh_demand(Section& section);
-  void ask(Section& section, Lock& lock);
+  void ask(Section& section, int nodes, Lock& lock);
   [[nodiscard]] bool follows_any() const;
   [[nodiscard]] bool is_time_to_look() const;
   void look(Lock& lock);

@@ -59,8 +59,9 @@ std::string for_shell(const std::string& text) {
 
 }  // namespace
 
-std::vector<std::string> BatchJob::options() const {
-  std::vector<std::string> words = {"--no-requeue", "--nodes=1", fmt::format("--time={}", settings.minutes)};
+std::vector<std::string> BatchJob::options(int nodes) const {
+  std::vector<std::string> words = {"--no-requeue", fmt::format("--nodes={}", nodes),
+                                    fmt::format("--time={}", settings.minutes)};
   if (!settings.partition.empty()) words.push_back("--partition=" + settings.partition);
   if (!settings.account.empty()) words.push_back("--account=" + settings.account);
   if (settings.cpus) words.push_back(fmt::format("--cpus-per-task={}", *settings.cpus));
@@ -87,7 +88,8 @@ std::string BatchJob::script(const std::string& token) const {
                             for_shell("The prologue failed at: " + shorten(command, kMostQuotedBytes)));
   }
   const std::string worker =
-      fmt::format(R"({} --server {} --name "$SLURMD_NODENAME" --gpus {} --cpu-workers {} --idle-exit {:g})",
+      fmt::format(R"({} --server {} --name "$SLURMD_NODENAME" --gpus {} --cpu-workers {} --idle-exit {:g} )"
+                  R"(--nodes "${{SLURM_JOB_NUM_NODES:-1}}")",
                   settings.command.empty() ? for_shell(program_folder() / "simworker") : settings.command,
                   for_shell(server), settings.gpus, runs_cpu_jobs ? 1 : 0, settings.idle_seconds);
   return fmt::format(fmt::runtime(kScript), fmt::arg("directives", directives), fmt::arg("mark", kCommentMark),

@@ -15,7 +15,7 @@ struct BatchJob {
   double stop_seconds;  ///< for a checkpoint
 
   /// But for the job's name.
-  [[nodiscard]] std::vector<std::string> options() const;
+  [[nodiscard]] std::vector<std::string> options(int nodes = 1) const;
   /// It goes to sbatch's standard input, so the token is on no command line and in no file of ours.
   [[nodiscard]] std::string script(const std::string& token) const;
 };

@@ -15,8 +15,9 @@ constexpr std::size_t kMostCauseBytes = 1200;
 
 Supplies supplies_by(const Settings& all, const SlurmSettings& own) {
   Supplies supplies;
-  if (own.gpus > 0) supplies[v1::Device::GPU] = {own.gpus, own.compute_capability};
-  if (own.gpus == 0 || (all.slurm.size() == 1 && !all.local_workers)) supplies[v1::Device::CPU] = {1, 0};
+  if (own.gpus > 0) supplies[v1::Device::GPU] = {own.gpus, own.compute_capability, own.most_nodes};
+  if (own.gpus == 0 || (all.slurm.size() == 1 && !all.local_workers))
+    supplies[v1::Device::CPU] = {1, 0, own.most_nodes};
   return supplies;
 }
 
@@ -44,18 +45,45 @@ Section::Section(const Settings& all, const SlurmSettings& own)
       job{own, "", supplies.contains(v1::Device::CPU), all.stop_seconds},
       back_off(own.retry_seconds) {}
 
-int Section::count_coming() const {
-  return static_cast<int>(std::ranges::count_if(allocations, &Allocation::is_coming));
+Section::Balance Section::balance() {
+  Balance balance;
+  for (Allocation& allocation : allocations) {
+    if (allocation.is_coming()) balance.needless.push_back(&allocation);
+  }
+  for (const int nodes : wanted) {
+    const auto serving =
+        std::ranges::find_if(balance.needless, [=](const Allocation* each) { return each->serves(nodes); });
+    if (serving == balance.needless.end()) {
+      balance.lacking.push_back(nodes);
+    } else {
+      balance.needless.erase(serving);
+    }
+  }
+  return balance;
 }
 
-bool Section::may_ask() const {
+bool Section::has_use_for(const Allocation& allocation) const {
+  return std::ranges::any_of(wanted, [&](int nodes) { return allocation.serves(nodes); });
+}
+
+bool Section::has_room_for(int nodes) const {
+  int taken = 0;
+  for (const Allocation& each : allocations) taken += (each.shown.nodes() > 1) == (nodes > 1) ? each.shown.nodes() : 0;
+  return taken + nodes <= (nodes > 1 ? settings.most_nodes : settings.most_allocations);
+}
+
+int Section::next_request() {
   // An sbatch that failed may have made its job, and one that ended on trial is a failure that is not counted yet.
   const bool in_doubt = std::ranges::any_of(allocations, [](const Allocation& each) {
     return each.is(v1::Allocation::SUBMITTING) || (each.is(v1::Allocation::ENDING) && each.on_trial);
   });
   const bool probing = back_off.failures() > 0 && std::ranges::any_of(allocations, &Allocation::on_trial);
-  return count_coming() < wanted && std::ssize(allocations) < settings.most_allocations && !in_doubt && !probing &&
-         !back_off.is_waiting();
+  if (in_doubt || probing || back_off.is_waiting()) return 0;
+  // Of those with several nodes, none overtakes the first.
+  const std::vector<int> lacking = balance().lacking;
+  const auto several = std::ranges::find_if(lacking, [](int nodes) { return nodes > 1; });
+  if (several != lacking.end() && has_room_for(*several)) return *several;
+  return std::ranges::count(lacking, 1) > 0 && has_room_for(1) ? 1 : 0;
 }
 
 void Section::judge_end(const Allocation& allocation, const Listing* listing) {
@@ -92,7 +120,11 @@ std::string Section::outlook(const std::string& command_problem) const {
                        count_of(back_off.failures(), "failure"), on_one_line(back_off.last_failure()));
   }
   if (!command_problem.empty()) return "Slurm does not answer: " + on_one_line(command_problem);
-  if (std::ssize(allocations) < settings.most_allocations) return "Slurm is being asked for an allocation";
+  const int nodes = wanted.empty() ? 1 : wanted.front();
+  if (has_room_for(nodes)) return "Slurm is being asked for an allocation";
+  if (nodes > 1)
+    return fmt::format("the server is at its limit of {} nodes from Slurm for jobs that span them",
+                       settings.most_nodes);
   return fmt::format("the server is at its limit of {} from Slurm", count_of(settings.most_allocations, "allocation"));
 }
 
@@ -102,6 +134,7 @@ v1::SlurmStatus Section::status() const {
   status.set_account(settings.account);
   status.set_gpus(settings.gpus);
   status.set_most_allocations(settings.most_allocations);
+  status.set_most_nodes(settings.most_nodes);
   for (const Allocation& allocation : allocations) *status.add_allocations() = allocation.shown;
   status.set_failures(back_off.failures());
   status.set_last_failure(back_off.last_failure());

@@ -21,6 +21,7 @@ struct Allocation {
   Stopwatch in_state{};
   std::int64_t round = 0;  ///< BackOff's, when it was asked for
   bool on_trial = false;   ///< it is a failure if it ends now
+  bool inherited = false;  ///< from an earlier daemon, which may have seen it work
   bool has_worked = false;
   bool cancelled = false;
   std::string trouble{};  ///< completes "allocation 12 on n1 ...", if the daemon knows why it ends
@@ -28,6 +29,8 @@ struct Allocation {
   [[nodiscard]] bool is(v1::Allocation::State state) const { return shown.state() == state; }
   /// Its workers are still to join.
   [[nodiscard]] bool is_coming() const { return !is(v1::Allocation::JOINED) && !is(v1::Allocation::ENDING); }
+  /// One of several nodes serves only jobs that need several.
+  [[nodiscard]] bool serves(int nodes) const { return nodes == 1 ? shown.nodes() == 1 : nodes <= shown.nodes(); }
   void become(v1::Allocation::State state);
   /// "allocation 12 on n1".
   [[nodiscard]] std::string title() const;
@@ -43,17 +46,27 @@ struct Section {
   std::string terms;  ///< a hash of all that an allocation is given, but for its name and token
   BackOff back_off;
   std::list<Allocation> allocations;
-  int wanted = 0;                    ///< beyond those that have joined
+  std::vector<int> wanted;           ///< the nodes of each allocation, beyond those that have joined
   std::optional<Stopwatch> surplus;  ///< since more have been coming than are wanted
 
-  [[nodiscard]] int count_coming() const;
-  [[nodiscard]] bool may_ask() const;
+  struct Balance {
+    std::vector<int> lacking;           ///< of `wanted`
+    std::vector<Allocation*> needless;  ///< of those that are coming, with the newest last
+  };
+  [[nodiscard]] Balance balance();
+  /// Whether it would serve any that is wanted.
+  [[nodiscard]] bool has_use_for(const Allocation& allocation) const;
+  /// The nodes of the allocation to ask for now, or 0.
+  [[nodiscard]] int next_request();
   /// Once Slurm is done with it. There is no listing if Slurm has forgotten it.
   void judge_end(const Allocation& allocation, const Listing* listing);
   void note_failure(const Allocation& allocation, BackOff::Stage stage, const std::string& cause);
   /// For the jobs that wait.
   [[nodiscard]] std::string outlook(const std::string& command_problem) const;
   [[nodiscard]] v1::SlurmStatus status() const;
+
+ private:
+  [[nodiscard]] bool has_room_for(int nodes) const;
 };
 
 /// Shortened too.

@@ -5,6 +5,7 @@
 #include "proto/spec/messages.h"
 #include "proto/spec/resume.h"
 #include "proto/spec/spec.h"
+#include "server/ranks/ranked_solver.h"
 #include "server/runner/stage_relay.h"
 #include "server/runner/stored_fields.h"
 #include "server/worker/checkpoints.h"
@@ -36,11 +37,14 @@ class Attempt : public RunSink {
 
   std::optional<api::ReportOutcomeRequest> run_to_outcome() {
     noting_failure([&] {
-      if (lease_.problem().profile()) profiler_.emplace(on_gpu() ? make_gpu_timeline() : nullptr);
+      if (lease_.problem().profile() && !lease_.has_launch())
+        profiler_.emplace(on_gpu() ? make_gpu_timeline() : nullptr);
       const Install timers(&Instruments::timers, profiler_ ? &*profiler_ : nullptr);
       solve(spec::interpret(lease_.problem()));
     });
-    if (suspended_) return std::nullopt;
+    // Whatever ends the worker may end its ranks first.
+    if (suspended_ || (asked_to_end() && reason_named(outcome_.error().reason()) == Reason::kWorkerLost))
+      return std::nullopt;
     noting_failure([&] { wait_for_snapshots(); });
     if (profiler_ && !heartbeat_.told_to_stop())
       noting_failure([&] { *outcome_.mutable_profile() = store_profile(profiler_->finish(), daemon_.arrays()); });
@@ -111,7 +115,9 @@ class Attempt : public RunSink {
     report.mutable_snapshot()->set_step(static_cast<int>(now.step));
     report.mutable_snapshot()->set_time(now.time);
     report.mutable_snapshot()->mutable_stages()->Swap(&stages_);
-    if (!snapshots_) snapshots_.emplace(device_.kind, std::min(kMostSnapshotBytesHeld, free_host_bytes() / 4));
+    if (!snapshots_)
+      snapshots_.emplace(on_gpu() ? DeviceKind::kGpu : DeviceKind::kCpu,
+                         std::min(kMostSnapshotBytesHeld, free_host_bytes() / 4));
     snapshots_->add(std::move(fields), [this, report](FieldSet copies) mutable {
       *report.mutable_snapshot()->mutable_fields() = store(std::move(copies));
       if (!daemon_.send(report)) fail(Reason::kCancelled, "cancelled");
@@ -120,7 +126,16 @@ class Attempt : public RunSink {
   }
 
  private:
-  [[nodiscard]] bool on_gpu() const { return device_.kind == DeviceKind::kGpu; }
+  // Whether this process computes there, and not ranks of its own.
+  [[nodiscard]] bool on_gpu() const { return device_.kind == DeviceKind::kGpu && !lease_.has_launch(); }
+
+  // Ranks on GPUs find out for themselves.
+  void make_room(const spec::Spec& spec) const {
+    if (device_.kind == DeviceKind::kGpu && lease_.has_launch()) return leave_gpu();
+    const std::int64_t bytes = spec.memory_bytes() * divide_up(spec.ranks, std::max(lease_.launch().nodes(), 1));
+    spec::expect_room(lease_.problem(), bytes, on_gpu() ? room_on_gpu(bytes) : free_host_bytes(),
+                      "the memory that is free on " + device_.name);
+  }
 
   // Stages cannot be counted beforehand, so they get what the snapshots leave of the server's limit.
   [[nodiscard]] bool take_room_for_stage(std::int64_t bytes) {
@@ -150,9 +165,7 @@ class Attempt : public RunSink {
     spec.limit_snapshots(lease_.snapshot_bytes());
     plan_ = spec.output;
     snapshot_bytes_ = spec.stored_bytes();
-    spec::expect_room(lease_.problem(), spec.memory_bytes(),
-                      on_gpu() ? room_on_gpu(spec.memory_bytes()) : free_host_bytes(),
-                      "the memory that is free on " + device_.name);
+    make_room(spec);
     Loader loader(daemon_, device_, lease_, spec);
     std::unique_ptr<Solver> solver = load(loader, plan_.dumps(0) && !lease_.has_checkpoint());
     if (loader.wants_tuning()) {
@@ -176,7 +189,9 @@ class Attempt : public RunSink {
     const Timer timer("load");
     std::optional<StageRelay> stages;
     if (with_stages) stages.emplace(*this);
-    return loader.load();
+    return loader.load([this] {
+      if (heartbeat_.told_to_stop()) fail(Reason::kCancelled, "cancelled");
+    });
   }
 
   void tune(Loader& loader) {
@@ -240,6 +255,11 @@ class Attempt : public RunSink {
     for (const Scalar& metric : solver.metrics()) metrics[metric.name] = metric.value;
     metrics["compute_seconds"] = last.compute_seconds;
     metrics["updates_per_second"] = last.updates_per_second;
+    if (auto* ranked = dynamic_cast<RankedSolver*>(&solver)) {
+      outcome_.set_link(ranked->link());
+      if (lease_.problem().profile())
+        *outcome_.mutable_profile() = store_profile(ranked->finish_profile(), daemon_.arrays());
+    }
     if (const std::optional<Error> failure = solver.failure()) throw Error(*failure);
     if (!timed_out_) return;
     fail(Reason::kTimeLimit, "it reached its time limit of {} at step {}; `simctl resume {}` goes on from there",

@@ -1,10 +1,13 @@
 #include "server/worker/loader.h"
 
+#include <omp.h>
+
 #include "kernels/core/digest.h"
 #include "kernels/core/portable.h"
 #include "kernels/core/pulse.h"
 #include "kernels/field/digests.h"
 #include "proto/spec/sections.h"
+#include "server/ranks/ranked_solver.h"
 
 namespace sim {
 namespace {
@@ -59,18 +62,29 @@ Loader::Loader(const DaemonLink& daemon, const DeviceInfo& device, const worker:
       tuner_(remembered_in(lease, device)),
       array_folder_(lease.array_folder()) {}
 
-std::unique_ptr<Solver> Loader::load() {
+std::unique_ptr<Solver> Loader::load(const std::function<void()>& tend) {
   const Install<Tuning> tuning(&Instruments::tuning, &tuner_);
-  const ArrayOpener open_array = std::bind_front(&Loader::open, this);
-  const auto make = [&](const auto& model) { return make_solver(model, {device_.kind, spec_.precision}, open_array); };
   try {
-    return std::visit(make, spec_.model);
+    return make(tend);
   } catch (const Error& error) {
     if (array_folder_.empty() || (error.reason() != Reason::kCorruptData && error.reason() != Reason::kFileError))
       throw;
     array_folder_.clear();  // the daemon finds what is damaged, and sets it aside
-    return std::visit(make, spec_.model);
+    return make(tend);
   }
+}
+
+std::unique_ptr<Solver> Loader::make(const std::function<void()>& tend) const {
+  const ArrayOpener open_array = std::bind_front(&Loader::open, this);
+  if (!lease_.has_launch()) {
+    const Target target{device_.kind, spec_.precision};
+    return std::visit([&](const auto& model) { return make_solver(model, target, open_array); }, spec_.model);
+  }
+  // A worker of the CPU has its part of the threads, and one of a GPU has them all.
+  const bool on_gpu = device_.kind == DeviceKind::kGpu;
+  const int threads = omp_get_max_threads() * (on_gpu ? 1 : lease_.launch().device_ids_size());
+  return std::make_unique<RankedSolver>(lease_.problem(), lease_.launch(), on_gpu ? v1::Device::GPU : v1::Device::CPU,
+                                        threads, open_array, tend);
 }
 
 bool Loader::wants_tuning() const {

@@ -10,13 +10,15 @@
 
 namespace sim {
 
-/// Makes a leased job's solver, with the best kernels that are known. Borrows all that it is given.
+/// Makes a leased job's solver, with the best kernels that are known, or starts its ranks. Borrows all that it is
+/// given, and so does a solver of several ranks.
 class Loader {
  public:
   Loader(const DaemonLink& daemon, const DeviceInfo& device, const worker::v1::LeaseResponse& lease,
          const spec::Spec& spec);
 
-  [[nodiscard]] std::unique_ptr<Solver> load();
+  /// Ranks call `tend` while they are waited for, and are given up if it throws.
+  [[nodiscard]] std::unique_ptr<Solver> load(const std::function<void()>& tend = {});
 
   /// Once a solver has been loaded.
   [[nodiscard]] bool wants_tuning() const;
@@ -26,6 +28,7 @@ class Loader {
   [[nodiscard]] google::protobuf::RepeatedPtrField<v1::KernelChoice> choices() const;
 
  private:
+  [[nodiscard]] std::unique_ptr<Solver> make(const std::function<void()>& tend) const;
   [[nodiscard]] std::unique_ptr<ArraySource> open(const StoredArray& array) const;
 
   const DaemonLink& daemon_;

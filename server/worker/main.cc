@@ -12,7 +12,9 @@
 #include "kernels/core/version.h"
 #include "proto/rpc/logging.h"
 #include "proto/spec/messages.h"
+#include "proto/spec/resources.h"
 #include "server/agent/agent.h"
+#include "server/ranks/launcher.h"
 #include "server/supervisor/worker_patience.h"
 #include "server/worker/attempt.h"
 #include "server/worker/grading.h"
@@ -55,6 +57,7 @@ void list_devices(const GpuSurvey& survey, int cpu_workers) {
   list.set_no_gpu_reason(survey.why_none);
   list.set_driver(survey.driver);
   list.set_gpu_broken(survey.broken);
+  list.set_no_mpi_reason(as_utf8(why_no_mpi(/*allocated=*/false)));
   if (!survey.gpus.empty()) {
     for (const std::string& library : missing_gpu_libraries()) list.add_missing_libraries(library);
   }
@@ -81,7 +84,7 @@ void serve(const DaemonLink& daemon, const std::string& device_id, int cpu_worke
   Stopwatch idle;
   while (!asked_to_end()) {
     const worker::v1::LeaseResponse lease = daemon.lease();
-    if (lease.leave_device()) leave_gpu();
+    if (lease.leave_device() && device.kind == DeviceKind::kGpu) leave_gpu();
     if (lease.leave_device()) keeps_memory = false;
     if (keeps_memory && !lease.has_attempt() && (idle.seconds() > kSecondsToKeepMemory || is_gpu_short())) {
       give_back_gpu_memory();
@@ -96,7 +99,7 @@ void serve(const DaemonLink& daemon, const std::string& device_id, int cpu_worke
     // A broken connection is no fault of the job, which is tried again once this worker has ended.
     if (reason == Reason::kUnreachable) throw spec::from_message(outcome->error());
     daemon.send(*outcome);
-    keeps_memory = device.kind == DeviceKind::kGpu && !lease.has_grading();
+    keeps_memory = device.kind == DeviceKind::kGpu && !lease.has_grading() && !lease.has_launch();
     idle.restart();
     heartbeat.end();
     // Many CUDA errors poison the process, so a new worker takes over.
@@ -138,6 +141,7 @@ void add_agent_options(CLI::App& app, AgentOptions& options) {
                  "Leave after this long without a job or the server (default: never)")
       ->type_name("SECONDS")
       ->check(CLI::Range(0.1, 1e9).description(""));
+  app.add_option("--nodes", options.nodes)->group("")->check(CLI::Range(1, spec::kMaxRanks));
   app.add_flag("--check", options.check, "Only find out whether this host could join");
 }
 

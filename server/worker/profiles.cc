@@ -5,16 +5,7 @@
 namespace sim {
 
 v1::Profile store_profile(const Profile& profile, const rpc::RemoteArrays& arrays) {
-  v1::Profile message;
-  message.set_peak_bytes_per_second(profile.peak_bytes_per_second);
-  for (const auto& [name, depth, calls, seconds, bytes] : profile.timers) {
-    v1::Profile::Timer& timer = *message.add_timers();
-    timer.set_name(name);
-    timer.set_depth(depth);
-    timer.set_calls(calls);
-    timer.set_seconds(seconds);
-    timer.set_bytes(bytes);
-  }
+  v1::Profile message = spec::to_message(profile);
   std::vector<double> values;
   for (const auto& [timer, host_start, host_seconds, device_start, device_seconds, bytes] : profile.trace)
     values.insert(values.end(), {timer, host_start, host_seconds, device_start, device_seconds, bytes});

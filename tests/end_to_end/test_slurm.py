@@ -15,13 +15,6 @@ from lab import with_site_certificate
 from slurm import section, token_of
 
 
-@pytest.fixture
-def start_cluster(slurm, start_lab):
-    return lambda config, **options: start_lab(
-        slurm.private / "data", config=config, wrapper=slurm.inside, **slurm.variables | options
-    )
-
-
 def slurm_of(lab):
     return lab.simctl.json("status")["slurm"][0]
 

@@ -173,17 +173,18 @@ TEST_P(Transform, TakesPrimeOddAndThinGrids) {
   }
 }
 
-TEST_P(Transform, GoesAlongOneAxisAtATime) {
+TEST_P(Transform, GoesAlongPlanesAndThenAcrossThem) {
   std::mt19937 random(3);
-  for (const Extent& cells : {Extent{37, 6, 5}, {16, 9, 1}, {1, 4, 3}}) {
+  for (const Extent& cells : {Extent{37, 6, 5}, {16, 1, 9}, {1, 4, 3}}) {
     const std::vector<double> values = random_values(count_of(cells), random);
     dispatch(GetParam(), [&]<class Backend, class Real>() {
       const AxisByAxis result = transform_axis_by_axis<Backend>(cells, std::vector<Real>(values.begin(), values.end()));
       Extent extent = cells;
       Spectrum expected(values.begin(), values.end());
-      for (const int axis : {0, 1, 2}) {
+      expected = fourier_along(0, extent, expected);
+      for (const int axis : {1, 2}) {
         expected = fourier_along(axis, extent, expected);
-        EXPECT_LT(relative_error(parts_of(result.after_axis[axis]), parts_of(expected)), tolerance()) << axis;
+        EXPECT_LT(relative_error(parts_of(result.after_stage[axis - 1]), parts_of(expected)), tolerance()) << axis;
       }
       for (std::size_t i = 0; i < values.size(); ++i)
         ASSERT_NEAR(result.back[i] / values.size(), values[i], tolerance());

@@ -159,7 +159,8 @@ TEST(PoissonTiles, TheCoarseStencilIsTheDerivedOne) {
   const elliptic::Medium medium{.grid = {2, {128, 128, 1}, {}, {1, 1, 0}, {true, true, false}}};
   const auto a = elliptic::store_uniform<2>(backend, medium);
   for (const int tile : {8, 16, 32}) {
-    const std::vector<double> all = elliptic::tiles::TileCycle(backend, medium, a.view, tile, false).stencils();
+    const std::vector<double> all =
+        elliptic::tiles::TileCycle(backend, medium, Subdomain(medium.grid), a.view, tile, false).stencils();
     const std::array expected = {-0.25, -0.5, -0.25, -0.5, 3.0, -0.5, -0.25, -0.5, -0.25};
     for (std::size_t i = 0; i < all.size(); ++i) ASSERT_NEAR(all[i], expected.at(9 * i / all.size()), 1e-12) << tile;
   }

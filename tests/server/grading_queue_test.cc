@@ -75,7 +75,7 @@ TEST_F(GradingQueue, HoldsAGpuForItsTwinAndLendsThatUntilTheRunEnds) {
   const std::string later = submit(Problem::GPU, 1, "ada");
   EXPECT_EQ(lease("gpu100"), "");
   EXPECT_EQ(lease("gpu50"), small);
-  EXPECT_THAT(queue_->get(pair).waiting_reason(), mentions("two GPUs of one model", busy));
+  EXPECT_THAT(queue_->get(pair).waiting_reason(), mentions("2 GPUs of one model", busy));
 
   finish(busy, 1);
   const auto [run, notice] = lease_both();

@@ -1,15 +1,17 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <vector>
 
 #include "kernels/device/instruments.h"
 #include "kernels/device/replay.h"
-#include "kernels/elliptic/aggregation/hierarchy.h"
+#include "kernels/elliptic/aggregation/rim.h"
 #include "kernels/elliptic/aggregation/schedule.h"
 #include "kernels/elliptic/cycle.h"
 #include "kernels/elliptic/host_medium.h"
+#include "kernels/ranks/exchange.h"
 
 namespace sim::elliptic::aggregation {
 
@@ -17,26 +19,34 @@ namespace sim::elliptic::aggregation {
 template <class Backend, class Operator>
 class AggregateCycle : public Cycle<double> {
  public:
-  AggregateCycle(Backend& backend, const Medium& medium, const Operator& a, const Recipe& recipe)
-      : backend_(backend), a_(a), colours_(GridColours::of(medium.grid)) {
-    const std::vector<CoarseLevel> hierarchy = make_hierarchy(HostMedium(backend, medium).get(), recipe);
-    std::vector<Nodes> levels;
-    for (const auto& [family, graph, colouring] : hierarchy) {
-      levels.push_back({keep(to_device(backend, family.parents)), keep(to_device(backend, family.first_child)),
-                        keep(to_device(backend, family.children)), keep(to_device(backend, graph.first_edge)),
-                        keep(to_device(backend, graph.neighbours)), keep(to_device(backend, graph.couplings)),
-                        keep(to_device(backend, graph.ground)), keep(to_device(backend, colouring.nodes)),
-                        keep(backend.template allocate<double>(graph.size() + 1)),
-                        keep(backend.template allocate<double>(graph.size() + 1))});
-      colour_starts_.push_back(colouring.first);
+  AggregateCycle(Backend& backend, const Medium& medium, const Subdomain& domain, const Operator& a,
+                 const Recipe& recipe)
+      : backend_(backend),
+        a_(a),
+        colours_(GridColours::of(domain)),
+        cells_in_all_(medium.grid.cell_count()),
+        halo_(halo_exchange(domain, kSweeps * colours_.count, Precision::kFloat64)) {
+    const std::vector<CoarseLevel> hierarchy =
+        make_hierarchy(HostMedium(backend, medium.on(domain)).get(), domain, recipe);
+    for (const auto& [family, graph, colouring, nodes_in_all, role, contacts] : hierarchy) {
+      const int ghosts = role == Role::kShared ? count_ghosts(contacts) : 0;
+      if (role != Role::kWhole) exchanges_.try_emplace(static_cast<int>(levels_.size()), domain.ranks(), contacts);
+      levels_.push_back({keep(to_device(backend, family.parents)), keep(to_device(backend, family.first_child)),
+                         keep(to_device(backend, family.children)), keep(to_device(backend, graph.first_edge)),
+                         keep(to_device(backend, graph.neighbours)), keep(to_device(backend, graph.couplings)),
+                         keep(to_device(backend, graph.ground)), keep(to_device(backend, colouring.nodes)),
+                         keep(backend.template allocate<double>(graph.size() + 1)),
+                         keep(backend.template allocate<double>(graph.size() + ghosts + 1))});
+      outlines_.push_back({colouring.first, nodes_in_all, role, ghosts});
       level_bytes_.push_back(kNodeBytes * graph.size() + kEdgeBytes * static_cast<double>(graph.neighbours.size()));
     }
-    first_level_ = levels.front();
-    hierarchy_ = {keep(to_device(backend, levels)), keep(to_device(backend, invert(hierarchy.back().graph)))};
+    hierarchy_.levels = keep(to_device(backend, levels_));
+    if (domain.rank() == 0) hierarchy_.inverse = keep(to_device(backend, invert(hierarchy.back().graph)));
     plan(CycleShape::kV);
   }
 
   void apply(const double* residual, double* error, bool /*from_nothing*/) override {
+    if (!exchanges_.empty()) return cycle(residual, error);
     replay_.run(backend_, [this, residual, error] { cycle(residual, error); });
   }
 
@@ -60,7 +70,7 @@ class AggregateCycle : public Cycle<double> {
 
   void plan(CycleShape shape) {
     shape_ = shape;
-    steps_ = schedule(count_of(a_.cells), colour_starts_, shape);
+    steps_ = schedule(cells_in_all_, outlines_, shape);
     steps_on_device_ = keep(to_device(backend_, steps_));
     coarse_bytes_ = 0;
     for (const Step& step : steps_) coarse_bytes_ += bytes_of(step);
@@ -69,9 +79,10 @@ class AggregateCycle : public Cycle<double> {
 
   void cycle(const double* f, double* u) {
     smooth(f, u, false);
-    backend_.for_each(colour_starts_.front().back(), RestrictGrid<Operator>{a_, f, u, first_level_});
+    backend_.for_each(outlines_.front().colour_starts.back(), RestrictGrid<Operator>{a_, f, u, levels_.front()});
     solve_coarse_levels();
-    backend_.for_each(count_of(a_.cells), CorrectGrid{correction_weight(shape_), first_level_, u});
+    backend_.for_each(count_of(a_.cells), CorrectGrid{correction_weight(shape_), levels_.front(), u});
+    halo_.run(u);
     smooth(f, u, true);
   }
 
@@ -88,15 +99,25 @@ class AggregateCycle : public Cycle<double> {
   [[nodiscard]] double bytes_of(const Step& step) const {
     if (step.kind == Step::Kind::kRestrict) return level_bytes_[step.level];
     if (step.kind != Step::Kind::kRelax) return static_cast<double>(step.count) * CorrectGrid::kBytes;
-    return level_bytes_[step.level] * step.count / std::max(colour_starts_[step.level].back(), 1);
+    return level_bytes_[step.level] * step.count / std::max(outlines_[step.level].colour_starts.back(), 1);
+  }
+
+  void exchange(const Step& step) {
+    const Nodes& own = levels_[step.level];
+    const Nodes whole = step.level + 1 < std::ssize(levels_) ? levels_[step.level + 1] : Nodes{};
+    NodeExchange& nodes = exchanges_.at(step.level);
+    if (step.kind == Step::Kind::kShare) nodes.run(own.u, own.u);
+    if (step.kind == Step::Kind::kGather) nodes.run(own.f, whole.f);
+    if (step.kind == Step::Kind::kScatter) nodes.run(own.u, whole.u, Way::kBack);
   }
 
   void solve_coarse_levels() {
     const Timer timer("coarse levels", coarse_bytes_);
     for (auto step = steps_.begin(); step != steps_.end();) {
-      const auto large = std::find_if(step, steps_.end(), [](const Step& next) { return next.count > kSmallStep; });
+      const auto large = std::find_if(step, steps_.end(),
+                                      [](const Step& next) { return next.count > kSmallStep || next.is_exchange(); });
       if (large == step) {
-        backend_.for_each(step->count, OneStep{hierarchy_, *step});
+        step->is_exchange() ? exchange(*step) : backend_.for_each(step->count, OneStep{hierarchy_, *step});
         ++step;
       } else {
         const Step* first = steps_on_device_ + (step - steps_.begin());
@@ -109,11 +130,14 @@ class AggregateCycle : public Cycle<double> {
   Backend& backend_;
   Operator a_;
   GridColours colours_;
+  std::int64_t cells_in_all_;
+  Exchange halo_;  // for the sweeps after the correction; those before it need only the residual's
+  std::map<int, NodeExchange> exchanges_;  // by level
   std::vector<std::shared_ptr<void>> memory_;
-  std::vector<std::vector<int>> colour_starts_;  // by level
+  std::vector<LevelOutline> outlines_;
   std::vector<double> level_bytes_;
   double coarse_bytes_ = 0;  // that a cycle moves
-  Nodes first_level_{};
+  std::vector<Nodes> levels_;
   Hierarchy hierarchy_{};
   CycleShape shape_ = CycleShape::kV;
   std::vector<Step> steps_;

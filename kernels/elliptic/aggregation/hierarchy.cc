@@ -5,12 +5,13 @@
 #include <utility>
 
 #include "kernels/elliptic/aggregation/block.h"
-#include "kernels/elliptic/aggregation/networks.h"
+#include "kernels/elliptic/aggregation/rim.h"
 
 namespace sim::elliptic::aggregation {
 namespace {
 
 constexpr std::int64_t kBlocksATask = 1024;
+constexpr std::int64_t kNodesWorthSharing = 4096;
 
 // Builds the next level from a network, on all cores. The result does not depend on their number.
 template <class Network>
@@ -18,15 +19,25 @@ class Coarsener {
  public:
   Coarsener(const Network& fine, const Coarsening& places, int dimensions, const Recipe& recipe)
       : fine_(fine),
-        places_(places.cells()),
-        blocks_(places.next().cells()),
+        places_(fine.places.sides),
         halves_{places.halves(0), places.halves(1), places.halves(2)},
         dimensions_(dimensions),
-        recipe_(recipe) {}
+        recipe_(recipe) {
+    coarse_.places = fine.places;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (halves_[axis])
+        coarse_.places = coarse_.places.with(axis, fine.places.first[axis] / 2, divide_up(fine.places.end(axis), 2));
+    }
+    blocks_ = coarse_.places.sides;
+  }
 
-  std::pair<Family, GraphNetwork> run() && {
+  // With the other ranks, if it is given them.
+  std::pair<Family, GraphNetwork> run(Ranks* ranks = nullptr) && {
+    family_.parents.resize(fine_.held());
+    if (ranks != nullptr) std::ranges::fill(family_.parents, -1);
     split_blocks();
     list_children();
+    if (ranks != nullptr) meet_ghosts(*ranks);
     connect();
     return {std::move(family_), std::move(coarse_)};
   }
@@ -70,17 +81,14 @@ class Coarsener {
     for (int z = first_place(2, block[2]); z < end_place(2, block[2]); ++z) {
       for (int y = first_place(1, block[1]); y < end_place(1, block[1]); ++y) {
         for (int x = first_place(0, block[0]); x < end_place(0, block[0]); ++x) {
-          const std::int64_t place = index_in(places_, x, y, z);
-          for (int node = fine_.first_node(place); node < fine_.first_node(place + 1); ++node)
-            nodes.push_back({node, {x, y, z}});
+          for (auto [node, end] = fine_.nodes_at({x, y, z}); node < end; ++node) nodes.push_back({node, {x, y, z}});
         }
       }
     }
   }
 
   void split_blocks() {
-    family_.parents.resize(fine_.size());
-    thresholds_.resize(fine_.size());
+    thresholds_.resize(fine_.held());
     Bulk<int>& first_nodes = coarse_.first_nodes;
     first_nodes.resize(count_of(blocks_) + 1);
     for_each_task([&](std::int64_t task) {
@@ -110,6 +118,14 @@ class Coarsener {
     });
     std::partial_sum(first_child.begin(), first_child.end(), first_child.begin());
     family_.children.resize(first_child.back());
+  }
+
+  void meet_ghosts(Ranks& ranks) {
+    coarse_.contacts = adopt_ghosts(ranks, fine_.contacts, family_.parents, coarse_.first_nodes.back());
+    coarse_.ghosts = count_ghosts(coarse_.contacts);
+    share(ranks, fine_.contacts, thresholds_);
+    halves_taken_.resize(halves_taken_.size() + coarse_.ghosts);
+    share(ranks, coarse_.contacts, halves_taken_);
   }
 
   void connect() {
@@ -143,7 +159,7 @@ class Coarsener {
 
   void make_node(int parent, std::int64_t block, const std::vector<Node>& nodes, std::vector<Edge>& edges) {
     const std::ptrdiff_t first_edge = std::ssize(edges);
-    const std::array<int, 3> position = position_of(block);
+    const std::array<int, 3> position = coarse_.places.position(block);
     Grounds& grounds = coarse_.node_grounds[parent];
     int child = family_.first_child[parent];
     for (const Node& node : nodes) {
@@ -185,7 +201,7 @@ class Coarsener {
 
   const Network& fine_;
   Extent places_;
-  Extent blocks_;
+  Extent blocks_{};
   std::array<bool, 3> halves_;
   int dimensions_;
   Recipe recipe_;
@@ -195,23 +211,68 @@ class Coarsener {
   GraphNetwork coarse_;
 };
 
+class Builder {
+ public:
+  Builder(const Medium& medium, const Subdomain& domain, const Recipe& recipe)
+      : dimensions_(medium.grid.dimensions), recipe_(recipe), places_(domain.whole(), recipe.stretch) {
+    const GridNetwork cells{medium, domain.own(), domain.within(0).first, contacts_of(domain)};
+    current_ = Coarsener(cells, places_, dimensions_, recipe).run(domain.is_split() ? &domain.ranks() : nullptr);
+    if (domain.is_split()) add_shared_levels(domain.ranks(), domain.partition().halved(shift()));
+    if (!domain.is_split()) places_ = places_.next();
+    if (domain.rank() == 0) add_whole_levels();
+  }
+
+  std::vector<CoarseLevel> levels() && { return std::move(levels_); }
+
+ private:
+  [[nodiscard]] Extent shift() const {
+    return {places_.halves(0) ? 1 : 0, places_.halves(1) ? 1 : 0, places_.halves(2) ? 1 : 0};
+  }
+
+  void add_shared_levels(Ranks& ranks, Partition partition) {
+    for (places_ = places_.next(); true; places_ = places_.next()) {
+      auto [family, network] = std::move(current_);
+      const std::int64_t nodes = ranks.sum(network.size());
+      const auto can_go_on = [&](int axis) { return !places_.halves(axis) || partition.keeps_pairs(axis); };
+      if (nodes <= kNodesWorthSharing || !std::ranges::all_of(std::array{0, 1, 2}, can_go_on)) {
+        auto [whole, contacts] = gather(ranks, network, places_.cells());
+        current_ = {Family(), std::move(whole)};
+        Colouring all_alike{{}, {0, network.size()}};
+        levels_.push_back({std::move(family), std::move(network.graph), std::move(all_alike), nodes, Role::kHandedOver,
+                           std::move(contacts)});
+        return;
+      }
+      current_ = Coarsener(network, places_, dimensions_, recipe_).run(&ranks);
+      partition = partition.halved(shift());
+      Colouring colouring = colour(network.graph, network.parity, ranks, network.contacts,
+                                   places_in_whole(ranks, network, places_.cells()));
+      levels_.push_back({std::move(family), std::move(network.graph), std::move(colouring), nodes, Role::kShared,
+                         std::move(network.contacts)});
+    }
+  }
+
+  void add_whole_levels() {
+    for (bool last = false; !last; places_ = places_.next()) {
+      auto [family, network] = std::move(current_);
+      const int nodes = network.size();
+      last = nodes <= kDirectNodes;
+      current_ = last ? decltype(current_)() : Coarsener(network, places_, dimensions_, recipe_).run();
+      Colouring colouring = colour(network.graph, network.parity);
+      levels_.push_back({std::move(family), std::move(network.graph), std::move(colouring), nodes});
+    }
+  }
+
+  int dimensions_;
+  Recipe recipe_;
+  Coarsening places_;
+  std::pair<Family, GraphNetwork> current_;  // the level to add next
+  std::vector<CoarseLevel> levels_;
+};
+
 }  // namespace
 
-std::vector<CoarseLevel> make_hierarchy(const Medium& medium, const Recipe& recipe) {
-  const int dimensions = medium.grid.dimensions;
-  Coarsening places(medium.grid, recipe.stretch);
-  const GridNetwork cells{medium};
-  auto current = Coarsener(cells, places, dimensions, recipe).run();
-  std::vector<CoarseLevel> levels;
-  while (true) {
-    auto [family, network] = std::move(current);
-    const bool last = network.size() <= kDirectNodes;
-    places = places.next();
-    current = last ? decltype(current)() : Coarsener(network, places, dimensions, recipe).run();
-    Colouring colouring = colour(network.graph, network.parity);
-    levels.push_back({std::move(family), std::move(network.graph), std::move(colouring)});
-    if (last) return levels;
-  }
+std::vector<CoarseLevel> make_hierarchy(const Medium& medium, const Subdomain& domain, const Recipe& recipe) {
+  return Builder(medium, domain, recipe).levels();
 }
 
 }  // namespace sim::elliptic::aggregation

@@ -12,6 +12,7 @@
 #include "kernels/device/bulk.h"
 #include "kernels/elliptic/coarsening.h"
 #include "kernels/elliptic/medium.h"
+#include "kernels/ranks/contacts.h"
 
 namespace sim::elliptic::aggregation {
 
@@ -52,17 +53,29 @@ struct Colouring {
   std::vector<int> first;  ///< by colour, and one more
 };
 
+enum class Role : std::uint8_t {
+  kWhole,       ///< one rank has it all
+  kShared,      ///< each rank smooths its own nodes; see rim.h
+  kHandedOver,  ///< each only restricts to its own nodes and corrects from them; rank 0 has them all as its next level
+};
+
 struct CoarseLevel {
   Family family;  ///< with the level before, or the grid's cells
   Graph graph;
   Colouring colouring;
+  std::int64_t nodes_in_all = 0;
+  Role role = Role::kWhole;
+  Contacts contacts{};  ///< to the ghosts, or to rank 0's next level
 };
 
-/// The medium must lie in host memory. There is at least one level.
-std::vector<CoarseLevel> make_hierarchy(const Medium& medium, const Recipe& recipe);
+/// The medium is the subdomain's, and must lie in host memory. There is at least one level.
+std::vector<CoarseLevel> make_hierarchy(const Medium& medium, const Subdomain& domain, const Recipe& recipe);
 
 /// Red and black as `parity` has them, and further colours only where that fails.
 Colouring colour(const Graph& graph, const Bulk<std::uint8_t>& parity);
+/// The same colours for a shared level, given the `places` of its nodes and ghosts in the whole.
+Colouring colour(const Graph& graph, const Bulk<std::uint8_t>& parity, Ranks& ranks, const Contacts& contacts,
+                 const Bulk<std::int64_t>& places);
 
 /// A^-1 as a dense symmetric matrix. In each part of the graph that has no ground, one node is held at zero.
 std::vector<double> invert(const Graph& graph);

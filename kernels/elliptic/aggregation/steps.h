@@ -61,6 +61,11 @@ struct Step {
     kRestrict,  ///< over the next level
     kCorrect,   ///< over the level, from the next
     kSolve,     ///< over the last level
+    kClear,     ///< over nodes or ghosts of the level, from `first`
+    // These pass between ranks, and are not for a Hierarchy to run.
+    kShare,    ///< u, to the level's ghosts
+    kGather,   ///< f, to rank 0's next level
+    kScatter,  ///< u, from there
   };
 
   Kind kind;
@@ -68,6 +73,8 @@ struct Step {
   int count;
   int first = 0;      ///< kRelax: in by_colour
   double weight = 1;  ///< kCorrect
+
+  [[nodiscard]] bool is_exchange() const { return kind >= Kind::kShare; }
 };
 
 struct Hierarchy {
@@ -87,6 +94,7 @@ struct Hierarchy {
         for (int node = 0; node < step.count; ++node) scratch += inverse[node * step.count + index] * level.f[node];
         level.u[index] = scratch;
         break;
+      default: level.u[step.first + index] = 0;
     }
   }
 };
@@ -114,12 +122,13 @@ struct ManySteps {
 
 /// Red and black, or three colours if the grid has an odd periodic axis, whose ends would otherwise match.
 struct GridColours {
-  Extent cells;
+  Window window;  ///< which starts at even indices, and has the whole of a ring along x
   std::array<bool, 3> odd_ring;
   int count;
 
-  static GridColours of(const Grid& grid) {
-    GridColours colours{grid.cells, {}, 2};
+  static GridColours of(const Subdomain& domain) {
+    const Grid& grid = domain.whole();
+    GridColours colours{domain.window(), {}, 2};
     for (int axis = 0; axis < 3; ++axis) {
       colours.odd_ring[axis] = grid.periodic[axis] && grid.cells[axis] % 2 != 0 && grid.cells[axis] > 1;
       if (colours.odd_ring[axis]) colours.count = 3;
@@ -128,14 +137,15 @@ struct GridColours {
   }
 
   [[nodiscard]] SIM_INLINE int along(int axis, int index) const {
-    return odd_ring[axis] && index == cells[axis] - 1 ? 2 : index % 2;
+    return odd_ring[axis] && index == window.period[axis] - 1 ? 2 : index % 2;
   }
 
   /// Which of the cells 2 pair and 2 pair + 1 of a row has the colour, or -1.
   [[nodiscard]] SIM_INLINE int find(int colour, int pair, int y, int z) const {
-    const int wanted = count == 2 ? (colour + y + z) % 2 : (colour + 6 - along(1, y) - along(2, z)) % 3;
+    const int wanted = count == 2 ? (colour + y + z) % 2
+                                  : (colour + 6 - along(1, window.in_grid(1, y)) - along(2, window.in_grid(2, z))) % 3;
     const int x = 2 * pair + wanted % 2;
-    return x < cells[0] && along(0, x) == wanted ? x : -1;
+    return x < window.held.sides[0] && along(0, x) == wanted ? x : -1;
   }
 };
 

@@ -9,46 +9,9 @@
 
 #include "kernels/device/team.h"
 #include "kernels/elliptic/operators.h"
+#include "kernels/elliptic/tiles/tiling.h"
 
 namespace sim::elliptic::tiles {
-
-/// How a cell is interpolated along one axis: from its own tile, and from the one before (-1) or after (1).
-struct Blend {
-  int direction;
-  double own;
-  double other;
-
-  /// The weight of the tile that is `offset` from its own.
-  [[nodiscard]] SIM_INLINE double weight(int offset) const {
-    if (offset == 0) return own;
-    return offset == direction ? other : 0;
-  }
-};
-
-inline Blend blend_at(const Medium& medium, int side, int axis, int index) {
-  const int cells = medium.grid.cells.at(axis);
-  const int count = divide_up(cells, side);
-  const auto width = [&](int tile) { return std::min(side, cells - (tile + count) % count * side); };
-  const int tile = index / side;
-  const double offset = index % side + 0.5 - width(tile) / 2.0;
-  const int direction = offset < 0 ? -1 : 1;
-  if (!medium.grid.periodic.at(axis) && (tile + direction < 0 || tile + direction == count)) {
-    const bool fixed = medium.fixed.at(2 * axis + (direction + 1) / 2);
-    return {direction, fixed ? 1 - 2 * std::abs(offset) / width(tile) : 1, 0};
-  }
-  const double weight = 2 * std::abs(offset) / (width(tile) + width(tile + direction));
-  return {direction, 1 - weight, weight};
-}
-
-/// Tiles of `side` cells from the low corner on; the last may be narrower.
-struct Tiling {
-  Extent cells;
-  int side;
-  std::array<const Blend*, 2> blends;
-
-  [[nodiscard]] SIM_INLINE Extent tiles() const { return {divide_up(cells[0], side), divide_up(cells[1], side), 1}; }
-  [[nodiscard]] SIM_INLINE int end_of(int axis, int tile) const { return std::min((tile + 1) * side, cells[axis]); }
-};
 
 SIM_INLINE int wrapped(int index, int count) { return (index % count + count) % count; }
 
@@ -64,15 +27,16 @@ struct Coarsen {
 
   SIM_INLINE void operator()(int tile_x, int tile_y, int point) const {
     const auto along = [&](int axis, int tile, int offset, int index) {
-      const int cells_tile = index < tile * tiling.side ? -1 : static_cast<int>(index >= tiling.end_of(axis, tile));
+      const int cells_tile =
+          index < tiling.begin_of(axis, tile) ? -1 : static_cast<int>(index >= tiling.end_of(axis, tile));
       return tiling.blends[axis][wrapped(index, tiling.cells[axis])].weight(offset - cells_tile);
     };
     const auto basis = [&](int x, int y) {
       return along(0, tile_x, point % 3 - 1, x) * along(1, tile_y, point / 3 - 1, y);
     };
     double sum = 0;
-    for (int y = tile_y * tiling.side; y < tiling.end_of(1, tile_y); ++y) {
-      for (int x = tile_x * tiling.side; x < tiling.end_of(0, tile_x); ++x) {
+    for (int y = tiling.begin_of(1, tile_y); y < tiling.end_of(1, tile_y); ++y) {
+      for (int x = tiling.begin_of(0, tile_x); x < tiling.end_of(0, tile_x); ++x) {
         const Stencil s = a.row(y, 0).stencil(x, wrapped_after(x, a.cells[0]));
         const double own = basis(x, y);
         sum += s.ground * own + s.west * (own - basis(x - 1, y)) + s.east * (own - basis(x + 1, y)) +
@@ -89,12 +53,12 @@ struct SumOverTile {
   const double* fine;
   double* coarse;
 
-  [[nodiscard]] std::int64_t bytes() const { return count_of(tiling.cells) * std::int64_t{sizeof(double)}; }
+  [[nodiscard]] std::int64_t bytes() const { return tiling.own.count() * std::int64_t{sizeof(double)}; }
 
   SIM_INLINE void operator()(int tile_x, int tile_y, int /*z*/) const {
     double sum = 0;
-    for (int y = tile_y * tiling.side; y < tiling.end_of(1, tile_y); ++y) {
-      for (int x = tile_x * tiling.side; x < tiling.end_of(0, tile_x); ++x)
+    for (int y = tiling.begin_of(1, tile_y); y < tiling.end_of(1, tile_y); ++y) {
+      for (int x = tiling.begin_of(0, tile_x); x < tiling.end_of(0, tile_x); ++x)
         sum += fine[index_in(tiling.cells, x, y, 0)];
     }
     coarse[index_in(tiling.tiles(), tile_x, tile_y, 0)] = sum;
@@ -106,19 +70,19 @@ struct Interpolate {
   static constexpr int kBytes = sizeof(double);
 
   Tiling tiling;
+  int coarse_row;  ///< its length
   const double* coarse;
   double* fine;
 
   SIM_INLINE void operator()(int x, int y, int /*z*/) const {
-    const Extent tiles = tiling.tiles();
     const Blend& along_x = tiling.blends[0][x];
     const Blend& along_y = tiling.blends[1][y];
-    const auto in_row = [&](int offset) {
-      const double* row = coarse + index_in(tiles, 0, wrapped(y / tiling.side + offset, tiles[1]), 0);
-      return along_x.own * row[x / tiling.side] +
-             along_x.other * row[wrapped(x / tiling.side + along_x.direction, tiles[0])];
+    const auto in_row = [&](std::int64_t tile) {
+      const double* row = coarse + tile * coarse_row;
+      return along_x.own * row[along_x.own_tile] + along_x.other * row[along_x.other_tile];
     };
-    fine[index_in(tiling.cells, x, y, 0)] = along_y.own * in_row(0) + along_y.other * in_row(along_y.direction);
+    fine[index_in(tiling.cells, x, y, 0)] =
+        along_y.own * in_row(along_y.own_tile) + along_y.other * in_row(along_y.other_tile);
   }
 };
 

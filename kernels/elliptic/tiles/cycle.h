@@ -8,6 +8,7 @@
 
 #include "kernels/elliptic/cycle.h"
 #include "kernels/elliptic/tiles/coarse_problem.h"
+#include "kernels/ranks/on_subdomain.h"
 
 namespace sim::elliptic::tiles {
 
@@ -84,42 +85,63 @@ struct ScaleOrClear {
 };
 
 /// A coarse correction, and then 2 m sweeps for tiles of m cells a side. It borrows the operator.
+///
+/// A subdomain's halo is so deep that all the sweeps need no exchange, and rank 0 solves the coarse problem.
 template <class Backend, class Operator>
 class TileCycle : public Cycle<double> {
  public:
-  TileCycle(Backend& backend, const Medium& medium, const Operator& a, int side, bool coarse_on_host)
-      : backend_(backend), a_(a), tiling_{a.cells, side, {}}, uniform_(medium.uniform()) {
+  TileCycle(Backend& backend, const Medium& medium, const Subdomain& domain, const Operator& a, int side,
+            bool coarse_on_host)
+      : backend_(backend),
+        domain_(domain),
+        a_(a),
+        tiling_{a.cells, domain.within(0), side, {}},
+        uniform_(medium.uniform()) {
     for (int axis = 0; axis < 2; ++axis) {
-      blends_.at(axis) =
-          tabulate<Blend>(backend, a.cells.at(axis), [&](int index) { return blend_at(medium, side, axis, index); });
+      blends_.at(axis) = to_device(backend, shares_.blends(medium, axis));
       tiling_.blends.at(axis) = blends_.at(axis).get();
     }
-    backend.for_each(Extent{tiles_[0], tiles_[1], kPoints}, Coarsen<Operator>{a, tiling_, stencils_.get()});
+    const Extent own = tiling_.tiles();
+    auto own_stencils = allocate(kPoints * count_of(own));
+    backend.for_each(Extent{own[0], own[1], kPoints}, Coarsen<Operator>{a, tiling_, own_stencils.get()});
+    if (domain.is_split()) {
+      stencils_ = allocate(kPoints * solved_here());
+      shares_.gathering(kPoints).run(own_stencils.get(), stencils_.get());
+      gathering_ = shares_.gathering(1);
+      scattering_ = shares_.scattering();
+      handed_ = allocate(shares_.held().count());
+      if (domain.partition().cuts_an_odd_ring()) recolouring_ = halo_exchange(domain, side / 2, Precision::kFloat64);
+    } else {
+      stencils_ = std::move(own_stencils);
+    }
     if (coarse_on_host) host_stencils_ = stencils();
   }
 
   void apply(const double* residual, double* error, bool /*from_nothing*/) override {
-    backend_.for_each(tiles_, SumOverTile{tiling_, residual, coarse_f_.get()});
-    solve_coarse();
-    backend_.for_each(a_.cells, Interpolate{tiling_, coarse_u_.get(), error});
+    backend_.for_each(tiling_.tiles(), SumOverTile{tiling_, residual, (handed_ ? handed_ : coarse_f_).get()});
+    gathering_.run(handed_.get(), coarse_f_.get());
+    if (solved_here() > 0) solve_coarse();
+    scattering_.run(coarse_u_.get(), handed_.get());
+    backend_.for_each(a_.cells,
+                      Interpolate{tiling_, shares_.held().sides[0], (handed_ ? handed_ : coarse_u_).get(), error});
     if (!uniform_) weigh(residual, error);
     const double over_relaxation = 2 / (1 + std::sin(std::numbers::pi / tiling_.side));
+    const int teams = divide_up(a_.cells[0], tiling_.side) * divide_up(a_.cells[1], tiling_.side);
     for (int launch = 0; launch < kLaunches; ++launch) {
       const auto [from, to] = launch % 2 == 0 ? std::pair{error, spare_.get()} : std::pair{spare_.get(), error};
+      if (launch > 0) recolouring_.run(from);
       const SmoothTile<Operator> smooth{a_, tiling_.side, over_relaxation, residual, from, to};
-      backend_.for_each_team(tiles_[0] * tiles_[1], smooth.shape(), smooth);
+      backend_.for_each_team(teams, smooth.shape(), smooth);
     }
   }
 
   [[nodiscard]] int sweeps() const override { return kLaunches * tiling_.side / 4; }
 
   /// R A P, by point and then tile.
-  [[nodiscard]] std::vector<double> stencils() {
-    return to_host(backend_, stencils_.get(), kPoints * count_of(tiles_));
-  }
+  [[nodiscard]] std::vector<double> stencils() { return to_host(backend_, stencils_.get(), kPoints * solved_here()); }
 
  private:
-  static constexpr int kLaunches = 8;
+  [[nodiscard]] std::int64_t solved_here() const { return domain_.rank() == 0 ? count_of(tiles_) : 0; }
 
   void solve_coarse() {
     if (host_stencils_.empty())
@@ -134,24 +156,35 @@ class TileCycle : public Cycle<double> {
   // Where coefficients jump, R A P can be indefinite. The best multiple of its correction never does harm.
   // NOLINTNEXTLINE(readability-non-const-parameter): the back end writes through it
   void weigh(const double* residual, double* error) {
-    backend_.sum_rows(a_.cells, Product<Operator>{a_, error, residual, spare_.get()}, SetBestMultiple{multiple_.get()});
+    sum_rows_over(backend_, domain_, Product<Operator>{a_, error, residual, spare_.get()},
+                  SetBestMultiple{multiple_.get()});
     backend_.for_each(count_of(a_.cells), ScaleOrClear{multiple_.get(), error});
   }
 
-  BufferOf<Backend, double> allocate(std::int64_t count) { return backend_.template allocate<double>(count); }
+  BufferOf<Backend, double> allocate(std::int64_t count) {
+    return backend_.template allocate<double>(std::max<std::int64_t>(count, 1));
+  }
 
   Backend& backend_;
+  Subdomain domain_;
   Operator a_;
   Tiling tiling_;
   bool uniform_;
-  Extent tiles_ = tiling_.tiles();
+  TileShares shares_{domain_, tiling_.side};
+  Extent tiles_ = shares_.all();
   std::array<BufferOf<Backend, Blend>, 2> blends_;
-  BufferOf<Backend, double> stencils_ = allocate(kPoints * count_of(tiles_));
-  BufferOf<Backend, double> coarse_f_ = allocate(count_of(tiles_));
-  BufferOf<Backend, double> coarse_u_ = allocate(count_of(tiles_));
+  BufferOf<Backend, double> stencils_;
+  BufferOf<Backend, double> coarse_f_ = allocate(solved_here());
+  BufferOf<Backend, double> coarse_u_ = allocate(solved_here());
   BufferOf<Backend, double> spare_ = allocate(count_of(a_.cells));
   BufferOf<Backend, double> multiple_ = allocate(1);
   std::vector<double> host_stencils_;
+
+  // Only on a subdomain that is split.
+  BufferOf<Backend, double> handed_;  // its tiles' values, to and from rank 0
+  Exchange gathering_;
+  Exchange scattering_;
+  Exchange recolouring_;  // past the ends of an odd ring, the halo has other colours than its owners give it
 };
 
 }  // namespace sim::elliptic::tiles
