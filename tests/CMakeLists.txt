@@ -30,6 +30,9 @@ target_link_libraries(edge_benchmark PRIVATE sim_test_support sim_client CLI11::
 add_executable(poisson_benchmark bench/poisson_benchmark.cc)
 target_link_libraries(poisson_benchmark PRIVATE sim_test_support sim_client CLI11::CLI11)
 
+add_executable(rank_benchmark bench/rank_benchmark.cc)
+target_link_libraries(rank_benchmark PRIVATE sim_test_support sim_client CLI11::CLI11 nlohmann_json::nlohmann_json)
+
 add_executable(service_benchmark bench/service_benchmark.cc bench/bare_stream.cc)
 target_link_libraries(service_benchmark PRIVATE sim_client sim_server CLI11::CLI11)
 

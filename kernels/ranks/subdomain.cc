@@ -9,7 +9,7 @@ namespace sim {
 Subdomain::Subdomain(const Grid& grid, Partition partition, int halo, Ranks* ranks)
     : whole_(grid),
       partition_(std::move(partition)),
-      halo_(halo),
+      halo_(partition_.is_cut() ? halo : 0),
       ranks_(ranks),
       rank_(ranks == nullptr ? partition_.largest(halo) : ranks->rank()),
       held_(partition_.around(rank_, halo)) {}

@@ -1,7 +1,7 @@
 """Runs the benchmarks and their yardsticks, and writes the tables and the roofline plot of docs/performance.md.
 
 python3 tests/bench/run.py [targets] [sizes] [edges] [strategies] [atoms] [pairs] [metis] [differences]
-                           [transport] [others] [--docs DIR] [--out DIR]
+                           [transport] [scaling] [model] [others] [--docs DIR] [--out DIR]
 
 It needs a GPU with 80 GB, JAX, PyTorch, matplotlib, and 50 GB of disk under TMPDIR.
 """
@@ -21,6 +21,8 @@ from edges import measure_edges, measure_strategies, tables_of_edges
 from figures import draw_roofline, tables_of_targets, write_tables
 from harness import BUILD, ROOT
 from local_methods import measure_differences, measure_transport, tables_of_local_methods
+from scaling import measure_scaling, tables_of_scaling
+from scaling_model import measure_model, tables_of_model
 
 HERE = Path(__file__).parent
 CORES = str(psutil.cpu_count(logical=False))
@@ -98,6 +100,8 @@ MEASURES = {
     "metis": measure_metis,
     "differences": measure_differences,
     "transport": measure_transport,
+    "scaling": measure_scaling,
+    "model": measure_model,
 }
 
 
@@ -131,6 +135,7 @@ def main():
     tables = tables_of_edges(figures.get("edges"), figures.get("strategies"))
     tables |= tables_of_atoms(figures.get("atoms"), figures.get("pairs"), figures.get("metis"))
     tables |= tables_of_local_methods(figures.get("differences"), figures.get("transport"))
+    tables |= tables_of_scaling(figures.get("scaling")) | tables_of_model(figures.get("model"))
     if "targets" in figures:
         tables |= tables_of_targets(figures["targets"], figures.get("sizes"))
         draw_roofline(options.docs / "pictures/roofline.png", figures["targets"], figures.get("sizes"))

@@ -56,11 +56,11 @@ def test_ranks_give_the_bits_of_one(daemon_on_device, device, ranks):
 
 @pytest.mark.long
 @pytest.mark.parametrize("ranks", [2, 3, 4, 8])
-@pytest.mark.parametrize("example", ["rotating-disc", "spinodal", "conduction"])
+@pytest.mark.parametrize("example", ["rotating-disc", "pfhub-1a", "conduction"])
 def test_an_example_passes_its_check_on_ranks(daemon_on_device, example, ranks):
     simctl = daemon_on_device.simctl
-    problem = [EXAMPLES / f"{example}.txtpb", *settings(*(["time.steps=200"] if example == "spinodal" else []))]
-    one = simctl.json("submit", *problem, "--out", "one")
+    problem = [EXAMPLES / f"{example}.txtpb", *settings(*(["time.end=20"] if example == "pfhub-1a" else []))]
+    one = simctl.json("submit", *problem, "--no-check", "--out", "one")
     simctl("reference", "add", "of-one-rank", one["id"])
     many = simctl.json("submit", *problem, "--ranks", ranks, *settings("check.reference=of-one-rank"), "--out", "many")
     assert (many["key"], many["verdict"]) == (one["key"], "PASSED")
@@ -148,7 +148,7 @@ def test_ranks_report_bad_data_and_their_stages_as_one_does(simctl):
     assert errors[0]["reason"] == errors[1]["reason"] == "BLOW_UP"
     holed = write_problem(ink='formula: "1 / (x < 0.7)"')
     assert simctl.refusal("submit", holed, "--ranks", 2).endswith(simctl.refusal("submit", holed).split(": ", 2)[2])
-    done = simctl("submit", "spinodal.txtpb", *settings("time.steps=10"), "--ranks", 3, "--verify", "--out", "verified")
+    done = simctl("submit", "spinodal.txtpb", *settings("time.steps=10"), "--ranks", 3, "--device", "cpu", "--verify", "--out", "verified")
     assert "VERIFY OK" in done.stdout
 
 

@@ -262,7 +262,7 @@ TEST(StencilSource, CompilesForTheOldestCardWithTheMostLayers) {
             initial { constant: 0 } boundary { on: "z_low" value { formula: "t" } } })txt")));
   phase_field::Differences equations(std::get<phase_field::Problem>(spec.model));
   const stencil::CudaSource source(equations.plan, equations.plan.passes_for(equations.next).at(0),
-                                   Precision::kFloat64);
+                                   equations.plan.domain().within(0), Precision::kFloat64);
   const std::string failure = failure_of([&] { compile_cuda(source.text, 75); });
   if (failure.starts_with("NO_SUCH_DEVICE")) GTEST_SKIP() << failure;
   EXPECT_EQ(failure, "no error");

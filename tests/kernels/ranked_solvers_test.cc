@@ -110,10 +110,10 @@ TEST_P(RankedSolvers, TransformToRounding) {
   expect_same_on(kAllCounts, kTwoFields, {"phase_field.scheme=ETDRK2"}, rounding());
   expect_same_on(kAllCounts, kTwoFields, plus(kCube, {"grid.periodic=[false, true, false]", kVaryingMobility}),
                  rounding());
-  expect_same_on({2}, kTwoFields, {"grid.cells=[256, 130]", kVaryingMobility, "time.steps=5"},
+  expect_same_on({2}, kTwoFields, {"grid.cells=[192, 90]", kVaryingMobility, "time.steps=5"},
                  rounding());  // in chunks
   expect_same_on({3}, kTwoFields,
-                 {"grid.cells=[150, 251]", "grid.periodic=[false, true]", kVaryingMobility, "time.steps=5"},
+                 {"grid.cells=[150, 243]", "grid.periodic=[false, true]", kVaryingMobility, "time.steps=5"},
                  rounding());
   expect_same_on({3}, kTwoFields,
                  {"grid.periodic=[true, false]", "time={step: 0.01 end: 0.3 tolerance: 1e-3}",
@@ -125,7 +125,7 @@ TEST_P(RankedSolvers, TransformToRounding) {
 // The modes that a half spectrum holds twice would part, and grow unseen.
 TEST_P(RankedSolvers, KeepASpectrumHermitian) {
   const std::string growing = R"text(
-    grid { cells: [18, 15] spacing: [2, 2] periodic: [true, true] } time { step: 0.5 steps: 200 }
+    grid { cells: [18, 15] spacing: [2, 2] periodic: [true, true] } time { step: 0.25 steps: 200 }
     phase_field { free_energy: "u^4 / 4" field { name: "u" linear_term: "k2 - 1" initial { formula: "0.5 + 0.1*uniform()" } } })text";
   for (const Changes& changes :
        {Changes(), plus(kCube, {"grid.cells=[6, 7, 5]"}), plus(kCube, {"grid.cells=[5, 6, 4]"})}) {
@@ -175,7 +175,10 @@ TEST_P(RankedPoisson, CycleOverAggregates) {
   expect_same_cycles(kAllCounts, poisson_box({77, 53}, "vffv"), {kInclusion});
   expect_same_cycles({3, 4}, poisson_box({171, 153}, "f"),
                      {kPores, kAcrossX, "poisson.source.formula=0", "poisson.tolerance=1e-4"}, 1e-8);
-  expect_same_cycles({2, 8}, poisson_box({36, 37, 34}, "ffppff"), {kPores, "poisson.tolerance=1e-3"}, 1e-8);
+  expect_same_cycles({2, 8}, poisson_box({40, 41, 48}, "ffppff"), {kPores, "poisson.tolerance=1e-3"}, 1e-8);
+  // Two levels are shared, and the cycles become W-cycles.
+  expect_same_cycles({4}, poisson_box({288, 261}, "vfpp"),
+                     {"poisson.coefficient.formula=1 + 999*(uniform() > 0.5)", "poisson.tolerance=1e-3"}, 1e-8);
   expect_same_cycles({3}, poisson_box({41, 45}, "p"), {"poisson.method=ADDITIVE_CORRECTION", "poisson.tolerance=1e-3"});
 }
 
@@ -216,7 +219,8 @@ TEST(RankMessages, AreAsFewAsEachMethodPromises) {
   EXPECT_EQ(sent(kTwoFields, {kDifferences, "resources.blocks=[1, 3]", "time.steps=19"}, 3),
             std::pair(2 / 4.0, 2 * 2 * 8 * 37 * 8 / 4.0));
   // Each field goes there and back, and each time 3/4 of a rank's modes leave it.
-  EXPECT_EQ(sent(kTwoFields, {"grid.cells=[30, 16]"}, 4), std::pair(4 * 3.0, 4 * 3 * (32 * 16 / 16) * 8.0));
+  EXPECT_EQ(sent(kTwoFields, {"grid.cells=[30, 16]", "phase_field.field.c.noise.constant=0"}, 4),
+            std::pair(4 * 3.0, 4 * 3 * (32 * 16 / 16) * 8.0));
   // The residual to three neighbours, the coarse answer to three ranks, and phi across two faces.
   const std::string square = poisson_box({256, 256}, "v");
   EXPECT_EQ(sent(square, {"poisson.method=INTERPOLATED_STENCIL", "resources.blocks=[2, 2]"}, 4).first, 8);

@@ -98,7 +98,7 @@ TEST_F(RanksQueue, AsksForNodesInTurnAndLeavesRoomForTheFirst) {
   auto twin = std::async(std::launch::async, [&] { return queue_->lease("a1", 20s); });
   EXPECT_FALSE(queue_->lease("a0", 50ms).has_attempt()) << "it must end, for the large job to get its four nodes";
   queue_->cancel(large);
-  queue_->lease("a0", 20s);
+  std::ignore = queue_->lease("a0", 20s);
   twin.wait();
   EXPECT_EQ(state(last), v1::Job::RUNNING);
 }
