@@ -7,6 +7,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <thread>
 #include <vector>
 
@@ -22,6 +23,11 @@ constexpr std::int64_t kMostMessageBytes = 1 << 30;  // MPI counts in int
 constexpr double kSecondsBeforeYielding = 20e-6;
 constexpr double kSecondsBeforeSleeping = 2e-3;
 constexpr std::chrono::microseconds kNap{200};
+constexpr double kSecondsOnceToldToEnd = 5;
+
+// Slurm tells the ranks to end when it cancels their allocation, and the worker then takes a checkpoint. But it also
+// tells them when one has died, and they then wait for that one.
+volatile std::sig_atomic_t told_to_end = 0;
 
 // MPI's own waits spin, which starves the others wherever processes outnumber cores. A transfer may need both ends to
 // keep calling, so only a wait that `may_sleep` does.
@@ -33,6 +39,7 @@ void await(std::span<MPI_Request> requests, bool may_sleep = false) {
     const double seconds = waiting.seconds();
     if (seconds > kSecondsBeforeYielding) ::sched_yield();
     if (may_sleep && seconds > kSecondsBeforeSleeping) std::this_thread::sleep_for(kNap);
+    if (!may_sleep && told_to_end != 0 && seconds > kSecondsOnceToldToEnd) std::_Exit(EXIT_FAILURE);
   }
 }
 
@@ -100,7 +107,7 @@ void run_rank(const std::string& socket) {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   int threading = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading);
-  std::signal(SIGTERM, SIG_IGN);  // the worker gets it too, and takes a checkpoint first
+  std::signal(SIGTERM, [](int /*signal*/) { told_to_end = 1; });
   MPI_Comm node = MPI_COMM_NULL;
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
   MpiNetwork network;

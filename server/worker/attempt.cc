@@ -190,7 +190,8 @@ class Attempt : public RunSink {
     std::optional<StageRelay> stages;
     if (with_stages) stages.emplace(*this);
     return loader.load([this] {
-      if (heartbeat_.told_to_stop()) fail(Reason::kCancelled, "cancelled");
+      if (!outcome_.has_progress()) suspended_ = asked_to_end();  // before there is anything to save
+      if (suspended_ || heartbeat_.told_to_stop()) fail(Reason::kCancelled, "cancelled");
     });
   }
 

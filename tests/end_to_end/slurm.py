@@ -13,7 +13,7 @@ from harness import wait_until
 PATH = f"{os.environ['PATH']}:/usr/sbin:/sbin"
 NAMESPACES = ["unshare", "--net", "--uts", "--pid", "--fork", "--mount-proc", "--kill-child"]
 
-# Slurm only counts a GPU's file, so any will do.
+# Slurm only counts a GPU's file, so any will do. PMIx needs a TmpFS for each node.
 CONFIG = """
 ClusterName=test
 SlurmctldHost=localhost(127.0.0.1)
@@ -22,6 +22,7 @@ SlurmUser=root
 StateSaveLocation={folder}/state
 SlurmdSpoolDir={folder}/%n
 SlurmdPidFile={folder}/%n.pid
+TmpFS={folder}/%n
 SlurmctldPidFile={folder}/controller.pid
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none

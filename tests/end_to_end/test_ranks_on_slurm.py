@@ -11,7 +11,7 @@ from slurm import section
 
 pytestmark = needs_mpi
 
-# The nodes have only their loopback, which MPI avoids. Slurm's PMIx names its files by the host, which they share.
+# The nodes have only their loopback, which MPI avoids.
 OVER_LOOPBACK = "prologue: 'export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo'"
 
 
@@ -28,10 +28,11 @@ def test_a_job_spans_two_nodes(slurm, start_cluster, daemon):
 @pytest.mark.long
 @pytest.mark.parametrize("fault", ["a rank dies", "scancel", "the time limit nears", "the daemon crashes"])
 def test_ranks_on_two_nodes_go_on_to_the_same_bits(slurm, start_cluster, daemon, fault):
-    lab = start_cluster(section(OVER_LOOPBACK, most_nodes=2) + "checkpoint_seconds: 0.5")
+    unwarned = fault in {"a rank dies", "the daemon crashes"}
+    lab = start_cluster(section(OVER_LOOPBACK, most_nodes=2) + ("checkpoint_seconds: 0.5" if unwarned else ""))
     simctl = lab.simctl
     job = simctl.detach(write_spinodal(), *settings(*DIFFERENCES), "--ranks", 3)
-    simctl.wait_for_checkpoint(job)
+    (simctl.wait_for_checkpoint if unwarned else simctl.wait_for_steps)(job)
     ranks = ranks_under(slurm.process.pid)
     assert [rank.environ()["SLURMD_NODENAME"] for rank in ranks] == ["n1", "n1", "n2"]
     if fault == "a rank dies":
