@@ -115,6 +115,9 @@ add_executable(simworker
 target_link_libraries(simworker PRIVATE sim_ranks sim_runner sim_supervisor sim_rpc CLI11::CLI11)
 target_compile_definitions(simworker PRIVATE SIM_CUDA_PROGRAMS="${CUDAToolkit_BIN_DIR}")
 add_dependencies(simworker simbox)
+if(MPI_C_FOUND)
+  add_dependencies(simworker simrank)
+endif()
 
 add_executable(simbox
   ${SIM_ARCHIVE_SOURCES}

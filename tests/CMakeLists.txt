@@ -105,11 +105,12 @@ add_executable(unit_tests
   proto/transport_spec_test.cc
   proto/verdict_test.cc
   server/checkpoint_test.cc
+  server/launch_test.cc
   server/run_loop_test.cc
   server/settings_test.cc
   server/slurm_test.cc
   server/tuner_test.cc)
-target_link_libraries(unit_tests PRIVATE sim_test_support sim_fuzz_targets sim_queue_tests PNG::PNG)
+target_link_libraries(unit_tests PRIVATE sim_test_support sim_fuzz_targets sim_queue_tests sim_ranks PNG::PNG)
 
 add_executable(validation_tests validation/large_grid_test.cc)
 target_link_libraries(validation_tests PRIVATE sim_test_support GTest::gmock GTest::gtest_main)

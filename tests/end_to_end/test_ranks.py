@@ -148,7 +148,18 @@ def test_ranks_report_bad_data_and_their_stages_as_one_does(simctl):
     assert errors[0]["reason"] == errors[1]["reason"] == "BLOW_UP"
     holed = write_problem(ink='formula: "1 / (x < 0.7)"')
     assert simctl.refusal("submit", holed, "--ranks", 2).endswith(simctl.refusal("submit", holed).split(": ", 2)[2])
-    done = simctl("submit", "spinodal.txtpb", *settings("time.steps=10"), "--ranks", 3, "--device", "cpu", "--verify", "--out", "verified")
+    done = simctl(
+        "submit",
+        "spinodal.txtpb",
+        *settings("time.steps=10"),
+        "--ranks",
+        3,
+        "--device",
+        "cpu",
+        "--verify",
+        "--out",
+        "verified",
+    )
     assert "forward.c" in done.stdout
 
 

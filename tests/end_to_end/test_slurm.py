@@ -176,6 +176,15 @@ def test_an_sbatch_that_times_out_is_looked_for_before_another_is_tried(slurm, s
     assert slurm_of(lab)["failures"] == 0
 
 
+@pytest.mark.long
+def test_an_allocation_that_was_found_by_its_name_can_be_a_failure(slurm, start_cluster):
+    slurm.wrap("sbatch", '$REAL "$@"; exit 1')
+    lab = start_cluster(section("prologue: 'sleep 5; false'", retry_seconds=100))
+    lab.simctl.detach(write_problem())
+    wait_until(lambda: "The prologue failed" in slurm_of(lab)["last_failure"])
+    assert slurm.jobs("ALL") == ["1"]
+
+
 def test_a_job_that_slurm_makes_after_sbatch_has_failed_is_cancelled(slurm, start_cluster):
     slurm.wrap(
         "sbatch", f'cat >{Path.cwd()}/script; echo "$@" >{Path.cwd()}/arguments; echo Socket timed out >&2; exit 1'
