@@ -116,15 +116,19 @@ class CommandLine : CommandBuilder {
     return out;
   }
 
+  void add_ranks(CLI::App& app) {
+    app.add_option("--ranks", options_.ranks,
+                   "Share the job among N devices, with MPI (default: the problem's, else 1)")
+        ->type_name("N")
+        ->check(not_empty);
+  }
+
   void add_run_options(CLI::App& app) {
     CLI::Option* out = add_out(app, "The folder for the results (default: NAME-ID)");
     app.add_option("--device", options_.device, "Where to run (default: the problem's, else auto)")
         ->type_name("auto|cpu|gpu")
         ->check(CLI::IsMember({"auto", "cpu", "gpu"}, CLI::ignore_case));
-    app.add_option("--ranks", options_.ranks,
-                   "Share the job among N devices, with MPI (default: the problem's, else 1)")
-        ->type_name("N")
-        ->check(not_empty);
+    add_ranks(app);
     app.add_option("--priority", options_.priority, "Among your queued jobs, the higher start first (default: 0)")
         ->type_name("N")
         ->check(not_empty);
@@ -188,8 +192,10 @@ class CommandLine : CommandBuilder {
     add_overrides(resuming);
     add_run_options(resuming);
 
-    add_problem(
-        add(app_, "validate", validate, "Check a problem and its inputs, without a server", {"validate flow.txtpb"}));
+    CLI::App& validating =
+        add(app_, "validate", validate, "Check a problem and its inputs, without a server", {"validate flow.txtpb"});
+    add_problem(validating);
+    add_ranks(validating);
 
     CLI::App& converting = add(app_, "convert", convert, "Write a problem in another format",
                                {"convert flow.txtpb flow.pb", "convert flow.pb long.json --set time.steps=10000"});

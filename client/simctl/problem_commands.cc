@@ -24,9 +24,10 @@ Exit validate(Session& session) {
       {"valid", true}, {"jobs", jobs}, {"memory_bytes", largest.memory_bytes()}, {"values_checked", unchecked.empty()}};
   session.console().result(
       result.dump(1),
-      fmt::format("{} is valid{} {} of device memory in {}", printable(file),
+      fmt::format("{} is valid{} {} of device memory in {}{}", printable(file),
                   loaded.is_sweep() ? " for " + count_of(jobs, "job") + ", and the largest needs" : ", and needs",
-                  format_size(largest.memory_bytes()), precision_name(largest.precision)));
+                  format_size(largest.memory_bytes()), precision_name(largest.precision),
+                  largest.ranks > 1 ? fmt::format(", on each of {} ranks", largest.ranks) : ""));
   return Exit::kDone;
 }
 

@@ -16,6 +16,7 @@ using pointwise::Term;
 constexpr std::int64_t kTileBytes = 384 << 10;
 constexpr int kLongestRow = 512;
 constexpr int kShortestSide = 8;
+constexpr int kSlimmestBox = 16;  // its length over its width, past which it is mostly halo
 // Runs are whole SIMD registers, as the scalar versions of functions such as exp round otherwise.
 constexpr std::int64_t kLanes = 16;
 
@@ -27,7 +28,7 @@ struct CpuTiles {
     for (const int axis : {1, 2}) cut(region, axis, 1);
     while (count_of(padded) * bytes_a_cell > kTileBytes || count_of(counts) < omp_get_max_threads()) {
       int axis = sides[2] >= sides[1] ? 2 : 1;
-      if (sides.at(axis) <= kShortestSide) axis = 0;
+      if (sides.at(axis) <= kShortestSide || (halo[2] > 0 && sides[0] > kSlimmestBox * sides.at(axis))) axis = 0;
       if (sides.at(axis) <= (axis == 0 ? 4 : 1) * kShortestSide) break;
       cut(region, axis, 2 * counts.at(axis));
     }

@@ -12,6 +12,9 @@
 namespace sim::spec {
 namespace {
 
+constexpr std::int64_t kProcessBytes = 40 << 20;
+constexpr std::int64_t kContextBytes = 600 << 20;
+
 std::string format_blocks(const Extent& blocks, const Grid& grid) {
   return fmt::to_string(fmt::join(std::span(blocks).first(grid.dimensions), " x "));
 }
@@ -51,7 +54,10 @@ Extent read_blocks(const v1::Resources& given, int ranks, const Grid& grid, cons
 void expect_divisible(const advection::Problem& /*model*/, int /*ranks*/) {}
 
 void expect_divisible(const phase_field::Problem& model, int ranks) {
-  if (const int most = fft::most_slabs(model.grid); !model.by_differences && ranks > most) {
+  if (model.by_differences) return;
+  if (model.grid.dimensions == 1)
+    refuse("resources.ranks: a spectral solver needs 2 or 3 axes for several ranks; FINITE_DIFFERENCE does not");
+  if (const int most = fft::most_slabs(model.grid); ranks > most) {
     refuse(
         "resources.ranks: a spectral solver can share this grid among at most {}, as each needs a slab of its cells "
         "and one of its modes; FINITE_DIFFERENCE can use more",
@@ -61,7 +67,7 @@ void expect_divisible(const phase_field::Problem& model, int ranks) {
 
 void expect_divisible(const poisson::Problem& model, int /*ranks*/) {
   if (model.settings.method == elliptic::Method::kTransform)
-    refuse("poisson.method: TRANSFORM runs on one rank; use MULTIGRID");
+    refuse("poisson.method: TRANSFORM, which one rank may choose by default, cannot use several; use MULTIGRID");
   if (model.grid.cell_count() <= elliptic::geometric::kSmallCells)
     refuse("resources.ranks: a grid of up to {} cells is solved on one rank", elliptic::geometric::kSmallCells);
 }
@@ -86,6 +92,10 @@ void apply_resources(const v1::Problem& problem, Spec& spec) {
   std::visit(cut, spec.model);
   if (const auto* model = std::get_if<poisson::Problem>(&spec.model))
     expect_numbered(subdomain_of(*model, nullptr).count());
+}
+
+std::int64_t memory_of_sharing(std::int64_t bytes_a_rank, int ranks, v1::Device::Kind kind) {
+  return ranks * bytes_a_rank + (ranks - 1) * (kind == v1::Device::GPU ? kContextBytes : kProcessBytes);
 }
 
 v1::Spread spread_of(const Spec& spec) {

@@ -7,7 +7,7 @@
 #include "kernels/core/fail.h"
 #include "kernels/core/portable.h"
 #include "kernels/core/text.h"
-#include "proto/spec/spec.h"
+#include "proto/spec/resources.h"
 
 namespace sim {
 namespace {
@@ -21,6 +21,11 @@ bool is_called(const Slot& slot, const std::string& name) {
   return !name.empty() &&
          std::ranges::count(std::array{slot.label, device.id(), device.host(), v1::Device::Kind_Name(device.kind())},
                             lower_case(name), lower_case) > 0;
+}
+
+Need need_on(const Offer& offer, v1::Device::Kind kind, const v1::Job& job) {
+  const int sharing = divide_up(job.spread().ranks(), offer.devices);
+  return {spec::memory_of_sharing(job.memory_bytes(), sharing, kind), divide_up(job.spread().ranks(), sharing), true};
 }
 
 }  // namespace
@@ -175,21 +180,44 @@ v1::Device::Kind DevicePool::kind_for(v1::Problem::Device requested) const {
                                                                                      : v1::Device::CPU;
 }
 
-int DevicePool::widest(v1::Device::Kind kind, bool across_nodes) const {
-  int most = std::max(prospect(kind).supply * (across_nodes ? prospect(kind).most_nodes : 1), 1);
+int DevicePool::widest(v1::Device::Kind kind) const {
+  int most = std::max(prospect(kind).supply, 1);
   for (const Slot& slot : slots_) {
     if (slot.device.kind() == kind) most = std::max(most, slot.devices_a_node());
   }
   return most;
 }
 
+std::vector<Offer> DevicePool::offers(v1::Device::Kind kind) const {
+  std::map<int, const Slot*, std::greater<>> roomiest;  // by the count of devices
+  if (const Prospect& more = prospect(kind); more.awaited)
+    roomiest[std::max(more.supply * more.most_nodes, 1)] = &more.slot;
+  for (const Slot& slot : slots_) {
+    if (slot.device.kind() != kind) continue;
+    const Slot*& best = roomiest[slot.devices_a_node()];
+    if (best == nullptr || slot.device.memory_bytes() > best->device.memory_bytes()) best = &slot;
+  }
+  std::vector<Offer> all;
+  for (const auto& [devices, slot] : roomiest) {
+    if (all.empty() || slot->device.memory_bytes() > all.back().memory_bytes)
+      all.push_back({devices, slot->device.memory_bytes(), slot});
+  }
+  return all;
+}
+
+Offer DevicePool::offer_for(v1::Device::Kind kind, const v1::Job& job) const {
+  const std::vector<Offer> all = offers(kind);
+  for (const Offer& offer : all) {
+    if (need_on(offer, kind, job).memory_bytes <= offer.memory_bytes) return offer;
+  }
+  return all.empty() ? Offer() : all.front();
+}
+
 Need DevicePool::need_of(v1::Problem::Device requested, const v1::Job& job) const {
   const v1::Device::Kind kind = kind_for(requested);
   if (job.grading().stage() == v1::Grading::RUN && job.grading().gpus() > 1 && kind == v1::Device::GPU)
-    return {job.memory_bytes(), std::min(job.grading().gpus(), widest(kind, false))};
-  if (!job.has_spread()) return {job.memory_bytes()};
-  const int ranks_a_device = divide_up(job.spread().ranks(), widest(kind, true));
-  return {job.memory_bytes() * ranks_a_device, divide_up(job.spread().ranks(), ranks_a_device), true};
+    return {job.memory_bytes(), std::min(job.grading().gpus(), widest(kind))};
+  return job.has_spread() ? need_on(offer_for(kind, job), kind, job) : Need{job.memory_bytes()};
 }
 
 int DevicePool::count_busy_nodes(v1::Device::Kind kind) const {
@@ -254,9 +282,14 @@ std::int64_t DevicePool::host_memory_bytes() const {
 }
 
 void DevicePool::expect_placeable(v1::Problem::Device requested, const v1::Job& job) const {
-  const Slot* roomiest = largest(kind_for(requested));
+  const v1::Device::Kind kind = kind_for(requested);
+  const Slot* roomiest = job.has_spread() ? offer_for(kind, job).example : largest(kind);
   if (roomiest == nullptr) fail(Reason::kNoSuchDevice, "device: the server has no GPU: {}", survey_.no_gpu_reason());
   const Need need = need_of(requested, job);
+  if (job.spread().ranks() > std::int64_t{need.devices} * spec::kMaxRanksADevice) {
+    refuse("resources.ranks: {} would share {}, and the limit is {} on each", job.spread().ranks(),
+           count_of(need.devices, v1::Device::Kind_Name(kind)), spec::kMaxRanksADevice);
+  }
   const std::string share =
       job.has_spread() ? fmt::format(", as one of {} for {} ranks", need.devices, job.spread().ranks()) : "";
   spec::expect_room(job.problem(), need.memory_bytes, roomiest->device.memory_bytes(), roomiest->title() + share);
@@ -267,11 +300,10 @@ std::string DevicePool::note_for(const v1::Job& job) const {
   const v1::Problem::Device requested = job.grading().gpus() > 0 ? v1::Problem::AUTO : job.problem().device();
   if (kind_for(requested) == v1::Device::CPU)
     return requested == v1::Problem::AUTO ? "using the CPU, as the server has no GPU: " + survey_.no_gpu_reason() : "";
-  if (job.grading().gpus() > widest(v1::Device::GPU, false))
-    return "using one GPU, as the server has no two of one model";
-  const int most = widest(v1::Device::GPU, true);
+  if (job.grading().gpus() > widest(v1::Device::GPU)) return "using one GPU, as the server has no two of one model";
+  const int most = job.has_spread() ? offer_for(v1::Device::GPU, job).devices : 1;
   if (job.spread().ranks() <= most) return "";
-  return fmt::format("the {} ranks share {}, as the server has at most {} for one job", job.spread().ranks(),
+  return fmt::format("the {} ranks share {}, as the server has at most {} for such a job", job.spread().ranks(),
                      count_of(need_of(requested, job).devices, "GPU"), most);
 }
 

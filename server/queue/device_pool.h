@@ -37,6 +37,15 @@ struct Prospect {
   [[nodiscard]] int nodes_for(const Need& need) const;
 };
 
+/// Devices of one model that a job could have together.
+struct Offer {
+  int devices = 1;
+  std::int64_t memory_bytes = 0;  ///< of each
+  const Slot* example = nullptr;
+
+  bool operator==(const Offer& other) const { return devices == other.devices && memory_bytes == other.memory_bytes; }
+};
+
 /// The server's devices, and which job could go where. Not thread-safe.
 class DevicePool {
  public:
@@ -64,11 +73,13 @@ class DevicePool {
   /// As in sim.v1.DrainRequest, and so with the prospects' slots. Throws kNotFound.
   [[nodiscard]] std::vector<Slot*> named(const std::vector<std::string>& names);
 
-  /// These three change only as hosts come and go.
+  /// These four change only as hosts come and go.
   [[nodiscard]] v1::Device::Kind kind_for(v1::Problem::Device requested) const;
-  /// The most devices that one job could have, within one node or across them.
-  [[nodiscard]] int widest(v1::Device::Kind kind, bool across_nodes) const;
-  /// A job that could use more devices than that gets fewer, which any ranks then share.
+  /// The most devices that one job could have within a node.
+  [[nodiscard]] int widest(v1::Device::Kind kind) const;
+  /// What a job of several ranks could have, widest first. Each has more memory a device than the one before.
+  [[nodiscard]] std::vector<Offer> offers(v1::Device::Kind kind) const;
+  /// A job that could use more devices than there are with room for it gets fewer, which any ranks then share.
   [[nodiscard]] Need need_of(v1::Problem::Device requested, const v1::Job& job) const;
 
   /// Of the allocations of more than one node that run a job.
@@ -99,6 +110,8 @@ class DevicePool {
  private:
   /// Of those that there are or that are awaited.
   [[nodiscard]] const Slot* largest(v1::Device::Kind kind) const;
+  /// The widest that has room for the job's ranks, or else the widest.
+  [[nodiscard]] Offer offer_for(v1::Device::Kind kind, const v1::Job& job) const;
 
   std::list<Slot> slots_;
   std::map<std::string, Slot*> by_worker_;

@@ -59,7 +59,7 @@ void JobQueue::expect_more_like(const v1::Device& given) {
     expected.set_compute_capability(given.compute_capability());
   if (!first && given.memory_bytes() <= expected.memory_bytes()) return;
   expected.set_name(given.name() + ", the largest that Slurm has given");
-  expected.set_memory_bytes(given.memory_bytes());
+  reshape_pool([&] { expected.set_memory_bytes(given.memory_bytes()); });
 }
 
 void JobQueue::set_outlook(v1::Device::Kind kind, const std::string& outlook) {
@@ -77,12 +77,12 @@ std::int64_t JobQueue::host_memory_bytes() {
   return pool_.host_memory_bytes();
 }
 
-// The first GPU to come, or the last to go, moves the jobs that would take either kind. The widest host
-// decides how many devices a job gets.
+// The first GPU to come, or the last to go, moves the jobs that would take either kind. The widest hosts
+// decide how many devices a job gets.
 void JobQueue::reshape_pool(const std::function<void()>& change) {
   const auto shape = [&] {
-    return std::tuple(pool_.kind_for(v1::Problem::AUTO), pool_.widest(v1::Device::GPU, false),
-                      pool_.widest(v1::Device::CPU, false));
+    return std::tuple(pool_.kind_for(v1::Problem::AUTO), pool_.widest(v1::Device::GPU), pool_.offers(v1::Device::GPU),
+                      pool_.offers(v1::Device::CPU));
   };
   const auto before = shape();
   change();

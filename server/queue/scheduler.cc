@@ -99,7 +99,12 @@ std::string Scheduler::waiting_reason(const v1::Job& job) const {
   const int ahead = line.users.at(job.owner()).lane.count_ahead(*queued.place);
   const Need need = pool_.need_of(queued.requested, job);
   auto [free_slots, causes] = pool_.outlook(kind, need, job.owner());
-  if (ahead + need.devices <= free_slots) return "";
+  if (ahead + need.devices <= free_slots) {
+    const auto is_too_wide = [free = free_slots](const Need& other) { return other.devices > free; };
+    const bool kept = std::ranges::any_of(
+        line.users, [&](const auto& entry) { return entry.second.lane.first_that(is_too_wide) != nullptr; });
+    return kept ? "the free devices are kept for a job that needs more of them" : "";
+  }
   if (need.devices > 1)
     causes.insert(causes.begin(),
                   fmt::format("it needs {} {}s of one model", need.devices, v1::Device::Kind_Name(kind)));

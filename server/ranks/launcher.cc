@@ -85,6 +85,7 @@ std::string excerpt_of(const std::string& output) {
   for (std::string word; text >> word;) {
     if (!word.starts_with("---")) line += " " + word;
   }
+  if (line.ends_with('.')) line.pop_back();  // as a sentence goes on after it
   if (line.size() > kMostOutputQuoted) line = " ..." + line.substr(line.size() - kMostOutputQuoted);
   return line.empty() ? "" : ", saying:" + printable(as_utf8(line));
 }

@@ -40,8 +40,10 @@ class RankService final : public StageLog {
     report.mutable_stage()->set_name(name);
     *report.mutable_stage()->mutable_values() = spec::to_message(StoredArray{"", values.info()});
     line_.report(report);
+    const Tally before = ranks_->tally();
     for (Order order = line_.next_order(); order.call() == Order::READ_STAGE; order = line_.next_order())
       send_piece(values, order.piece());
+    for_stages_ += ranks_->tally() - before;
   }
 
  private:
@@ -95,11 +97,11 @@ class RankService final : public StageLog {
 
   void advance(Bound bound) {
     const Timer timer("compute");
-    const Tally before = ranks_->tally();
+    const Tally before = ranks_->tally() - for_stages_;
     steps_ -= solver_->now().step;
     solver_->advance(bound);
     steps_ += solver_->now().step;
-    in_steps_ += ranks_->tally() - before;
+    in_steps_ += ranks_->tally() - for_stages_ - before;
   }
 
   Observation observe() {
@@ -172,6 +174,7 @@ class RankService final : public StageLog {
   std::vector<std::byte> piece_;
   std::int64_t steps_ = 0;
   Tally in_steps_;
+  Tally for_stages_;
 };
 
 }  // namespace

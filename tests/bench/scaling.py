@@ -12,17 +12,16 @@ from harness import Daemon
 from rank_cases import PROBLEMS
 
 COUNTS = [count for count in (1, 2, 4, 8, 16) if count <= psutil.cpu_count()]
-REPEATS = 3
 
 # The cells of a rank in weak scaling, and the steps. Strong scaling shares the grid of eight such ranks.
 CASES = [
-    ("advection", [2048, 2048], 96),
-    ("differences", [2048, 2048], 48),
-    ("differences", [160, 160, 160], 24),
+    ("advection", [2048, 2048], 48),
+    ("differences", [2048, 2048], 24),
+    ("differences", [160, 160, 160], 12),
     ("spectral", [128, 128, 128], 12),
     ("multigrid", [2048, 2048], 0),
     ("aggregates", [512, 512], 0),
-    ("interpolated stencil", [512, 512], 0),
+    ("interpolated stencil", [256, 256], 0),
 ]
 
 
@@ -34,12 +33,12 @@ def grown(cells, count):
     return cells
 
 
-def submit(daemon, case, cells, ranks, copies=1):
+def submit(daemon, case, cells, ranks, copies=1, repeats=3):
     """The median of a few runs, each of which takes as long as the slowest of its copies."""
     name, _, steps = case
     Path("problem.txtpb").write_text(PROBLEMS[name](cells, steps) + " output { keep_checkpoint: false }")
     times = []
-    for _ in range(REPEATS):
+    for _ in range(repeats):
         daemon.simctl("drain")
         ids = [daemon.simctl.detach("problem.txtpb", "--ranks", ranks, "--no-check") for _ in range(copies)]
         daemon.simctl("undrain")
@@ -62,7 +61,7 @@ def measure_scaling():
                 "name": case[0],
                 "cells": case[1],
                 "weak": [submit(daemon, case, grown(case[1], count), count) for count in COUNTS],
-                "strong": [submit(daemon, case, grown(case[1], 8), count) for count in COUNTS],
+                "strong": [submit(daemon, case, grown(case[1], 8), count, repeats=1) for count in COUNTS],
                 "apart": submit(daemon, case, case[1], 1, copies=min(8, most)),
             }
             for case in CASES

@@ -11,6 +11,7 @@ from rank_cases import PROBLEMS
 # Assumed: a port of 200 Gbit/s for each GPU, and nothing hidden behind computing.
 SECONDS_A_MESSAGE = 5e-6
 BYTES_A_SECOND = 25e9
+BYTES_A_SUM = 64  # at most; every rank gets that of each
 
 COUNTS = [8, 64, 512, 4096]
 CASES = [
@@ -37,8 +38,10 @@ def run_alone(case, resources, rank=0):
 
 
 def predict(run):
-    rounds = run["reductions"] * math.log2(math.prod(run["blocks"]))
-    return run["seconds"] + (run["messages"] + rounds) * SECONDS_A_MESSAGE + run["bytes"] / BYTES_A_SECOND
+    ranks = math.prod(run["blocks"])
+    messages = run["messages"] + run["reductions"] * math.log2(ranks)
+    sent = run["bytes"] + run["reductions"] * ranks * BYTES_A_SUM
+    return run["seconds"] + messages * SECONDS_A_MESSAGE + sent / BYTES_A_SECOND
 
 
 def slowest_rank(case, count):
@@ -81,7 +84,7 @@ def tables_of_model(figures):
             if run is None:
                 strong.append([*title, "too many", *[""] * 5])
                 continue
-            counted = [" x ".join(map(str, run["blocks"])), f"{run['messages']:.3g}", size(run["bytes"])]
+            counted = [" x ".join(map(str, run["blocks"])), f"{round(run['messages'], 1):g}", size(run["bytes"])]
             efficiency = predict(runs[0]) * COUNTS[0] / (predict(run) * count)
             strong.append([*title, *counted, duration(run["seconds"]), duration(predict(run)), f"{efficiency:.0%}"])
     slabs = [["GPUs", *map(str, COUNTS_FOR_SLABS)]]

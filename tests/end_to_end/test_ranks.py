@@ -43,13 +43,15 @@ def assert_like_one_rank(folder):
 def test_ranks_give_the_bits_of_one(daemon_on_device, device, ranks):
     simctl = daemon_on_device.simctl
     problem = write_uneven_problem()
+    assert f"on each of {ranks} ranks" in simctl("validate", problem, "--ranks", ranks).stdout
     simctl("submit", problem, "--out", "one")
     done = simctl("submit", problem, "--ranks", ranks, "--out", "many", "--profile")
     assert_like_one_rank("many")
-    job = simctl.json("list")["jobs"][0]
+    job = simctl.json("show", simctl.json("list")["jobs"][0]["id"])
     assert (job["spread"]["ranks"], job["spread"]["link"]) == (ranks, {"CPU": "MPI", "GPU": "STAGED"}[device])
     assert job["metrics"]["messages_per_step"] > 0
-    for text in ["blocks, on 1 " + device, "from the busiest rank", "advection pass", "receive"]:
+    assert {"advection pass", "receive"} <= {timer["name"] for timer in job["profile"]["timers"]}
+    for text in ["blocks, on 1 " + device, "from the busiest rank"]:
         assert text in done.stdout
     assert (f"{ranks} ranks share 1 GPU" in done.stderr) == (device == "GPU")
 
@@ -148,19 +150,10 @@ def test_ranks_report_bad_data_and_their_stages_as_one_does(simctl):
     assert errors[0]["reason"] == errors[1]["reason"] == "BLOW_UP"
     holed = write_problem(ink='formula: "1 / (x < 0.7)"')
     assert simctl.refusal("submit", holed, "--ranks", 2).endswith(simctl.refusal("submit", holed).split(": ", 2)[2])
-    done = simctl(
-        "submit",
-        "spinodal.txtpb",
-        *settings("time.steps=10"),
-        "--ranks",
-        3,
-        "--device",
-        "cpu",
-        "--verify",
-        "--out",
-        "verified",
-    )
-    assert "forward.c" in done.stdout
+    short = ["spinodal.txtpb", *settings("time.steps=10", "device=CPU"), "--ranks", 3]
+    assert "forward.c" in simctl("submit", *short, "--verify").stdout
+    plain, dumped = (simctl.json("submit", *short, *more)["metrics"] for more in ([], ["--dump-every", 1]))
+    assert plain["message_bytes_per_step"] == dumped["message_bytes_per_step"]
 
 
 @pytest.mark.long

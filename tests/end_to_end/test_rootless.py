@@ -100,6 +100,7 @@ def test_bad_arguments_are_refused_before_anything_is_made(user):
 
 
 def test_an_unfit_host_is_refused_with_what_it_lacks(user):
+    assert "There is no mpicc on the PATH" in attempt(user, "--mpi")
     (user.home / "bin/micromamba").unlink()
     assert "There is no micromamba, mamba or conda" in attempt(user)
     replace(user, "getconf", "echo glibc 2.17")
@@ -133,8 +134,9 @@ def owner():
         (module / "sqlite3.h").write_text("#error a module's header\n")
         (module / "libstdc++.so.6").write_text("a module's library\n")
         variables = {"CPATH": str(module), "CXXFLAGS": "--no-such-flag", "MAMBA_EXE": shutil.copy(micromamba, module)}
-        assert "Installed simctl" in user.run("deploy/rootless", "--cpu-only", **variables)
-        user.second_install = user.run("deploy/rootless", "--cpu-only", **variables)
+        install = ["deploy/rootless", "--cpu-only", *(["--mpi"] if shutil.which("mpicc") else [])]
+        assert "Installed simctl" in user.run(*install, **variables)
+        user.second_install = user.run(*install, **variables)
         subprocess.run(["rm", "-r", "build-rootless", *SOURCES], cwd=user.home, check=True)
         yield user
 
@@ -167,8 +169,14 @@ def test_the_example_passes_whatever_libraries_a_module_offers(owner, submit):
 
 
 @pytest.mark.long
+@pytest.mark.skipif(not shutil.which("mpicc"), reason="mpicc is missing")
+def test_the_example_passes_on_ranks_of_the_hosts_mpi(owner, submit):
+    assert "CHECK OK" in owner.run(*submit, "--ranks", "2")
+
+
+@pytest.mark.long
 def test_no_program_or_library_asks_for_more_than_glibc_2_28(owner):
-    programs = [path.resolve() for path in (owner.prefix / "bin").iterdir()]
+    programs = [path.resolve() for path in (owner.prefix / "bin").iterdir() if path.name != "simrank"]
     assert len(programs) == 5
     libraries = {Path(path) for path in re.findall(r"=> (\S+)", owner.run("ldd", *programs))}
     own = {path for path in libraries if path.is_relative_to(owner.prefix)}

@@ -26,6 +26,8 @@ TEST(Resources, AreRefusedWithWhatWouldWork) {
   EXPECT_THAT(refusal(problem_from(kRelaxation, {"resources.ranks=512"})),
               mentions("at most 256", "FINITE_DIFFERENCE"));
   EXPECT_THAT(refusal(problem_from(kRelaxation, {"resources.blocks=[2, 1, 2]"})), mentions("1 x 1 x 256"));
+  EXPECT_THAT(refusal(problem_from(kRelaxation, {"resources.ranks=2", "grid={cells: [64] spacing: [1]}"})),
+              mentions("needs 2 or 3 axes"));
   EXPECT_THAT(of_poisson({"resources.ranks=2", "poisson.method=TRANSFORM"}), mentions("use MULTIGRID"));
   EXPECT_THAT(of_poisson({"resources.ranks=2", "grid.cells=[32, 32]"}), mentions("1024 cells"));
   EXPECT_THAT(of_poisson({"resources.ranks=2", "grid.cells=[131072, 65536]"}), mentions("on one rank"));

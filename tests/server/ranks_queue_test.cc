@@ -9,19 +9,21 @@ namespace {
 
 class RanksQueue : public Queue {
  protected:
-  // GPUs of one model, of 100 bytes each. A worker's id is its host's name and its number.
-  void add_gpus(const std::string& host, int count, int nodes = 1) {
+  // GPUs of one model. A worker's id is its host's name and its number.
+  void add_gpus(const std::string& host, int count, int nodes = 1, std::int64_t gibibytes = 100) {
     worker::v1::DeviceList devices;
     for (int index = 0; index < count; ++index) {
       v1::Device& device = *devices.add_devices() = devices_with({100}).devices(1);
       device.set_id(host + std::to_string(index));
+      device.set_memory_bytes(gibibytes << 30);
     }
     queue_->add_host({.host_id = host, .allocated = nodes > 1, .nodes = nodes}, devices);
     for (const v1::Device& device : devices.devices()) queue_->worker_started(device.id(), device.id(), 1, host);
   }
 
-  std::string submit_ranks(int ranks, int bytes = 1, const std::string& owner = "local") {
-    v1::Job job = draft(Problem::GPU, bytes, owner);
+  std::string submit_ranks(int ranks, std::int64_t gibibytes = 0) {
+    v1::Job job = draft(Problem::GPU);
+    job.set_memory_bytes(gibibytes << 30);
     job.mutable_spread()->set_ranks(ranks);
     return queue_->submit(queue_->admit(job), "").id();
   }
@@ -52,6 +54,7 @@ TEST_F(RanksQueue, KeepsFreeDevicesForAJobThatNeedsThemAll) {
   EXPECT_EQ(lease("a1"), "");
   EXPECT_EQ(lease("a2"), "");
   EXPECT_THAT(queue_->get(wide).waiting_reason(), mentions("3 GPUs of one model", early));
+  EXPECT_THAT(queue_->get(later).waiting_reason(), mentions("kept for a job that needs more"));
 
   finish(early, 1);
   const worker::v1::LeaseResponse given = lease_together({"a0", "a1", "a2"});
@@ -68,13 +71,28 @@ TEST_F(RanksQueue, KeepsFreeDevicesForAJobThatNeedsThemAll) {
 TEST_F(RanksQueue, SharesDevicesEvenlyWhereThereAreTooFew) {
   restart({});
   add_gpus("a", 3);
-  EXPECT_THAT(failure_of([&] { submit_ranks(4, 51); }), mentions("OUT_OF_MEMORY", "one of 2 for 4 ranks"));
-  const std::string id = submit_ranks(4, 50);
+  EXPECT_THAT(failure_of([&] { submit_ranks(4, 50); }), mentions("OUT_OF_MEMORY", "one of 2 for 4 ranks"));
+  EXPECT_THAT(failure_of([&] { submit_ranks(600); }), mentions("OUT_OF_MEMORY")) << "each has a context";
+  EXPECT_THAT(failure_of([&] { submit_ranks(769); }), mentions("769 would share 3 GPUs", "limit is 256"));
+  const std::string id = submit_ranks(4, 49);
   EXPECT_EQ(lease_together({"a0", "a1"}).launch().ranks(), 4);
   EXPECT_EQ(queue_->get(id).spread().devices(), 2);
   EXPECT_THAT(queue_->get(id).device_note(), mentions("4 ranks share 2 GPUs"));
   const std::string small = submit(Problem::GPU);
   EXPECT_EQ(lease("a2"), small);
+}
+
+TEST_F(RanksQueue, GoesToFewerDevicesIfOnlyThoseHaveRoom) {
+  restart({});
+  add_gpus("a", 4, 1, 10);
+  add_gpus("b", 1);
+  const std::string id = submit_ranks(2, 20);
+  EXPECT_EQ(lease("a0"), "");
+  EXPECT_THAT(queue_->get(id).device_note(), mentions("2 ranks share 1 GPU"));
+
+  add_gpus("c", 2, 1, 30);
+  EXPECT_EQ(lease("b0"), "") << "it now has a GPU for each rank";
+  EXPECT_EQ(lease_together({"c0", "c1"}).attempt().job_id(), id);
 }
 
 TEST_F(RanksQueue, AsksForNodesInTurnAndLeavesRoomForTheFirst) {

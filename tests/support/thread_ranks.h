@@ -12,6 +12,7 @@
 #include <mutex>
 #include <vector>
 
+#include "kernels/device/devices.h"
 #include "kernels/device/target.h"
 #include "kernels/ranks/ranks.h"
 
@@ -149,9 +150,10 @@ inline void on_ranks(int count, DeviceKind device, const std::function<void(Rank
                                                                        [](PostOffice* same) { same->leave(); });
       omp_set_num_threads(count == 2 ? 2 : 1);
       ThreadNetwork network(office, rank, count);
-      Ranks ranks(network,
-                  device == DeviceKind::kCpu ? make_cpu_carrier(network) : make_gpu_carrier(network, GpuLink::kStaged));
-      work(ranks);
+      if (device == DeviceKind::kCpu) return work(*std::make_unique<Ranks>(network, make_cpu_carrier(network)));
+      // NVIDIA's driver can hang when a thread ends with work in its stream, which this call waits for.
+      const std::shared_ptr<void> ending(nullptr, [](void* /*nothing*/) { static_cast<void>(gpu_memory()); });
+      work(*std::make_unique<Ranks>(network, make_gpu_carrier(network, GpuLink::kStaged)));
     });
   }
   for (std::future<void>& run : runs) run.get();
