@@ -83,6 +83,11 @@ def tables_of_targets(targets, sizes=None):
     return {"targets": table_of_targets(targets)} | ({"sizes": table_of_sizes(targets, sizes)} if sizes else {})
 
 
+def size(count):
+    unit, scale = ("MB", 1e6) if count >= 1e6 else ("kB", 1e3)
+    return f"{count / scale:.0f} {unit}" if count >= 10 * scale else f"{count / scale:.1f} {unit}"
+
+
 def write_tables(page, tables):
     text = page.read_text()
     for name, content in tables.items():

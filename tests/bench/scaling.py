@@ -7,7 +7,7 @@ from contextlib import chdir
 from pathlib import Path
 
 import psutil
-from figures import duration, shape_of, table
+from figures import duration, shape_of, size, table
 from harness import Daemon
 from rank_cases import PROBLEMS
 
@@ -76,6 +76,7 @@ def tables_of_scaling(figures):
     weak = [["method", "cells a rank", "1 rank", *counts, "8 jobs apart"]]
     strong = [["method", "cells", "1 rank", *counts]]
     memory = [["method", "cells", *counts]]
+    sent = [["method", "cells", "messages", "bytes", "sums"]]
     for case in figures["cases"]:
         one, *more = (run["seconds"] for run in [*case["weak"], case["apart"]])
         weak.append([case["name"], shape_of(case["cells"]), duration(one), *(f"{one / each:.0%}" for each in more)])
@@ -83,4 +84,8 @@ def tables_of_scaling(figures):
         one, *more = (run["seconds"] for run in case["strong"])
         strong.append([*title, duration(one), *(f"{one / each:.1f}x" for each in more)])
         memory.append([*title, *(f"{run['metrics']['rank_host_bytes'] / 2**20:.0f}" for run in case["strong"][1:])])
-    return {"weak scaling": table(*weak), "strong scaling": table(*strong), "memory of a rank": table(*memory)}
+        counted = case["strong"][:4][-1]["metrics"]  # of 8 ranks, if there were that many
+        messages, sums = (f"{counted[f'{name}_per_step']:.3g}" for name in ("messages", "reductions"))
+        sent.append([*title, messages, size(counted["message_bytes_per_step"]), sums])
+    tables = {"weak scaling": weak, "strong scaling": strong, "memory of a rank": memory, "what a rank sends": sent}
+    return {name: table(*rows) for name, rows in tables.items()}

@@ -4,7 +4,7 @@ import json
 import math
 import subprocess
 
-from figures import duration, shape_of, table
+from figures import duration, shape_of, size, table
 from harness import BUILD
 from rank_cases import PROBLEMS
 
@@ -67,11 +67,6 @@ def measure_model():
         "strong": [[slowest_rank(case, count) for count in COUNTS] for case in CASES],
         "slabs": [[as_slabs_and_blocks(case, count) for count in COUNTS_FOR_SLABS] for case in STENCILS],
     }
-
-
-def size(count):
-    unit, scale = ("MB", 1e6) if count >= 1e6 else ("kB", 1e3)
-    return f"{count / scale:.0f} {unit}" if count >= 10 * scale else f"{count / scale:.1f} {unit}"
 
 
 def tables_of_model(figures):
