@@ -5,6 +5,7 @@
 #include <numeric>
 #include <random>
 
+#include "kernels/elliptic/aggregation/hierarchy.h"
 #include "kernels/ranks/exchange.h"
 #include "kernels/ranks/spread_array.h"
 #include "tests/support/devices.h"
@@ -114,6 +115,21 @@ TEST_P(RankArrays, GetTheirHalosAndGoInAndOutByPieces) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, RankArrays, float64_targets(), ::testing::PrintToStringParamName());
+
+// A cycle corrects the halo's cells too, and a level that is handed over keeps no values of other ranks.
+TEST(RankAggregates, HaveOnlyTheirOwnNodesAsParents) {
+  namespace aggregation = elliptic::aggregation;
+  for (const int side : {32, 256}) {
+    const Grid grid{.dimensions = 2, .cells = {side, side, 1}, .spacing = {1, 1, 1}};
+    on_ranks(4, DeviceKind::kCpu, [&](Ranks& ranks) {
+      const Subdomain domain(grid, Partition(grid, {2, 2, 1}, {2, 2, 2}), 4, &ranks);
+      const elliptic::Medium medium = elliptic::Medium{grid}.on(domain);
+      for (const aggregation::CoarseLevel& level : make_hierarchy(medium, domain, aggregation::kRobustRecipe)) {
+        EXPECT_TRUE(std::ranges::all_of(level.family.parents, [&](int parent) { return parent < level.graph.size(); }));
+      }
+    });
+  }
+}
 
 }  // namespace
 }  // namespace sim::testing

@@ -232,6 +232,8 @@ class Builder {
   void add_shared_levels(Ranks& ranks, Partition partition) {
     for (places_ = places_.next(); true; places_ = places_.next()) {
       auto [family, network] = std::move(current_);
+      // Only their owners correct from the ghosts, of which a level that is handed over has no values.
+      std::ranges::replace_if(family.parents, [own = network.size()](int parent) { return parent >= own; }, -1);
       const std::int64_t nodes = ranks.sum(network.size());
       const auto can_go_on = [&](int axis) { return !places_.halves(axis) || partition.keeps_pairs(axis); };
       if (nodes <= kNodesWorthSharing || !std::ranges::all_of(std::array{0, 1, 2}, can_go_on)) {

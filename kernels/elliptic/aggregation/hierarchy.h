@@ -42,7 +42,7 @@ struct Graph {
 
 /// How the nodes of a finer level make up those of a coarser one.
 struct Family {
-  Bulk<int> parents;      ///< by fine node; -1 if it has no edges, as smoothing then solves for it
+  Bulk<int> parents;      ///< by fine node; -1 if it is another rank's, or has no edges, as smoothing solves for it
   Bulk<int> first_child;  ///< by coarse node, and one more
   Bulk<int> children;
 };
