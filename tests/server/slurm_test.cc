@@ -39,7 +39,7 @@ TEST(SlurmSection, IsRefusedWithTheFieldAtFault) {
                                         {"slurm { time: '0' }", "from a minute to a year"},
                                         {"slurm { flag: 'mem=4G' }", "slurm.flag"},
                                         {"slurm { flag: '--mem=4G\\nreboot' }", "one line"},
-                                        {"slurm { flag: '--mem=4G -N2' }", "one node"},
+                                        {"slurm { flag: '--mem=4G -N2' }", "most_nodes"},
                                         {"slurm { flag: '--gres=gpu:2' }", "the fields `gpus`"},
                                         {"slurm { flag: '--gres tmp:1,gpu' }", "the fields `gpus`"},
                                         {"slurm { flag: '--mem=4G --gres=tmp:1' }", "a flag of its own"},
