@@ -73,8 +73,7 @@ v1::Problem with_overrides(v1::Problem problem, const Options& options) {
   if (options.ranks) {
     v1::Resources& resources = *problem.mutable_resources();
     const auto& blocks = resources.blocks();
-    if (std::reduce(blocks.begin(), blocks.end(), 1.0, std::multiplies<double>()) != *options.ranks)
-      resources.clear_blocks();
+    if (std::reduce(blocks.begin(), blocks.end(), 1.0, std::multiplies<>()) != *options.ranks) resources.clear_blocks();
     resources.set_ranks(*options.ranks);
   }
   if (!options.time_limit.empty())

@@ -53,10 +53,10 @@ struct TermSize {
 template <class Backend, class Operator, class Real>
 class Iteration : public LinearSolver {
  public:
-  Iteration(Backend& backend, const Medium& medium, const Subdomain& domain, StoredOperator<Backend, Operator> a,
+  Iteration(Backend& backend, const Medium& medium, Subdomain domain, StoredOperator<Backend, Operator> a,
             std::unique_ptr<Cycle<Real>> cycle, krylov::Goal goal)
       : backend_(backend),
-        domain_(domain),
+        domain_(std::move(domain)),
         a_(std::move(a)),
         cycle_(std::move(cycle)),
         null_space_(backend, medium, domain_),
@@ -169,7 +169,7 @@ class Iteration : public LinearSolver {
     if (!convergence_.ended()) update_residual();
   }
 
-  void step_along_gradients() {
+  void step_along(krylov::ConjugateGradients<Backend>& gradients) {
     // NOLINTNEXTLINE(readability-non-const-parameter): the back end writes through it
     const auto multiply = [this](double* p, double* q, const krylov::SetLength& then) {
       faces_.run(p);
@@ -178,7 +178,7 @@ class Iteration : public LinearSolver {
     const auto reduce = [this](const krylov::Dot& term, const krylov::SetKeep& then) {
       reduce_over(backend_, domain_, term, then);
     };
-    gradients_->step(error_.get(), multiply, reduce, x_);
+    gradients.step(error_.get(), multiply, reduce, x_);
   }
 
   void correct(bool from_nothing) {
@@ -187,7 +187,7 @@ class Iteration : public LinearSolver {
     if (!cycle_->apply_and_correct(residual_.get(), error_.get(), correction)) {
       cycle_->apply(residual_.get(), error_.get(), from_nothing);
       if constexpr (std::is_same_v<Real, double>) {
-        if (gradients_) return step_along_gradients();
+        if (gradients_) return step_along(*gradients_);
       }
       backend_.for_each(size_, krylov::AddMultiple<Real>{correction.factor, error_.get(), x_});
     }

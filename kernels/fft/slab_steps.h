@@ -17,13 +17,13 @@ struct LastAxis {
 
   template <class Real>
   [[nodiscard]] SIM_INLINE Complex<Real> load(const Real* modes, int pair, int index) const {
-    const Real* at = modes + (std::int64_t{index} * lines + 2 * pair);
+    const Real* at = modes + (std::int64_t{index} * lines + 2 * std::int64_t{pair});
     return {at[0], 2 * pair + 1 < lines ? at[1] : 0};
   }
 
   template <class Real>
   SIM_INLINE void store(Real* modes, int pair, int index, Complex<Real> value) const {
-    Real* at = modes + (std::int64_t{index} * lines + 2 * pair);
+    Real* at = modes + (std::int64_t{index} * lines + 2 * std::int64_t{pair});
     at[0] = value.re;
     if (2 * pair + 1 < lines) at[1] = value.im;
   }

@@ -36,7 +36,7 @@ void share(Ranks& ranks, const Contacts& contacts, Values& values) {
     sends[index] = Ranks::message_of(contacts[index].peer, std::span(given[index]));
     receives[index] = Ranks::message_of(contacts[index].peer, std::span(taken[index]));
   }
-  ranks.swap(sends, receives);
+  ranks.trade(sends, receives);
   for (std::size_t index = 0; index < contacts.size(); ++index) {
     for (auto value = taken[index].begin(); const int node : contacts[index].receives) values[node] = *value++;
   }

@@ -49,7 +49,7 @@ class Ranks {
   }
 
   /// In host memory, and waits.
-  void swap(std::span<const Message> sends, std::span<const Message> receives) {
+  void trade(std::span<const Message> sends, std::span<const Message> receives) {
     start(*on_host_, sends, receives);
     on_host_->finish();
   }
@@ -87,7 +87,7 @@ class Ranks {
     std::vector<Message> receives;
     for (std::int64_t peer = 0, first = 0; rank() == 0 && peer < count(); first += sizes[peer++])
       receives.push_back(message_of(static_cast<int>(peer), std::span(all).subspan(first, sizes[peer])));
-    swap(std::array{message_of(0, std::span(own))}, receives);
+    trade(std::array{message_of(0, std::span(own))}, receives);
     return all;
   }
 

@@ -67,7 +67,10 @@ class Collected final : public ArraySource {
     std::vector<std::byte> own = download(piece);
     std::vector<Message> sends;
     if (!own.empty()) sends.push_back(Ranks::message_of(0, std::span(own)));
-    if (ranks.rank() != 0) return ranks.swap(sends, {});
+    if (ranks.rank() != 0) {
+      ranks.trade(sends, {});
+      return;
+    }
 
     std::vector<Move> moves;
     std::vector<Message> receives;
@@ -83,7 +86,7 @@ class Collected final : public ArraySource {
     std::vector<std::byte> all(values * width());
     for (std::byte* next = all.data(); Message & message : receives)
       message.data = std::exchange(next, next + message.bytes);
-    ranks.swap(sends, receives);
+    ranks.trade(sends, receives);
     copy_on_host(moves, {all.data(), out.data(), info().precision});
   }
 

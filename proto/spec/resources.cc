@@ -26,7 +26,8 @@ int read_ranks(const v1::Resources& given) {
   std::int64_t count = 1;
   for (const int blocks : given.blocks()) {
     if (blocks < 1) refuse("resources.blocks: each must be at least 1, not {}", blocks);
-    if ((count *= blocks) > kMaxRanks) refuse("resources.blocks: they are more than the limit of {} ranks", kMaxRanks);
+    count *= blocks;
+    if (count > kMaxRanks) refuse("resources.blocks: they are more than the limit of {} ranks", kMaxRanks);
   }
   if (given.has_ranks() && count != given.ranks())
     refuse("resources.blocks: {} are for {} ranks, not {}", fmt::join(given.blocks(), " x "), count, given.ranks());

@@ -49,7 +49,10 @@ std::vector<int> Scheduler::shortage_of_nodes(v1::Device::Kind kind) const {
   int left = prospect.most_nodes;
   const auto place = [&](const Lane::Entry& job) {
     const int nodes = prospect.nodes_for(job.need);
-    if (nodes > 1 && !take_together(spare, job.need) && (left -= nodes) >= 0) lacking.push_back(nodes);
+    if (nodes > 1 && !take_together(spare, job.need)) {
+      left -= nodes;
+      if (left >= 0) lacking.push_back(nodes);
+    }
     return left > 1;
   };
   const Line& line = lines_.at(kind);

@@ -50,12 +50,21 @@ class RankService final : public StageLog {
   void obey(const Order& order) {
     wire::Answer answer;
     switch (order.call()) {
-      case Order::LOAD: load(order); return send_standing();
-      case Order::ADVANCE: advance({order.step(), order.time(), order.to_fork()}); return send_standing();
-      case Order::RESTORE: restore(order.state()); return send_standing();
-      case Order::READ_FIELD: return send_piece(*fields_.arrays.at(order.piece().name()), order.piece());
-      case Order::READ_STATE: return send_piece(*saved_.arrays.at(order.piece().name()), order.piece());
-      case Order::PROFILE: return send_profile();
+      case Order::LOAD:
+        load(order);
+        send_standing();
+        return;
+      case Order::ADVANCE:
+        advance({order.step(), order.time(), order.to_fork()});
+        send_standing();
+        return;
+      case Order::RESTORE:
+        restore(order.state());
+        send_standing();
+        return;
+      case Order::READ_FIELD: send_piece(*fields_.arrays.at(order.piece().name()), order.piece()); return;
+      case Order::READ_STATE: send_piece(*saved_.arrays.at(order.piece().name()), order.piece()); return;
+      case Order::PROFILE: send_profile(); return;
       case Order::REACHED: answer.set_reached(solver_->reached(order.time())); break;
       case Order::FAILURE:
         if (const std::optional<Error> failure = solver_->failure())

@@ -4,6 +4,7 @@
 #include <string>
 #include <thread>
 
+#include "kernels/core/error.h"
 #include "kernels/field/array.h"
 #include "kernels/ranks/network.h"
 #include "server/ranks/link.h"

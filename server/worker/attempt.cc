@@ -132,7 +132,10 @@ class Attempt : public RunSink {
 
   // Ranks on GPUs find out for themselves.
   void make_room(const spec::Spec& spec) const {
-    if (device_.kind == DeviceKind::kGpu && lease_.has_launch()) return leave_gpu();
+    if (device_.kind == DeviceKind::kGpu && lease_.has_launch()) {
+      leave_gpu();
+      return;
+    }
     const int ranks_here = divide_up(spec.ranks, std::max(lease_.launch().nodes(), 1));
     const std::int64_t bytes = spec::memory_of_sharing(spec.memory_bytes(), ranks_here, v1::Device::CPU);
     spec::expect_room(lease_.problem(), bytes, on_gpu() ? room_on_gpu(bytes) : free_host_bytes(),

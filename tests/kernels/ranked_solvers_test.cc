@@ -220,7 +220,7 @@ TEST(RankMessages, AreAsFewAsEachMethodPromises) {
             std::pair(2 / 4.0, 2 * 2 * 8 * 37 * 8 / 4.0));
   // Each field goes there and back, and each time 3/4 of a rank's modes leave it.
   EXPECT_EQ(sent(kTwoFields, {"grid.cells=[30, 16]", "phase_field.field.c.noise.constant=0"}, 4),
-            std::pair(4 * 3.0, 4 * 3 * (32 * 16 / 16) * 8.0));
+            std::pair(4 * 3.0, 4 * 3 * (32 * 16 / 16.0) * 8));
   // The residual to three neighbours, the coarse answer to three ranks, and phi across two faces.
   const std::string square = poisson_box({256, 256}, "v");
   EXPECT_EQ(sent(square, {"poisson.method=INTERPOLATED_STENCIL", "resources.blocks=[2, 2]"}, 4).first, 8);

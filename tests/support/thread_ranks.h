@@ -99,7 +99,7 @@ class ThreadNetwork final : public Network {
   void broadcast(std::span<std::byte> bytes) override {
     std::vector<Message> others;
     for (int peer = 1; rank_ == 0 && peer < count_; ++peer) others.push_back(Ranks::message_of(peer, bytes));
-    swap(others, std::vector(rank_ == 0 ? 0 : 1, Ranks::message_of(0, bytes)));
+    trade(others, std::vector(rank_ == 0 ? 0 : 1, Ranks::message_of(0, bytes)));
   }
 
   void gather_all(std::span<const std::byte> own, std::span<std::byte> all) override {
@@ -110,7 +110,7 @@ class ThreadNetwork final : public Network {
       sends[peer] = Ranks::message_of(peer, std::span(copy));
       receives[peer] = Ranks::message_of(peer, all.subspan(peer * own.size(), own.size()));
     }
-    swap(sends, receives);
+    trade(sends, receives);
   }
 
  private:
@@ -129,7 +129,7 @@ class ThreadNetwork final : public Network {
     int open_ = 0;
   };
 
-  void swap(std::span<const Message> sends, std::span<const Message> receives) {
+  void trade(std::span<const Message> sends, std::span<const Message> receives) {
     ThreadRoute route(office_, rank_);
     route.start(sends, receives);
     route.finish();
@@ -150,7 +150,10 @@ inline void on_ranks(int count, DeviceKind device, const std::function<void(Rank
                                                                        [](PostOffice* same) { same->leave(); });
       omp_set_num_threads(count == 2 ? 2 : 1);
       ThreadNetwork network(office, rank, count);
-      if (device == DeviceKind::kCpu) return work(*std::make_unique<Ranks>(network, make_cpu_carrier(network)));
+      if (device == DeviceKind::kCpu) {
+        work(*std::make_unique<Ranks>(network, make_cpu_carrier(network)));
+        return;
+      }
       // NVIDIA's driver can hang when a thread ends with work in its stream, which this call waits for.
       const std::shared_ptr<void> ending(nullptr, [](void* /*nothing*/) { static_cast<void>(gpu_memory()); });
       work(*std::make_unique<Ranks>(network, make_gpu_carrier(network, GpuLink::kStaged)));

@@ -38,7 +38,10 @@ struct Scheduler {
 
   void solve(int level, double size_when_doubled) {
     const LevelOutline& outline = levels[level];
-    if (outline.role == Role::kHandedOver) return hand_over(level, size_when_doubled);
+    if (outline.role == Role::kHandedOver) {
+      hand_over(level, size_when_doubled);
+      return;
+    }
     if (level + 1 == std::ssize(levels)) {
       steps.push_back({Step::Kind::kSolve, level, size(level)});
       return;
