@@ -1,6 +1,8 @@
 #include "server/supervisor/signals.h"
 
 #include <cmath>
+#include <ctime>
+#include <initializer_list>
 
 namespace sim {
 
