@@ -15,7 +15,8 @@ BUILD = Path(os.environ.get("SIM_BUILD", ROOT / "build"))
 EXAMPLES = ROOT / "examples"
 SIMCTL = BUILD / "bin/simctl"
 SIMSERVE = BUILD / "bin/simserve"
-DEADLINE_SECONDS = 120
+# Only a hang should reach this, and sanitizers make a solve many times slower.
+DEADLINE_SECONDS = 600 if BUILD.name == "build-sanitize" else 120
 
 ENDLESS = {"cells": "[512, 512]", "time": "step: 0.001 steps: 999999999"}
 
