@@ -149,6 +149,8 @@ InputField InputReader::changing(const v1::InputField& field, const std::string&
                                  const formula::Names& more) const {
   if (!field.map().empty() && (field.has_constant() || field.has_formula()))
     refuse("{}.map: only the labels of a file can be mapped; a formula can use if(c, a, b)", path);
+  if (!field.has_file() && (!field.dataset().empty() || field.first_row() != v1::InputField::FIRST_ROW_UNSPECIFIED))
+    refuse("{}: dataset and first_row tell how to read a `file`, and there is none", path);
   switch (field.source_case()) {
     case v1::InputField::kConstant: return {path, path, formula::Formula::constant(field.constant()), seed_};
     case v1::InputField::kFormula: return {path, path, parse(field.formula(), path + ".formula", more), seed_};
