@@ -72,10 +72,12 @@ find_library(METIS_LIBRARY metis REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 pkg_check_modules(fftw REQUIRED IMPORTED_TARGET fftw3 fftw3f)
 pkg_check_modules(grpc REQUIRED IMPORTED_TARGET grpc++)
+pkg_check_modules(hdf5 REQUIRED IMPORTED_TARGET hdf5>=1.10)
 pkg_check_modules(protobuf REQUIRED IMPORTED_TARGET protobuf)
 find_library(GRPC_REFLECTION grpc++_reflection HINTS ${grpc_LIBRARY_DIRS} REQUIRED)
 find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
 find_program(PROTOC protoc REQUIRED)
+pkg_check_modules(tiff REQUIRED IMPORTED_TARGET libtiff-4)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 # Static where they can be: the sandbox shows only the system's shared libraries, and libarchive's needs all of ICU.
@@ -102,9 +104,17 @@ add_subdirectory(proto)
 add_subdirectory(server)
 add_subdirectory(client)
 
-# Where the daemon looks for the references that come with Simserve, relative to bin/.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/simserve)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/examples/references ${PROJECT_BINARY_DIR}/share/simserve/references SYMBOLIC)
+# What the programs look for beside bin/.
+function(share source place)
+  cmake_path(GET place PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/${folder})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${source} ${PROJECT_BINARY_DIR}/share/${place} SYMBOLIC)
+endfunction()
+share(examples simserve/examples)
+share(examples/references simserve/references)
+share(client/python/simserve simserve/python/simserve)
+share(client/simctl/completion/simctl.bash bash-completion/completions/simctl)
+share(client/simctl/completion/_simctl zsh/site-functions/_simctl)
 
 if(SIM_TESTS)
   add_subdirectory(tests)
@@ -129,8 +139,8 @@ function(join_sources target)
 endfunction()
 
 if(SIM_JOIN_SOURCES)
-  foreach(target sim_client sim_host sim_kernels sim_queue_tests sim_ranks sim_rpc sim_server sim_spec sim_supervisor
-                 simctl simserve simworker unit_tests)
+  foreach(target sim_client sim_files sim_host sim_kernels sim_queue_tests sim_ranks sim_rpc sim_server sim_spec
+                 sim_supervisor simctl simserve simworker unit_tests)
     if(TARGET ${target})
       join_sources(${target})
     endif()

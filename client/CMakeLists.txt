@@ -1,3 +1,24 @@
+# What simctl and simfiles share.
+add_library(sim_formats STATIC formats/array_format.cc formats/csv.cc)
+target_link_libraries(sim_formats PUBLIC sim_host PRIVATE taocpp::pegtl)
+
+add_library(sim_files STATIC
+  simfiles/hdf5.cc
+  simfiles/hdf5_reader.cc
+  simfiles/hdf5_writer.cc
+  simfiles/images.cc
+  simfiles/numpy_reader.cc
+  simfiles/png_reader.cc
+  simfiles/readers.cc
+  simfiles/spool.cc
+  simfiles/table_cells.cc
+  simfiles/table_reader.cc
+  simfiles/tiff_reader.cc)
+target_link_libraries(sim_files PUBLIC sim_formats PkgConfig::hdf5
+                      PRIVATE sim_spec sim_libarchive nlohmann_json::nlohmann_json PNG::PNG PkgConfig::tiff)
+add_executable(simfiles simfiles/main.cc)
+target_link_libraries(simfiles PRIVATE sim_files)
+
 add_library(sim_client STATIC
   atom_results.cc
   client.cc
@@ -7,9 +28,14 @@ add_library(sim_client STATIC
   contest/toolkit.cc
   divergence_plot.cc
   download.cc
+  examples.cc
+  exports/fetched_run.cc
+  exports/hdf5_export.cc
+  exports/hdf5_file.cc
+  exports/vtk_export.cc
+  formats/array_file.cc
   formats/atom_file.cc
   formats/atom_frames.cc
-  formats/csv.cc
   formats/gmsh.cc
   formats/gmsh_contents.cc
   formats/gmsh_input.cc
@@ -24,6 +50,7 @@ add_library(sim_client STATIC
   formats/scanner.cc
   formats/su2.cc
   formats/user_list.cc
+  formats/vtk_file.cc
   formats/vtu.cc
   formats/xyz_reader.cc
   formats/xyz_writer.cc
@@ -36,10 +63,12 @@ add_library(sim_client STATIC
   result_files.cc
   result_folder.cc
   selection.cc
+  simfiles_call.cc
   sweep.cc
   sweep_table.cc
   trace.cc)
-target_link_libraries(sim_client PUBLIC sim_rpc sim_archive PRIVATE gpucapi nlohmann_json::nlohmann_json taocpp::pegtl)
+target_link_libraries(sim_client PUBLIC sim_rpc sim_archive sim_formats
+                      PRIVATE gpucapi nlohmann_json::nlohmann_json taocpp::pegtl)
 
 set(sample ${CMAKE_CURRENT_SOURCE_DIR}/contest/sample)
 target_compile_definitions(sim_client PRIVATE SIM_SAMPLE_FOLDER="${sample}")
@@ -59,12 +88,14 @@ add_executable(simctl
   simctl/command_line.cc
   simctl/compare.cc
   simctl/comparison.cc
+  simctl/completion.cc
   simctl/console.cc
   simctl/contest_command_line.cc
   simctl/contest_commands.cc
   simctl/contest_creation.cc
   simctl/contest_reports.cc
   simctl/doctor.cc
+  simctl/example_command.cc
   simctl/export_command.cc
   simctl/follow.cc
   simctl/follow_group.cc
@@ -72,12 +103,14 @@ add_executable(simctl
   simctl/group_report.cc
   simctl/job_commands.cc
   simctl/loaded_problems.cc
+  simctl/local_command_line.cc
   simctl/login_commands.cc
   simctl/main.cc
   simctl/operands.cc
   simctl/problem_commands.cc
   simctl/progress_view.cc
   simctl/reference_commands.cc
+  simctl/render_command.cc
   simctl/reports.cc
   simctl/server_commands.cc
   simctl/session.cc
@@ -88,7 +121,9 @@ add_executable(simctl
   simctl/user_commands.cc
   simctl/verification.cc
   simctl/worker_commands.cc)
-target_link_libraries(simctl PRIVATE sim_client CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(simctl PRIVATE sim_client sim_cli nlohmann_json::nlohmann_json)
+add_dependencies(simctl simfiles sim_api_comments)
+add_man_pages(simctl)
 
 # Loading gRPC's fifty shared libraries takes a quarter of a small job's round trip, so simctl links their archives.
 cmake_path(GET GRPC_REFLECTION PARENT_PATH grpc_folder)

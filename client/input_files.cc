@@ -3,12 +3,12 @@
 #include <deque>
 #include <future>
 
+#include "client/formats/array_file.h"
 #include "client/formats/mesh_file.h"
 #include "kernels/core/digest.h"
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
 #include "kernels/field/digests.h"
-#include "kernels/field/npy.h"
 #include "kernels/mesh/source.h"
 #include "proto/spec/messages.h"
 
@@ -30,6 +30,13 @@ std::string path_named(const std::string& file, const fs::path& folder, const st
   return (folder / file).string();
 }
 
+ArrayChoice choice_of(const v1::InputField& input, const v1::Grid& grid) {
+  ArrayChoice choice{.dataset = input.dataset(), .grid = {grid.cells().rbegin(), grid.cells().rend()}};
+  if (input.first_row() != v1::InputField::FIRST_ROW_UNSPECIFIED)
+    choice.top_first = input.first_row() == v1::InputField::TOP;
+  return choice;
+}
+
 std::string digest_if_finite(ArraySource& source) {
   Hasher hasher;
   with_real(source.info().precision, [&]<class Real>(Real) {
@@ -47,10 +54,18 @@ void InputFiles::add(v1::Problem& problem, const fs::path& folder) {
   spec::for_each<v1::InputField>(problem, [&](v1::InputField& input, const std::string& field) {
     if (!input.has_file()) return;
     const std::string file = input.file();
-    const Place place{path_named(file, folder, field), ""};
-    const auto open = [path = place.first] { return open_npy(path); };
-    if (!inputs_.contains(place)) inputs_.emplace(place, Input{field, within(field, open)->info(), open});
-    stand_in(place, file, *input.mutable_array());
+    const ArrayChoice choice = choice_of(input, problem.grid());
+    const Place place{path_named(file, folder, field), fmt::format("{} {} {}", static_cast<int>(input.first_row()),
+                                                                   format_shape(choice.grid), choice.dataset)};
+    if (!inputs_.contains(place)) {
+      const auto open = [array = within(field, [&] { return ArrayFile(place.first, choice); })] {
+        return array.open();
+      };
+      inputs_.emplace(place, Input{field, within(field, open)->info(), open});
+    }
+    stand_in(place, choice.dataset.empty() ? file : file + ":" + choice.dataset, *input.mutable_array());
+    input.clear_dataset();
+    input.clear_first_row();
   });
   if (problem.mesh().has_file()) add_mesh(*problem.mutable_mesh(), folder);
   if (problem.molecular_dynamics().atoms().has_file()) add_atoms(*problem.mutable_molecular_dynamics(), folder);

@@ -62,6 +62,11 @@ fs::path local_data_folder() {
   fail(Reason::kUnreachable, "neither XDG_DATA_HOME nor HOME is set");
 }
 
+bool local_daemon_is_running() {
+  const fs::path socket = local_data_folder() / rpc::kSocketName;
+  return fs::exists(socket) && rpc::Address("unix:" + socket.string()).socket_is_live();
+}
+
 rpc::Address ensure_local_daemon() try {
   const fs::path data = local_data_folder();
   create_private_folder(data);

@@ -8,10 +8,6 @@
 
 namespace sim::client {
 
-fs::path vtu_file(const fs::path& folder, std::optional<std::int64_t> step) {
-  return file_at_step(folder, kMeshStem, step).replace_extension(".vtu");
-}
-
 bool draw_on_mesh(const v1::Problem& problem, const rpc::RemoteArrays& server, const fs::path& folder,
                   const FetchedFields& fetched) {
   const mesh::Mesh mesh =
@@ -21,7 +17,8 @@ bool draw_on_mesh(const v1::Problem& problem, const rpc::RemoteArrays& server, c
   const auto& walls = problem.euler().wall();
   for (const auto& [step, files] : fetched) {
     const FieldSet fields = open_fields_at(folder, shapes, step);
-    by_cell ? write_vtu(vtu_file(folder, step), mesh, {}, fields) : write_vtu(vtu_file(folder, step), mesh, fields);
+    const fs::path vtu = vtk_file(folder, step, ".vtu");
+    by_cell ? write_vtu(vtu, mesh, {}, fields) : write_vtu(vtu, mesh, fields);
     if (mesh.dimensions != 2) continue;
     const mesh::Window window = window_around(mesh, {walls.begin(), walls.end()});
     for (auto [name, file] : files)

@@ -29,7 +29,7 @@ std::set<std::string> files_of_fields(const v1::Problem& problem, const Fields& 
   std::set<std::string> names;
   for (const auto& entry : fields)
     names.insert({as_file_name(entry.first) + ".npy", as_file_name(entry.first) + ".png"});
-  if (problem.has_mesh()) names.insert(fmt::format("{}.vtu", kMeshStem));
+  names.insert(vtk_file("", std::nullopt, problem.has_grid() ? ".vti" : ".vtu"));
   if (problem.has_molecular_dynamics()) names.insert({fmt::format("{}.xyz", kAtomsStem), "rdf.csv"});
   return names;
 }
@@ -61,12 +61,19 @@ std::vector<fs::path> all_stage_files(const fs::path& folder) {
   return files;
 }
 
+bool has_hdf5_results(const fs::path& folder) {
+  const fs::path index = folder / kXdmfFile;
+  return size_or_zero(index) >= std::ssize(kXdmfStart) &&
+         InputFile(index).read_text(0, kXdmfStart.size()) == kXdmfStart;
+}
+
 // The files in the folder with names that results of these fields have.
 std::vector<fs::path> result_files(const fs::path& folder, const std::set<std::string>& fields) {
   std::vector<fs::path> files;
   std::ranges::transform(fields, std::back_inserter(files), [&](const std::string& name) { return folder / name; });
   files.insert(files.end(), {folder / kSeriesFile, folder / kSnapshotFolder / kSnapshotIndexFile, folder / kSliceFile,
-                             folder / kRecordFile, folder / kTraceFile, folder / kVerificationFile});
+                             folder / kRecordFile, folder / kTraceFile, folder / kVerificationFile, folder / kPvdFile});
+  if (has_hdf5_results(folder)) files.insert(files.end(), {folder / kHdf5File, folder / kXdmfFile});
   std::erase_if(files, [](const fs::path& file) { return !fs::exists(fs::symlink_status(file)); });
   std::ranges::copy(all_stage_files(folder), std::back_inserter(files));
   if (!fs::is_directory(folder / kSnapshotFolder)) return files;
@@ -137,6 +144,10 @@ fs::path file_at_step(const fs::path& folder, const std::string& field, std::opt
   return step ? snapshot_file(folder, field, *step) : field_file(folder, field);
 }
 
+fs::path vtk_file(const fs::path& folder, std::optional<std::int64_t> step, const char* ending) {
+  return file_at_step(folder, kFieldsStem, step).replace_extension(ending);
+}
+
 FieldSet open_fields_at(const fs::path& folder, const std::map<std::string, Shape>& fields,
                         std::optional<std::int64_t> step) {
   FieldSet found;
@@ -192,6 +203,13 @@ void expect_free_folder(const fs::path& folder, const v1::Job& job, bool force, 
   if (const std::vector<fs::path> files = files_in_the_way(folder, job); !files.empty()) {
     fail(Reason::kAlreadyExists, "the results would replace {}; choose another --out, or add --force",
          files.front().string());
+  }
+}
+
+void expect_room_for_hdf5(const fs::path& folder) {
+  for (const fs::path& file : {folder / kHdf5File, folder / kXdmfFile}) {
+    if (fs::exists(fs::symlink_status(file)) && !has_hdf5_results(folder))
+      fail(Reason::kAlreadyExists, "--format hdf5 would replace {}; move it, or choose another --out", file.string());
   }
 }
 

@@ -19,8 +19,13 @@ constexpr const char* kSeriesFile = "series.csv";
 constexpr const char* kSweepFile = "sweep.csv";
 constexpr const char* kTraceFile = "trace.json";
 constexpr const char* kVerificationFile = "verify.svg";
-/// Fields with their mesh are in this .vtu file, and in snapshots of this name.
-constexpr const char* kMeshStem = "fields";
+constexpr const char* kPvdFile = "fields.pvd";
+constexpr const char* kXdmfFile = "fields.xdmf";
+constexpr const char* kHdf5File = "fields.h5";
+/// The first lines of kXdmfFile. They tell that kHdf5File is a result, and not a user's input.
+constexpr std::string_view kXdmfStart = "<?xml version=\"1.0\"?>\n<!-- Simserve's index of fields.h5 -->\n";
+/// Fields with their mesh or grid are in a .vtu or .vti file of this name, and in snapshots of it.
+constexpr const char* kFieldsStem = "fields";
 /// The same for atoms, in an .xyz file.
 constexpr const char* kAtomsStem = "atoms";
 constexpr const char* kStageFolder = "stages";
@@ -43,6 +48,8 @@ fs::path stage_file(const fs::path& folder, const std::string& stage, std::int64
 
 /// A snapshot's or, with no step, the final field's.
 fs::path file_at_step(const fs::path& folder, const std::string& field, std::optional<std::int64_t> step);
+/// That of all those fields together, with an ending such as ".vtu".
+fs::path vtk_file(const fs::path& folder, std::optional<std::int64_t> step, const char* ending);
 /// Those of the fields that the folder has, whenever they were fetched.
 FieldSet open_fields_at(const fs::path& folder, const std::map<std::string, Shape>& fields,
                         std::optional<std::int64_t> step);
@@ -67,6 +74,9 @@ std::vector<fs::path> files_in_the_way(const fs::path& folder, const v1::Job& jo
 /// Refuses a folder that cannot be written and, unless `force`, one where the job would replace files that are not its
 /// own, or are of another slice. `job` may be one that is yet to be submitted, with only its problem.
 void expect_free_folder(const fs::path& folder, const v1::Job& job, bool force, const std::string& slice = "");
+
+/// Refuses a folder whose kHdf5File or kXdmfFile is not a result.
+void expect_room_for_hdf5(const fs::path& folder);
 
 /// What take_folder would remove for this job. A group keeps the jobs' folders of the one that it is resumed from.
 std::vector<fs::path> files_to_clear(const fs::path& folder, const v1::Job& job);

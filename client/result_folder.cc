@@ -2,13 +2,13 @@
 
 #include <fmt/ranges.h>
 
-#include <charconv>
 #include <fstream>
 
 #include "client/download.h"
 #include "client/result_files.h"
 #include "client/trace.h"
 #include "kernels/core/fail.h"
+#include "kernels/core/parse_number.h"
 #include "kernels/core/text.h"
 #include "kernels/field/npy.h"
 #include "kernels/field/picture.h"
@@ -48,8 +48,9 @@ void ResultFolder::claim() {
   take_folder(folder_, job_, selection_.slice());
   std::ifstream index(folder_ / kSnapshotFolder / kSnapshotIndexFile);
   for (std::string line; std::getline(index, line) && !index.eof();) {
-    std::int64_t step = 0;
-    if (std::from_chars(line.data(), line.data() + line.size(), step).ec == std::errc{}) index_[step] = line + "\n";
+    const std::size_t comma = line.find(',');
+    const auto step = parse_number<std::int64_t>(line.substr(0, comma));
+    if (const auto time = parse_number<double>(trim(line.substr(comma + 1))); step && time) index_[*step] = *time;
   }
 }
 
@@ -110,12 +111,13 @@ void ResultFolder::fetch_stages(const v1::Snapshot& snapshot) {
 // Only the first rewrites the file, and any that comes out of order.
 void ResultFolder::add_to_index(const v1::Snapshot& snapshot) {
   const fs::path path = folder_ / kSnapshotFolder / kSnapshotIndexFile;
-  const auto [line, is_new] = index_.emplace(snapshot.step(), fmt::format("{},{}\n", snapshot.step(), snapshot.time()));
+  const auto [line, is_new] = index_.emplace(snapshot.step(), snapshot.time());
+  const auto text_of = [](const auto& entry) { return fmt::format("{},{}\n", entry.first, entry.second); };
   if (snapshots_fetched_++ == 0 || (is_new && std::next(line) != index_.end())) {
     std::string text = "step,time\n";
-    for (const auto& entry : index_) text += entry.second;
+    for (const auto& entry : index_) text += text_of(entry);
     write_file(path, text);
-  } else if (is_new && !(std::ofstream(path, std::ios::app) << line->second << std::flush)) {
+  } else if (is_new && !(std::ofstream(path, std::ios::app) << text_of(*line) << std::flush)) {
     fail_with_errno(path);
   }
 }
@@ -168,12 +170,12 @@ void ResultFolder::draw_fields() {
   }
   const bool on_mesh = job_.problem().has_mesh();
   bool has_pictures = !on_mesh;
-  if (on_mesh && !unless_damaged(vtu_file(folder_, to_draw_.begin()->first),
+  if (on_mesh && !unless_damaged(vtk_file(folder_, to_draw_.begin()->first, ".vtu"),
                                  [&] { has_pictures = draw_on_mesh(job_.problem(), server_, folder_, to_draw_); })) {
     return;
   }
   for (const auto& [step, files] : to_draw_) {
-    if (on_mesh) other_forms_.push_back(vtu_file(folder_, step));
+    if (on_mesh) other_forms_.push_back(vtk_file(folder_, step, ".vtu"));
     for (const auto& [name, file] : files) {
       if (has_pictures) pictures_.insert(picture_of(file));
       if (on_mesh) continue;
@@ -181,6 +183,20 @@ void ResultFolder::draw_fields() {
       write_png(picture_of(file), draw_field(*open_npy(file), spacing));
     }
   }
+}
+
+void ResultFolder::export_as(ExportFormats formats, const v1::Job& job) {
+  if (!formats.vtk && !formats.hdf5) return;
+  (void)unless_damaged(folder_ / (formats.vtk ? kPvdFile : kHdf5File), [&] {
+    std::vector<Frame> frames;
+    for (const auto& [step, time] : index_) frames.push_back({step, step, time});
+    frames.push_back({std::nullopt, job.progress().step(), job.progress().time()});
+    const FetchedRun run(job, selection_, server_, folder_, frames);
+    if (formats.vtk && export_vtk(run)) other_forms_.push_back(folder_ / kPvdFile);
+    if (!formats.hdf5) return;
+    export_hdf5(run, has_series_ ? server_.open(spec::from_message(job.series().values())).get() : nullptr);
+    other_forms_.insert(other_forms_.end(), {folder_ / kHdf5File, folder_ / kXdmfFile});
+  });
 }
 
 void ResultFolder::write_record(const v1::Job& job) { write_file(folder_ / kRecordFile, spec::to_json(job)); }

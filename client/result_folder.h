@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "client/atom_results.h"
+#include "client/exports/exports.h"
 #include "client/mesh_results.h"
 #include "client/selection.h"
 #include "kernels/core/file.h"
@@ -27,6 +28,7 @@ class ResultFolder {
   /// These write what the job has, in this order. The first refuses a selected step that has not come.
   void fetch_fields(const v1::Job& job);
   void draw_fields();
+  void export_as(ExportFormats formats, const v1::Job& job);
   void write_record(const v1::Job& job);
 
   /// Throws kCorruptData if files were left out because the server has lost their values.
@@ -52,7 +54,7 @@ class ResultFolder {
   rpc::RemoteArrays server_;
   bool claimed_ = false;
   std::set<std::int64_t> steps_seen_;
-  std::map<std::int64_t, std::string> index_;  // its lines, by step
+  std::map<std::int64_t, double> index_;  // the snapshots' times, by step
   FetchedFields to_draw_;
   std::int64_t last_step_ = 0;
   std::optional<AtomResults> atoms_;

@@ -102,4 +102,12 @@ std::array<double, 3> Selection::spacing_left(const std::array<double, 3>& spaci
   return left;
 }
 
+Grid Selection::part_of(Grid grid) const {
+  for (const auto& [axis, index] : cuts_) {
+    grid.origin.at(axis) += static_cast<double>(index) * grid.spacing.at(axis);
+    grid.cells.at(axis) = 1;
+  }
+  return grid;
+}
+
 }  // namespace sim::client

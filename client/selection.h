@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "kernels/field/box.h"
+#include "kernels/field/grid.h"
 #include "sim/v1/job.pb.h"
 
 namespace sim::client {
@@ -40,6 +41,8 @@ class Selection {
   /// Without the sliced axes.
   [[nodiscard]] Shape shape_left(const Shape& shape) const;
   [[nodiscard]] std::array<double, 3> spacing_left(const std::array<double, 3>& spacing) const;
+  /// With one cell along each sliced axis.
+  [[nodiscard]] Grid part_of(Grid grid) const;
 
  private:
   void add_step(const std::string& text);

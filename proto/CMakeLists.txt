@@ -63,6 +63,23 @@ if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
   target_compile_options(sim_spec PUBLIC -U__SANITIZE_THREAD__)
 endif()
 
+# With its comments, for `simctl example`.
+set(api ${PROJECT_BINARY_DIR}/share/simserve/api.binpb)
+add_custom_command(
+  OUTPUT ${api}
+  COMMAND ${PROTOC} --descriptor_set_out=${api} --include_imports --include_source_info sim/v1/problem.proto
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+  DEPENDS ${protos})
+add_custom_target(sim_api_comments DEPENDS ${api})
+
+# What the programs' command lines share.
+add_library(sim_cli STATIC cli/manual.cc)
+target_link_libraries(sim_cli PUBLIC sim_host CLI11::CLI11)
+
+function(add_man_pages program)
+  add_custom_command(TARGET ${program} POST_BUILD COMMAND ${program} --manual ${PROJECT_BINARY_DIR}/share/man/man1)
+endfunction()
+
 # Certificates and tokens. No gRPC.
 add_library(sim_tls STATIC tls/certificate.cc tls/token.cc)
 target_link_libraries(sim_tls PUBLIC sim_host PRIVATE OpenSSL::SSL)

@@ -92,7 +92,8 @@ add_executable(simserve
   api/worker_token_service.cc
   daemon/daemon.cc
   daemon/main.cc)
-target_link_libraries(simserve PRIVATE sim_server sim_supervisor sim_rpc ${GRPC_REFLECTION} CLI11::CLI11)
+target_link_libraries(simserve PRIVATE sim_server sim_supervisor sim_rpc ${GRPC_REFLECTION} sim_cli)
+add_man_pages(simserve)
 
 add_executable(simworker
   agent/agent.cc
@@ -112,7 +113,8 @@ add_executable(simworker
   worker/profiles.cc
   worker/series_table.cc
   worker/snapshot_queue.cc)
-target_link_libraries(simworker PRIVATE sim_ranks sim_runner sim_supervisor sim_rpc CLI11::CLI11)
+target_link_libraries(simworker PRIVATE sim_ranks sim_runner sim_supervisor sim_rpc sim_cli)
+add_man_pages(simworker)
 target_compile_definitions(simworker PRIVATE SIM_CUDA_PROGRAMS="${CUDAToolkit_BIN_DIR}")
 add_dependencies(simworker simbox)
 if(MPI_C_FOUND)

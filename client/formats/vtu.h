@@ -11,4 +11,7 @@ namespace sim::client {
 void write_vtu(const fs::path& path, const mesh::Mesh& mesh, const FieldSet& point_fields,
                const FieldSet& cell_fields = {});
 
+/// The same for loose points, of shape (n, 3).
+void write_vtu(const fs::path& path, ArraySource& positions, const FieldSet& fields);
+
 }  // namespace sim::client

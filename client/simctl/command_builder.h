@@ -47,6 +47,11 @@ class CommandBuilder {
   Command chosen_ = nullptr;
 };
 
+void add_render_command(CommandBuilder& builder, CLI::App& root, Options& options);
+
+/// The commands for a new user: examples and completion.
+void add_starting_commands(CommandBuilder& builder, CLI::App& root, Options& options);
+
 /// The commands for other hosts' workers, and for Slurm.
 void add_cluster_commands(CommandBuilder& builder, CLI::App& root, Options& options);
 

@@ -4,17 +4,20 @@
 #include <sstream>
 
 #include "client/simctl/command_builder.h"
+#include "client/simctl/completion.h"
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
 #include "kernels/core/version.h"
+#include "proto/cli/manual.h"
 
 namespace sim::simctl {
 namespace {
 
 constexpr const char* kOverview = R"(Examples:
-  simctl submit examples/rotating-disc.txtpb
+  simctl example cavity --out flow.txtpb
   simctl submit flow.txtpb --set time.steps=5000 --out run1
   simctl submit flow.txtpb --sweep parameters.speed=1,2,5
+  simctl render run1
   simctl reference add flow JOB
   simctl login lab.example.org:7070
   simctl grade gpu-challenge work/
@@ -22,14 +25,24 @@ constexpr const char* kOverview = R"(Examples:
 
 A sweep's group has an id, which works wherever a job's does.
 
-Exit status: 0 done; 1 the answer failed its check; 2 bad input or usage;
-3 the job failed or was cancelled; 4 the server is unreachable or denies access.)";
+Environment:
+  SIMCTL_SERVER         the server, in place of the last login
+  SIMCTL_TOKEN          a token, in place of the login's
+  SIMCTL_CA_FILE        the certificates to trust
+  SIMCTL_RETRY_SECONDS  how long to wait for a server that is away
+  SIMCTL_PYTHON         the Python with matplotlib, for render
+
+Exit status:
+  0  done
+  1  the answer failed its check
+  2  bad input or usage
+  3  the job failed or was cancelled
+  4  the server is unreachable or denies access)";
 
 // Gives an option's value a name, and leaves its rules to the errors.
 class PlainHelp : public CLI::Formatter {
   std::string make_option_opts(const CLI::Option* option) const override {
-    const std::string type = option->get_type_name();
-    return option->get_items_expected_max() == 0 || type.empty() ? "" : " " + type.substr(0, type.find(':'));
+    return option->get_positional() || cli::value_name(*option).empty() ? "" : " " + cli::value_name(*option);
   }
 };
 
@@ -41,8 +54,11 @@ class CommandLine : CommandBuilder {
     app_.formatter(std::make_shared<PlainHelp>());
     app_.require_subcommand(0, 1);
     add_common_options(app_);
+    cli::add_manual_option(app_);
+    add_starting_commands(*this, app_, options_);
     add_problem_commands();
     add_job_commands();
+    add_render_command(*this, app_, options_);
     add_reference_commands();
     add_contest_commands(*this, app_, options_);
     add_server_commands();
@@ -52,6 +68,10 @@ class CommandLine : CommandBuilder {
   }
 
   Request parse(int argc, char** argv) {
+    if (const std::vector<std::string> words(argv + 1, argv + argc); !words.empty() && words[0] == "--complete") {
+      plan_completion(app_, std::span(words).subspan(1), options_);
+      return {.command = complete};
+    }
     try {
       app_.parse(argc, argv);
     } catch (const CLI::Success& request) {
@@ -113,6 +133,15 @@ class CommandLine : CommandBuilder {
   CLI::Option* add_out(CLI::App& app, const std::string& purpose) {
     CLI::Option* out = app.add_option("--out", options_.out, purpose)->type_name("DIR")->check(not_empty);
     app.add_flag("--force", options_.force, "Replace another job's results in that folder");
+    const auto choose = [this](const std::vector<std::string>& formats) {
+      options_.exports = {std::ranges::count(formats, "vtk") > 0, std::ranges::count(formats, "hdf5") > 0};
+    };
+    app.add_option_function<std::vector<std::string>>("--format", choose,
+                                                      "Also write a series for ParaView: .pvd, or HDF5 with XDMF")
+        ->type_name("vtk|hdf5")
+        ->allow_extra_args(false)
+        ->delimiter(',')
+        ->check(CLI::IsMember({"npy", "vtk", "hdf5"}));
     return out;
   }
 
@@ -136,7 +165,7 @@ class CommandLine : CommandBuilder {
         ->type_name("TIME")
         ->check(not_empty);
     app.add_flag("--no-check", options_.no_check, "Do not compare the answer with a reference");
-    app.add_flag("--detach", options_.detach, "Print the job's id and return at once")->excludes(out);
+    app.add_flag("--detach", options_.detach, "Print the job's id and return at once")->excludes(out, "--format");
     app.add_flag("--timings", options_.timings, "Show where the time went, by stage");
     app.add_flag("--profile", options_.profile, "Time every kernel and transfer, and write trace.json for Perfetto");
     app.add_option("--dump-every", options_.dump_every, "Keep the intermediate arrays of every Nth step, for compare")
@@ -204,16 +233,24 @@ class CommandLine : CommandBuilder {
         ->required()
         ->type_name("");
     add_overrides(converting);
+
+    add(app_, "upload", upload, "For programs: send problems' files, and print the problems with arrays in their place",
+        {"upload flow.txtpb --json"})
+        .add_option("FILE", options_.files, "The problems")
+        ->required()
+        ->type_name("");
   }
 
   void add_job_commands() {
     add_out(add_job(add(app_, "watch", watch, "Show a job's progress until it ends",
                         {"watch JOB", "watch JOB --out run1"})),
             "Also fetch the results into this folder");
+    app_.get_subcommand("watch")->get_option("--format")->needs("--out");
     add_job(add(app_, "wait", wait, "Wait quietly for a job, and exit as submit would",
                 {"wait \"$(simctl submit flow.txtpb --detach)\""}));
-    CLI::App& getting = add_job(add(app_, "get", get, "Fetch a job's results, waiting for them if need be",
-                                    {"get JOB --out run1", "get JOB --field c --step 5000 --slice z=128"}));
+    CLI::App& getting =
+        add_job(add(app_, "get", get, "Fetch a job's results, waiting for them if need be",
+                    {"get JOB --out run1", "get JOB --format vtk", "get JOB --field c --step 5000 --slice z=128"}));
     add_out(getting, "The folder for the results (default: NAME-ID)");
     add_selection(getting);
     add_job(add(app_, "show", show, "Describe a job as it is now", {"show JOB", "show JOB --json"}));
@@ -257,7 +294,9 @@ class CommandLine : CommandBuilder {
 
     CLI::App& comparing = add(app_, "compare", compare, "Check one run against another, and find where they part",
                               {"compare run1 run2", "compare JOB exact.npy --tolerance 1e-6"});
-    comparing.add_option("A", options_.first, "The answer: a job, a folder or a .npy file")->required()->type_name("");
+    comparing.add_option("A", options_.first, "The answer: a job, a folder, a file or FILE:DATASET")
+        ->required()
+        ->type_name("");
     comparing.add_option("B", options_.second, "The reference, likewise")->required()->type_name("");
     add_tolerance(comparing, "The largest max rel error that passes (default: 0.001)");
     add_file(comparing, "--plot", options_.plot, "Where to draw the errors by step (default: compare-A-B.svg)");
@@ -269,7 +308,7 @@ class CommandLine : CommandBuilder {
         ->required()
         ->type_name("")
         ->check(not_empty);
-    checking.add_option("FILE|DIR", options_.first, "A .npy file, or a folder of FIELD.npy files")
+    checking.add_option("FILE|DIR", options_.first, "An array's file, or a folder of FIELD.npy files")
         ->required()
         ->type_name("");
     checking.add_flag("--all", options_.all, "DIR has a subfolder or .npy file a student");

@@ -11,6 +11,7 @@ using Command = Exit (*)(Session& session);
 // submit_commands.cc
 Exit submit(Session& session);
 Exit resume(Session& session);
+Exit upload(Session& session);
 
 // tune_command.cc
 Exit tune(Session& session);
@@ -86,6 +87,16 @@ Exit set_user(Session& session);
 Exit renew_token(Session& session);
 Exit revoke_users(Session& session);
 Exit remove_users(Session& session);
+
+// render_command.cc
+Exit render(Session& session);
+
+// example_command.cc
+Exit example(Session& session);
+
+// completion.cc
+Exit complete(Session& session);
+Exit print_completion_script(Session& session);
 
 // doctor.cc
 Exit doctor(Session& session);

@@ -2,6 +2,7 @@
 
 #include <sys/ioctl.h>
 #include <unistd.h>
+#include <nlohmann/json.hpp>
 
 #include <cstdio>
 
@@ -28,6 +29,8 @@ void Console::result(const std::string& json, const std::string& text) {
   if (!chosen.empty() && !chosen.ends_with('\n')) std::fputc('\n', stdout);
   if (std::fflush(stdout) != 0) fail_with_errno("standard output");
 }
+
+void Console::result_text(const std::string& text) { result(nlohmann::json{{"text", text}}.dump(1), text); }
 
 void Console::error(const Error& error) {
   const std::scoped_lock lock(mutex_);

@@ -20,6 +20,8 @@ class Console {
 
   /// Prints whichever form was asked for. `text` must be safe to print.
   void result(const std::string& json, const std::string& text);
+  /// The same for a result that is only text.
+  void result_text(const std::string& text);
   /// A note and, with --json, the result. Only the first result is printed.
   void error(const Error& error);
   /// One line. Control characters are escaped.

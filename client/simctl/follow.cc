@@ -32,6 +32,8 @@ std::string get_command(const Session& session, const std::string& id, const fs:
        {std::pair{"--field", &options.fields}, {"--step", &options.steps}, {"--slice", &options.slices}}) {
     for (const std::string& value : *values) words += fmt::format(" {} {}", option, shell_word(value));
   }
+  if (options.exports.vtk) words += " --format vtk";
+  if (options.exports.hdf5) words += " --format hdf5";
   return session.command(words);
 }
 
@@ -93,6 +95,7 @@ Exit follow_job(Session& session, const v1::Job& job, const FollowPlan& plan, St
     folder->fetch_fields(latest);
     stages.end("download");
     folder->draw_fields();
+    folder->export_as(options.exports, latest);
     folder->write_record(latest);
     stages.end("pictures");
     folder->expect_nothing_damaged();
@@ -103,7 +106,7 @@ Exit follow_job(Session& session, const v1::Job& job, const FollowPlan& plan, St
   if (options.timings) stages.print(session.console());
   const FollowPlan::Addition addition =
       plan.sequel.run && folder ? plan.sequel.run(latest, folder->path()) : FollowPlan::Addition();
-  session.console().result(json_with(latest, addition), describe_job(latest, more) + addition.text);
+  if (plan.summarize) session.console().result(json_with(latest, addition), describe_job(latest, more) + addition.text);
   if (latest.has_error()) {
     session.console().note(
         fmt::format("simctl: {}: {}", plan.origin.empty() ? "job " + job.id() : plan.origin, latest.error().message()));

@@ -43,7 +43,8 @@ struct FollowPlan {
   };
 
   bool show_progress = true;
-  bool fetch = false;    ///< into --out, or the default folder
+  bool fetch = false;  ///< into --out, or the default folder
+  bool summarize = true;
   std::string origin{};  ///< the problem's file, to name if its data is refused
   Sequel sequel{};
 };

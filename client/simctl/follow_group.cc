@@ -109,6 +109,7 @@ class GroupFetch {
     }
     folder.fetch_fields(job);
     folder.draw_fields();
+    folder.export_as(session_.options().exports, job);
     folder.write_record(job);
     ++written_;
     folder.expect_nothing_damaged();
@@ -148,7 +149,7 @@ Exit follow_group(Session& session, const v1::Job& group, const FollowPlan& plan
   if (fetch) more.push_back({"results", fetch->finish(latest, members)});
   stages.end("run and download");
   if (session.options().timings) stages.print(session.console());
-  print_group(session.console(), latest, members, more);
+  if (plan.summarize) print_group(session.console(), latest, members, more);
   return exit_for(latest);
 }
 

@@ -1,5 +1,3 @@
-#include <nlohmann/json.hpp>
-
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
@@ -26,12 +24,13 @@ namespace {
 Exit start(int argc, char** argv) {
   rpc::silence_library_logs();
   // Known before parsing, so that an error of usage is JSON too.
-  Console console(std::ranges::count(std::span(argv, argc), std::string_view("--json")) > 0);
+  const auto has = [&](std::string_view word) { return std::ranges::count(std::span(argv, argc), word) > 0; };
+  Console console(has("--json") && !has("--complete"));
   try {
     Options options;
     const Request request = parse_command_line(argc, argv, options);
     if (request.command != nullptr) run(request.command, options, console);
-    console.result(nlohmann::json{{"text", request.text}}.dump(1), request.text);
+    console.result_text(request.text);
     return Exit::kDone;
   } catch (const Error& error) {
     console.error(error);

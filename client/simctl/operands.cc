@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "client/formats/array_file.h"
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
 #include "kernels/field/digests.h"
@@ -9,6 +10,20 @@
 #include "proto/spec/messages.h"
 
 namespace sim::simctl {
+namespace {
+
+// FILE, or FILE:DATASET.
+FieldSet open_file_operand(const std::string& operand) {
+  const std::size_t colon = operand.rfind(':');
+  const bool has_dataset = colon != std::string::npos && !fs::exists(operand) && fs::exists(operand.substr(0, colon));
+  const fs::path file = has_dataset ? operand.substr(0, colon) : operand;
+  const fs::path dataset = has_dataset ? operand.substr(colon + 1) : "";
+  FieldSet fields;
+  fields[has_dataset ? dataset.filename() : file.stem()] = client::ArrayFile(file, {.dataset = dataset}).open();
+  return fields;
+}
+
+}  // namespace
 
 bool names_a_job(const std::string& operand) {
   return !fs::exists(operand) && operand.size() == 8 &&
@@ -17,11 +32,7 @@ bool names_a_job(const std::string& operand) {
 
 FieldSet open_operand(Session& session, const std::string& operand) {
   if (fs::is_directory(operand)) return open_npy_folder(operand);
-  if (!names_a_job(operand)) {
-    FieldSet fields;
-    fields[fs::path(operand).stem().string()] = open_npy(operand);
-    return fields;
-  }
+  if (!names_a_job(operand)) return open_file_operand(operand);
   const v1::Job job = session.server().get(operand);
   if (job.fields().empty())
     fail(Reason::kWrongState, "job {} is {}, and has no fields", operand, v1::Job::State_Name(job.state()));

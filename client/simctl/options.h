@@ -4,13 +4,30 @@
 #include <string>
 #include <vector>
 
+#include "client/exports/formats.h"
+
 namespace sim::simctl {
+
+struct FigureOptions {
+  std::string out;
+  std::vector<std::string> words;  ///< the other options, for Python
+};
+
+/// What a shell's last word may become.
+struct Completion {
+  std::string lead;  ///< "--option=", if the word starts so
+  std::string typed;
+  std::string kind = "words";
+  std::string lines;
+  bool with_jobs = false;
+};
 
 /// Everything that the command line can say. Each command reads its own part.
 struct Options {
   std::string server;
 
   std::string file;
+  std::vector<std::string> files;
   std::vector<std::string> overrides;
   std::vector<std::string> sweeps;
   std::string device;
@@ -32,6 +49,7 @@ struct Options {
   std::vector<std::string> fields;
   std::vector<std::string> steps;
   std::vector<std::string> slices;
+  client::ExportFormats exports;
   bool force = false;
   bool timings = false;
 
@@ -69,6 +87,9 @@ struct Options {
   std::string second;  ///< one to compare with, or to write
   std::optional<double> tolerance;
   std::string plot;
+
+  FigureOptions figure;
+  Completion completion;
 };
 
 }  // namespace sim::simctl

@@ -1,5 +1,8 @@
 // The commands that queue jobs.
 
+#include <nlohmann/json.hpp>
+
+#include "client/formats/problem_file.h"
 #include "client/overrides.h"
 #include "client/result_files.h"
 #include "client/simctl/commands.h"
@@ -64,6 +67,7 @@ class PlannedResults {
       for (const fs::path& file : client::files_to_clear(folder, draft)) inputs_->expect_not_an_input(file);
     }
     client::expect_free_folder(folder, draft, options_.force);
+    if (options_.exports.hdf5) client::expect_room_for_hdf5(folder);
   }
 
   const Options& options_;
@@ -86,6 +90,19 @@ std::vector<v1::Job> jobs_of_group(Session& session, const std::string& id) {
   return session.server().get(id).has_group() ? session.server().members(id) : std::vector<v1::Job>();
 }
 
+// `validate` asks the server whether it would take the problems.
+void send_inputs(Session& session, client::InputFiles& files, const std::function<void()>& validate, Stages& stages) {
+  if (files.empty()) return;
+  validate();  // before the slow part
+  if (files.bytes() >= kBytesWorthANote)
+    session.console().note(fmt::format("Sending {} of inputs", format_size(files.bytes())));
+  files.read_digests();
+  stages.end("check and hash inputs");
+  validate();  // now it can tell whether those that it lacks fit the quota
+  files.upload(session.server().arrays());
+  stages.end("upload");
+}
+
 v1::Job send(Session& session, LoadedProblems& loaded, Stages& stages) {
   const client::Client& server = session.server();
   const auto ask = [&](bool validate_only) {
@@ -94,16 +111,7 @@ v1::Job send(Session& session, LoadedProblems& loaded, Stages& stages) {
   };
   client::InputFiles& files = loaded.files();
   loaded.check_values(kMostBytesToCheckAtOnce, kMostBytesToCheckInASweep);
-  if (!files.empty()) {
-    ask(true);  // before the slow part
-    if (files.bytes() >= kBytesWorthANote)
-      session.console().note(fmt::format("Sending {} of inputs", format_size(files.bytes())));
-    files.read_digests();
-    stages.end("check and hash inputs");
-    ask(true);  // now it can tell whether those that it lacks fit the quota
-    files.upload(server.arrays());
-    stages.end("upload");
-  }
+  send_inputs(session, files, [&] { ask(true); }, stages);
   try {
     return ask(false);
   } catch (const Error& error) {
@@ -205,6 +213,31 @@ Exit submit(Session& session) {
   stages.end("read problem, connect");
   const v1::Job job = blaming(options.file, [&] { return send(session, loaded, stages); });
   return follow_or_detach(session, job, "", options.file, stages);
+}
+
+Exit upload(Session& session) {
+  const std::vector<std::string>& paths = session.options().files;
+  std::vector<v1::Problem> problems(paths.size());
+  const auto for_each_problem = [&](const auto& action) {
+    for (std::size_t index = 0; index < paths.size(); ++index)
+      blaming(paths[index], [&] { action(problems[index], fs::path(paths[index])); });
+  };
+  std::ranges::transform(paths, problems.begin(), client::read_problem);
+  client::InputFiles files;
+  for_each_problem([&](v1::Problem& problem, const fs::path& path) { files.add(problem, path.parent_path()); });
+  const auto validate = [&](const v1::Problem& problem, const fs::path& /*path*/) {
+    (void)session.server().submit(problem, 0, /*validate_only=*/true);
+  };
+  Stages stages;
+  send_inputs(session, files, [&] { for_each_problem(validate); }, stages);
+  nlohmann::ordered_json sent;
+  std::string text;
+  for (const v1::Problem& problem : problems) {
+    sent.push_back(nlohmann::ordered_json::parse(spec::to_json(problem)));
+    text += sent.back().dump(1, ' ', /*ensure_ascii=*/true) + "\n";
+  }
+  session.console().result(nlohmann::ordered_json{{"problems", sent}}.dump(1), text);
+  return Exit::kDone;
 }
 
 Exit resume(Session& session) {

@@ -17,7 +17,6 @@ namespace peg = tao::pegtl;
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr std::int64_t kLengthOffset = 8;
-constexpr std::int64_t kMaxHeaderBytes = 1 << 20;
 
 // The header is a Python dictionary. Writers other than NumPy vary its order, quotes and spaces.
 struct Blank : peg::star<peg::space> {};
@@ -94,7 +93,7 @@ void expect_size(const InputFile& file, std::int64_t needed, std::string_view pa
 // Returns the dictionary's text, and sets where the data starts.
 std::string read_dictionary(const InputFile& file, NpyHeader& header) {
   const std::string start = file.read_text(0, std::min(file.size(), kLengthOffset));
-  if (start.starts_with("PK")) refuse("is a zip (.npz) archive; save the one array with numpy.save");
+  if (start.starts_with("PK")) refuse("is a zip (.npz) archive; give it the ending .npz");
   if (!kMagic.starts_with(start.substr(0, kMagic.size()))) refuse("is not a .npy file; write it with numpy.save");
   expect_size(file, kLengthOffset, "signature");
   const int version = static_cast<unsigned char>(start[kMagic.size()]);
@@ -104,7 +103,7 @@ std::string read_dictionary(const InputFile& file, NpyHeader& header) {
   expect_size(file, kLengthOffset + length_bytes, "header length");
   std::uint32_t length = 0;
   file.read(kLengthOffset, std::as_writable_bytes(std::span(&length, 1)).first(length_bytes));
-  if (length > kMaxHeaderBytes) refuse("has a header of {} bytes; the limit is {}", length, kMaxHeaderBytes);
+  if (length > kMaxNpyHeaderBytes) refuse("has a header of {} bytes; the limit is {}", length, kMaxNpyHeaderBytes);
   header.data_offset = kLengthOffset + length_bytes + length;
   expect_size(file, header.data_offset, "header");
   return file.read_text(kLengthOffset + length_bytes, length);
@@ -131,9 +130,13 @@ NpyHeader read_npy_header(const InputFile& file) {
 }
 
 std::string format_npy_header(const ArrayInfo& info) {
+  return format_npy_header('f', static_cast<int>(value_bytes(info.precision)), info.shape);
+}
+
+std::string format_npy_header(char kind, int item_bytes, const Shape& shape) {
   constexpr std::size_t kAlignment = 64;
-  std::string dictionary = fmt::format("{{'descr': '<f{}', 'fortran_order': False, 'shape': {}, }}",
-                                       value_bytes(info.precision), format_shape(info.shape));
+  std::string dictionary =
+      fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': {}, }}", kind, item_bytes, format_shape(shape));
   const std::size_t unpadded = kLengthOffset + 2 + dictionary.size() + 1;
   dictionary.append((kAlignment - unpadded % kAlignment) % kAlignment, ' ').push_back('\n');
   const std::size_t length = dictionary.size();

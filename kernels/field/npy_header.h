@@ -8,6 +8,8 @@
 
 namespace sim {
 
+constexpr std::int64_t kMaxNpyHeaderBytes = 1 << 20;
+
 /// What the start of a .npy file says of the rest.
 struct NpyHeader {
   char kind = 'f';  ///< NumPy's letter: b, i, u or f
@@ -23,5 +25,6 @@ NpyHeader read_npy_header(const InputFile& file);
 
 /// The header that NumPy would write for this array.
 std::string format_npy_header(const ArrayInfo& info);
+std::string format_npy_header(char kind, int item_bytes, const Shape& shape);
 
 }  // namespace sim

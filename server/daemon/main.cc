@@ -10,6 +10,7 @@
 #include "kernels/core/fail.h"
 #include "kernels/core/process.h"
 #include "kernels/core/version.h"
+#include "proto/cli/manual.h"
 #include "proto/rpc/logging.h"
 #include "server/daemon/daemon.h"
 #include "server/daemon/setup.h"
@@ -109,6 +110,7 @@ int main(int argc, char** argv) try {
   sim::add_storage_options(app, options);
   sim::add_serving_options(app, options);
   const CLI::App& init = sim::add_init(app, options);
+  sim::cli::add_manual_option(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

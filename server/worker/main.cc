@@ -10,6 +10,7 @@
 #include "kernels/core/stopwatch.h"
 #include "kernels/core/text.h"
 #include "kernels/core/version.h"
+#include "proto/cli/manual.h"
 #include "proto/rpc/logging.h"
 #include "proto/spec/messages.h"
 #include "proto/spec/resources.h"
@@ -194,6 +195,7 @@ int main(int argc, char** argv) try {
   app.set_version_flag("--version", std::string("simworker ") + sim::version());
   sim::add_agent_options(app, options);
   sim::add_orders(app, orders);
+  sim::cli::add_manual_option(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -1,0 +1,61 @@
+#include "client/simctl/command_builder.h"
+
+namespace sim::simctl {
+
+void add_render_command(CommandBuilder& builder, CLI::App& root, Options& options) {
+  CLI::App& app = builder.add(root, "render", render, "Draw stills, an animation and the series of a job's results",
+                              {"render run1", "render JOB --field c --slice z=64 --range 0.3,0.7 --format svg",
+                               "render run1 --step 0,5000,last --out paper"});
+  app.add_option("DIR|JOB", options.first, "A folder of results, or a job or group to fetch first")
+      ->required()
+      ->type_name("")
+      ->check(not_empty);
+  app.add_option("--out", options.figure.out, "The folder for the figures (default: figures, among the results)")
+      ->type_name("DIR")
+      ->check(not_empty);
+  app.add_option("--slice", options.slices, "The cells with this index along x, y or z (default in 3D: the middle z)")
+      ->type_name("AXIS=N")
+      ->allow_extra_args(false)
+      ->delimiter(',');
+  const auto pass_on = [&](const std::string& name, const char* type, const char* purpose) {
+    const auto keep = [&options, name](const std::vector<std::string>& values) {
+      for (const std::string& value : values) options.figure.words.emplace_back(name).append("=").append(value);
+    };
+    return app.add_option_function<std::vector<std::string>>(name, keep, purpose)
+        ->type_name(type)
+        ->allow_extra_args(false)
+        ->check(not_empty);
+  };
+  pass_on("--field", "NAME", "Only this field; may be repeated")->delimiter(',');
+  pass_on("--step", "N|last", "Only a still of this step; may be repeated")->delimiter(',');
+  pass_on("--range", "LOW,HIGH", "The ends of the colour scale (default: the extremes of all that is drawn)");
+  pass_on("--window", "X0,X1,Y0,Y1",
+          "The part to show, along the picture's two axes (default: all, or a mesh's fine part)");
+  pass_on("--format", "png|svg|pdf", "Of the stills and the series (default: png)")
+      ->check(CLI::IsMember({"png", "svg", "pdf"}));
+  pass_on("--colormap", "NAME", "One of matplotlib's (default: viridis)");
+  pass_on("--fps", "N", "Frames a second of the animation (default: 10)")->check(CLI::Range(0.1, 50.0));
+}
+
+void add_starting_commands(CommandBuilder& builder, CLI::App& root, Options& options) {
+  CLI::App& app = builder.add(root, "example", example, "List the examples, or write one out with comments",
+                              {"example", "example cavity --out mine.txtpb", "example phase_field | less"});
+  CLI::Option* name =
+      app.add_option("EXAMPLE", options.name, "Its name, or a kind of problem")->type_name("")->check(not_empty);
+  CLI::Option* out = app.add_option("--out", options.out, "Write it to this file, and not to standard output")
+                         ->type_name("FILE")
+                         ->check(not_empty)
+                         ->needs(name);
+  app.add_flag("--force", options.force, "Replace that file")->needs(out);
+
+  builder
+      .add(root, "completion", print_completion_script, "Print the script that completes commands in a shell",
+           {"completion bash > ~/.local/share/bash-completion/completions/simctl", "completion zsh > ~/.zfunc/_simctl"})
+      .add_option_function<std::string>(
+          "SHELL", [&options](const std::string& shell) { options.name = shell; }, "bash or zsh")
+      ->required()
+      ->type_name("")
+      ->check(CLI::IsMember({"bash", "zsh"}));
+}
+
+}  // namespace sim::simctl
