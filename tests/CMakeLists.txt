@@ -42,7 +42,7 @@ target_link_libraries(cluster_benchmark PRIVATE sim_client sim_server CLI11::CLI
 find_package(GTest REQUIRED)
 
 add_library(sim_fuzz_targets STATIC fuzz/targets.cc)
-target_link_libraries(sim_fuzz_targets PUBLIC sim_client)
+target_link_libraries(sim_fuzz_targets PUBLIC sim_client sim_files)
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fuzz)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds ${CMAKE_CURRENT_BINARY_DIR}/fuzz/seeds SYMBOLIC)
 
@@ -116,7 +116,7 @@ add_executable(validation_tests validation/large_grid_test.cc)
 target_link_libraries(validation_tests PRIVATE sim_test_support GTest::gmock GTest::gtest_main)
 
 if(CMAKE_CXX_FLAGS MATCHES fuzzer)
-  foreach(target archive atoms contest formula mesh npy problem sweep users)
+  foreach(target archive atoms contest formula mesh npy problem sweep table users)
     add_executable(${target}_fuzzer fuzz/fuzzer.cc)
     target_compile_definitions(${target}_fuzzer PRIVATE SIM_FUZZ_TARGET=${target})
     target_link_libraries(${target}_fuzzer PRIVATE sim_fuzz_targets)

@@ -14,6 +14,8 @@ from lab import Lab  # noqa: E402
 from slurm import Slurm  # noqa: E402
 
 sys.path.append(str(BUILD / "generated"))
+os.environ["MPLBACKEND"] = "agg"
+os.environ["MPLCONFIGDIR"] = str(BUILD / "matplotlib")  # or each test would list the fonts anew
 
 
 @pytest.fixture(autouse=True)
@@ -27,6 +29,8 @@ def _isolated(tmp_path, monkeypatch):
     monkeypatch.delenv("SIMCTL_CA_FILE", raising=False)
     monkeypatch.setenv("SIMCTL_SERVER", f"unix:{tmp_path}/nobody.sock")
     monkeypatch.setenv("SIMCTL_RETRY_SECONDS", "0")
+    monkeypatch.setenv("SIMCTL_PYTHON", sys.executable)
+    monkeypatch.setenv("PATH", f"{BUILD}/bin:{os.environ['PATH']}")
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
 
 
@@ -34,6 +38,13 @@ def _isolated(tmp_path, monkeypatch):
 def daemon(tmp_path):
     """Without GPUs, whatever the host has."""
     with Daemon(tmp_path / "data") as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def shared_daemon(tmp_path_factory):
+    """For many small tests that leave nothing running."""
+    with Daemon(tmp_path_factory.mktemp("shared") / "data", OMP_NUM_THREADS="1") as running:
         yield running
 
 

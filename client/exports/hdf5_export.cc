@@ -36,11 +36,13 @@ int xdmf_cell_type(int dimensions, std::size_t corners) {
   }
 }
 
-// Readers disagree on the axes of a 2D grid, so that is one with a single point along z.
+// Readers disagree on the axes of a 2D grid, and drop the values of a flat 3D one, so it is one cell thick.
 std::string describe_grid(Grid grid) {
   for (int axis = 0; axis < 3; ++axis) {
-    if (axis < grid.dimensions) ++grid.cells.at(axis);
-    if (axis >= grid.dimensions) grid.spacing.at(axis) = grid.spacing[0];
+    ++grid.cells.at(axis);
+    if (axis < grid.dimensions) continue;
+    grid.spacing.at(axis) = grid.spacing[0];
+    grid.origin.at(axis) = -grid.spacing[0] / 2;
   }
   const auto from_z = [](const auto& values) { return fmt::format("{} {} {}", values[2], values[1], values[0]); };
   return fmt::format(R"(<Topology TopologyType="3DCoRectMesh" Dimensions="{0}"/>

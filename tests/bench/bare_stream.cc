@@ -51,6 +51,16 @@ void download(v1::ArrayService::Stub& stub, std::int64_t bytes) {
 
 }  // namespace
 
+void serve_bare_stream(const std::string& address) {
+  BareService service;
+  grpc::ServerBuilder builder;
+  rpc::configure(builder);
+  builder.AddListeningPort(address, grpc::InsecureServerCredentials())
+      .RegisterService(&service)
+      .BuildAndStart()
+      ->Wait();
+}
+
 Rates time_bare_stream(const fs::path& folder, std::int64_t bytes) {
   const std::string address = "unix:" + (folder / "bare.sock").string();
   Rates best;

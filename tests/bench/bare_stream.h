@@ -15,4 +15,7 @@ struct Rates {
 /// settings and the daemon's.
 Rates time_bare_stream(const fs::path& folder, std::int64_t bytes);
 
+/// Is the other end of such a stream, with the daemon's settings, until the process is ended.
+void serve_bare_stream(const std::string& address);
+
 }  // namespace sim::testing

@@ -276,6 +276,7 @@ int main(int argc, char** argv) try {
   std::vector<std::string> chosen = {"jobs", "transfers", "crowd", "stall", "tls", "sweep"};
   CLI::App app("Times the daemon as a service.");
   app.add_option("PART", chosen, "Which parts to run (default: all)")->check(CLI::IsMember(parts));
+  app.add_option_function<std::string>("--serve-bare", serve_bare_stream, "Only serve bare streams, at this address");
   CLI11_PARSE(app, argc, argv);
   const ScratchFolder logins;
   ::setenv("XDG_CONFIG_HOME", logins.path().c_str(), 1);  // NOLINT(concurrency-mt-unsafe): there is one thread yet

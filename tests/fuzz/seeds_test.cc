@@ -25,6 +25,7 @@ TEST(FuzzSeeds, OfMeshes) { replay("mesh", fuzz::mesh); }
 TEST(FuzzSeeds, OfNpyFiles) { replay("npy", fuzz::npy); }
 TEST(FuzzSeeds, OfProblems) { replay("problem", fuzz::problem); }
 TEST(FuzzSeeds, OfSweeps) { replay("sweep", fuzz::sweep); }
+TEST(FuzzSeeds, OfTables) { replay("table", fuzz::table); }
 TEST(FuzzSeeds, OfUserLists) { replay("users", fuzz::users); }
 
 }  // namespace

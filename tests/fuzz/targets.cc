@@ -6,6 +6,7 @@
 #include "client/formats/mesh_file.h"
 #include "client/formats/message_syntax.h"
 #include "client/formats/user_list.h"
+#include "client/simfiles/readers.h"
 #include "client/sweep.h"
 #include "kernels/core/fail.h"
 #include "kernels/field/npy.h"
@@ -51,6 +52,14 @@ void read_last_frame(const std::string& bytes) { read_atom_frame(bytes, {-1, tru
 void read_mesh(const std::string& bytes) { client::parse_mesh(bytes); }
 
 void read_npy(const std::string& bytes) { read_through(*open_npy(path_of(memory_file(bytes)))); }
+
+void read_table(const std::string& bytes) {
+  const Descriptor unpacked = memory_file();
+  simfiles::Spool spool(unpacked.get(), kMaxValues);
+  simfiles::read_table(path_of(memory_file(bytes)), bytes.size() % 2 == 0 ? Shape{2, 3} : Shape{1, 2, 3}, spool);
+  spool.reverse_rows();
+  read_through(*open_npy(path_of(unpacked)));
+}
 
 // Whatever comes of it, nothing but files and folders may appear, and only within the folder.
 void read_archive(const std::string& bytes) {
@@ -119,6 +128,7 @@ bool fuzz::npy(const std::string& bytes) { return accepts(read_npy, bytes); }
 
 bool fuzz::sweep(const std::string& bytes) { return accepts(read_sweep, bytes); }
 
+bool fuzz::table(const std::string& bytes) { return accepts(read_table, bytes); }
 bool fuzz::users(const std::string& bytes) { return accepts(read_users, bytes); }
 
 bool fuzz::problem(const std::string& bytes) {

@@ -19,6 +19,7 @@ bool npy(const std::string& bytes);
 bool problem(const std::string& bytes);
 /// The value of --sweep, applied to a problem.
 bool sweep(const std::string& bytes);
+bool table(const std::string& bytes);
 bool users(const std::string& bytes);
 
 }  // namespace sim::fuzz

@@ -58,7 +58,7 @@ def walk(message: Message, path: str = "") -> Iterator[tuple[str, Message]]:
 
 def entry_name(entry: Message, index: int) -> str:
     """What a path calls an entry of a list."""
-    sides = getattr(entry, "on", ())
+    sides = list(getattr(entry, "on", ()))
     return str(getattr(entry, "name", "") or (sides[0] if len(sides) == 1 else index))
 
 

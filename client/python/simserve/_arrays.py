@@ -97,10 +97,11 @@ def _stored_type(values: NDArray[Any]) -> np.dtype[Any]:
 def _chunks_of(values: NDArray[Any]) -> Iterator[Any]:
     """In C order and the stored type. Each is valid until the next."""
     stored = _stored_type(values)
+    layout: Any = ["readonly", "contig", "aligned"]  # NumPy's annotations misspell the second
     return np.nditer(
         values,
         flags=["external_loop", "buffered", "zerosize_ok"],
-        op_flags=[["readonly", "contig", "aligned"]],
+        op_flags=[layout],
         op_dtypes=[stored],
         order="C",
         casting="unsafe",

@@ -18,7 +18,7 @@ class Group(Submitted, Sequence[Job]):
     """A sequence of its jobs, in the order of their combinations."""
 
     def wait(self, *, bar: bool | None = None, timeout: float | None = None) -> Group:
-        """Returns the group once all its jobs have finished. Then raises as Job.wait would for the first that went wrong."""
+        """Returns the group once all its jobs have finished, or raises as Job.wait for the first that went wrong."""
         self._await(bar, timeout)
         for record in list_jobs(self._connection, self.id):
             if record.state != record.SUCCEEDED or record.verdict == record.MISMATCH:
