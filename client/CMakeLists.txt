@@ -68,7 +68,7 @@ add_library(sim_client STATIC
   sweep_table.cc
   trace.cc)
 target_link_libraries(sim_client PUBLIC sim_rpc sim_archive sim_formats
-                      PRIVATE gpucapi nlohmann_json::nlohmann_json taocpp::pegtl)
+                      PRIVATE gpucapi nlohmann_json::nlohmann_json OpenSSL::Crypto taocpp::pegtl)
 
 set(sample ${CMAKE_CURRENT_SOURCE_DIR}/contest/sample)
 target_compile_definitions(sim_client PRIVATE SIM_SAMPLE_FOLDER="${sample}")

@@ -72,12 +72,14 @@ class FieldNotes {
     }
   }
 
-  // At its first place in the text. A section is best told by its type's comment, if its own only says "Required".
+  // At its first place in the text. A section is best told by its type's comment, if its own only says when it is
+  // needed.
   void note(const pb::FieldDescriptor& compiled, pb::TextFormat::ParseLocation place) {
     const pb::FieldDescriptor* field = pool_.FindFieldByName(compiled.full_name());
     if (field == nullptr) return;
     std::string comment = comment_on(*field);
-    if (field->message_type() != nullptr && (comment.empty() || comment.starts_with("Required")))
+    if (field->message_type() != nullptr &&
+        (comment.empty() || comment.starts_with("Required") || comment.starts_with("Default")))
       comment = trim(comment_on(*field->message_type()) + " " + comment);
     const auto [first, is_new] = first_places_.emplace(field, std::pair{place.line, place.column});
     if (comment.empty() || first->second < std::pair{place.line, place.column}) return;
@@ -101,7 +103,8 @@ std::string comment_on_unset_fields(const pb::Message& message, const std::strin
   std::vector<std::string> unset;
   for (int index = 0; index < message.GetDescriptor()->field_count(); ++index) {
     const pb::FieldDescriptor* field = message.GetDescriptor()->field(index);
-    if (std::ranges::count(set, field) == 0 && field->real_containing_oneof() == nullptr)
+    const bool is_of_other_kinds = field->name() == "grid" || field->name() == "mesh" || field->name() == "time";
+    if (std::ranges::count(set, field) == 0 && !is_of_other_kinds && field->real_containing_oneof() == nullptr)
       unset.emplace_back(field->name());
   }
   return unset.empty() ? "" : as_comment(fmt::format("{} also takes: {}.", name, fmt::join(unset, ", ")), 0);
@@ -140,10 +143,12 @@ std::string with_comments(const Example& example) {
   std::string commented;
   std::istringstream lines(text);
   int number = 0;
+  bool follows_comment = false;  // other than the file's heading
   for (std::string line; std::getline(lines, line); commented += line + "\n") {
     const std::size_t indent = line.find_first_not_of(' ');
     const std::string comments = notes.above(number++, indent);
-    if (!comments.empty() && indent == 0 && !commented.ends_with("\n\n")) commented += "\n";
+    if (!comments.empty() && indent == 0 && !follows_comment && !commented.ends_with("\n\n")) commented += "\n";
+    follows_comment = line.starts_with('#') && commented.find("\n\n") != std::string::npos;
     commented += comments;
   }
   const v1::Problem problem = read_problem(example.file);

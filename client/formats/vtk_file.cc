@@ -1,6 +1,7 @@
 #include "client/formats/vtk_file.h"
 
 #include <fmt/format.h>
+#include <openssl/evp.h>
 
 #include <bit>
 
@@ -13,7 +14,7 @@ static_assert(std::endian::native == std::endian::little);
 
 // ParaView takes only three components for a vector.
 template <class Real>
-void write_with_z(OutputFile& file, ArraySource& pairs) {
+void write_with_z(const ByteSink& put, ArraySource& pairs) {
   std::vector<Real> padded;
   for_each_run<Real>(pairs, [&](std::int64_t index, std::span<const Real> values) {
     padded.clear();
@@ -21,32 +22,46 @@ void write_with_z(OutputFile& file, ArraySource& pairs) {
       padded.push_back(value);
       if (index++ % 2 == 1) padded.push_back(0);
     }
-    file.write(std::as_bytes(std::span(padded)));
+    put(std::as_bytes(std::span(padded)));
   });
 }
 
-std::string format_vtk_header(const VtkDataset& dataset) {
-  std::string xml = fmt::format(R"(<?xml version="1.0"?>
-<VTKFile type="{0}" version="1.0" byte_order="LittleEndian" header_type="UInt64">
-<{0}{1}>
-<Piece{2}>
-)",
-                                dataset.type, dataset.attributes, dataset.piece_attributes);
-  std::int64_t offset = 0;
-  for (const VtkSection& section : dataset.sections) {
-    // ParaView colours by the active scalars at once.
-    const auto first = std::ranges::find(section.arrays, 1, &VtkArray::components);
-    const bool has_scalars = std::string_view(section.tag).ends_with("Data") && first != section.arrays.end();
-    xml += fmt::format("<{}{}>\n", section.tag, has_scalars ? " Scalars=\"" + escape_xml(first->name) + "\"" : "");
-    for (const VtkArray& array : section.arrays) {
-      xml += fmt::format("<DataArray Name=\"{}\" type=\"{}\"{} format=\"appended\" offset=\"{}\"/>\n",
-                         escape_xml(array.name), array.type, array.components == 3 ? " NumberOfComponents=\"3\"" : "",
-                         offset);
-      offset += std::int64_t{sizeof(array.bytes)} + array.bytes;
+// Its length and then its values, as one run of base64.
+void write_encoded(OutputFile& file, const VtkArray& array) {
+  constexpr std::size_t kBytesAtOnce = 3 << 16;  // with no padding
+  std::vector<unsigned char> plain;
+  std::vector<unsigned char> encoded(kBytesAtOnce / 3 * 4 + 1);
+  const auto flush = [&] {
+    const int count = EVP_EncodeBlock(encoded.data(), plain.data(), static_cast<int>(plain.size()));
+    file.write(std::as_bytes(std::span(encoded).first(count)));
+    plain.clear();
+  };
+  const ByteSink put = [&](std::span<const std::byte> bytes) {
+    while (!bytes.empty()) {
+      const std::size_t count = std::min(bytes.size(), kBytesAtOnce - plain.size());
+      plain.resize(plain.size() + count);
+      copy_bytes(bytes, std::as_writable_bytes(std::span(plain).last(count)));
+      bytes = bytes.subspan(count);
+      if (plain.size() == kBytesAtOnce) flush();
     }
-    xml += fmt::format("</{}>\n", section.tag);
+  };
+  put(std::as_bytes(std::span(&array.bytes, 1)));
+  array.write(put);
+  flush();
+}
+
+void write_section(OutputFile& file, const VtkSection& section) {
+  // ParaView colours by the active scalars at once.
+  const auto first = std::ranges::find(section.arrays, 1, &VtkArray::components);
+  const bool has_scalars = std::string_view(section.tag).ends_with("Data") && first != section.arrays.end();
+  file.write(fmt::format("<{}{}>\n", section.tag, has_scalars ? " Scalars=\"" + escape_xml(first->name) + "\"" : ""));
+  for (const VtkArray& array : section.arrays) {
+    file.write(fmt::format(R"(<DataArray Name="{}" type="{}"{} format="binary">)", escape_xml(array.name), array.type,
+                           array.components == 3 ? R"( NumberOfComponents="3")" : ""));
+    write_encoded(file, array);
+    file.write("</DataArray>\n");
   }
-  return xml + fmt::format("</Piece>\n</{}>\n<AppendedData encoding=\"raw\">\n_", dataset.type);
+  file.write(fmt::format("</{}>\n", section.tag));
 }
 
 }  // namespace
@@ -67,9 +82,8 @@ std::string escape_xml(std::string_view text) {
 
 VtkArray vtk_scalars(std::string name, ArraySource& field) {
   return {std::move(name), field.info().precision == Precision::kFloat32 ? "Float32" : "Float64", 1,
-          field.info().bytes(), [&field](OutputFile& file) {
-            for_each_chunk(field,
-                           [&](std::int64_t /*offset*/, std::span<const std::byte> bytes) { file.write(bytes); });
+          field.info().bytes(), [&field](const ByteSink& put) {
+            for_each_chunk(field, [&](std::int64_t /*offset*/, std::span<const std::byte> bytes) { put(bytes); });
           }};
 }
 
@@ -78,22 +92,22 @@ VtkArray vtk_vectors(std::string name, ArraySource& field) {
   array.components = 3;
   if (field.info().shape.at(1) == 3) return array;
   array.bytes = array.bytes / 2 * 3;
-  array.write = [&field](OutputFile& file) {
-    with_real(field.info().precision, [&]<class Real>(Real) { write_with_z<Real>(file, field); });
+  array.write = [&field](const ByteSink& put) {
+    with_real(field.info().precision, [&]<class Real>(Real) { write_with_z<Real>(put, field); });
   };
   return array;
 }
 
 void write_vtk(const fs::path& path, const VtkDataset& dataset) {
   OutputFile file(OutputFile::draft_beside(path));
-  file.write(format_vtk_header(dataset));
-  for (const VtkSection& section : dataset.sections) {
-    for (const VtkArray& array : section.arrays) {
-      file.write(std::as_bytes(std::span(&array.bytes, 1)));
-      array.write(file);
-    }
-  }
-  file.write("\n</AppendedData>\n</VTKFile>\n");
+  file.write(fmt::format(R"(<?xml version="1.0"?>
+<VTKFile type="{0}" version="1.0" byte_order="LittleEndian" header_type="UInt64">
+<{0}{1}>
+<Piece{2}>
+)",
+                         dataset.type, dataset.attributes, dataset.piece_attributes));
+  for (const VtkSection& section : dataset.sections) write_section(file, section);
+  file.write(fmt::format("</Piece>\n</{}>\n</VTKFile>\n", dataset.type));
   file.publish(path);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// VTK's XML files, with their values appended raw.
+// VTK's XML files. Values are inline, in base64: some ParaViews, such as 5.11, cannot read appended ones with Expat 2.6
+// or later, as on Ubuntu 24.04.
 
 #include <functional>
 #include <string>
@@ -11,12 +12,14 @@
 
 namespace sim::client {
 
+using ByteSink = std::function<void(std::span<const std::byte>)>;
+
 struct VtkArray {
   std::string name;
   const char* type;
   int components;
   std::int64_t bytes;
-  std::function<void(OutputFile&)> write;
+  std::function<void(const ByteSink&)> write;
 };
 
 struct VtkSection {

@@ -20,12 +20,12 @@ std::uint8_t vtk_cell_type(int dimensions, std::size_t corners) {
 
 // Writes what `append(cell, values)` adds for each cell in turn.
 template <class Value, class Append>
-void write_by_cell(OutputFile& file, std::int64_t cells, const Append& append) {
+void write_by_cell(const ByteSink& put, std::int64_t cells, const Append& append) {
   std::vector<Value> values;
   for (int cell = 0; cell < cells; ++cell) {
     append(cell, values);
     if (values.size() * sizeof(Value) < kChunkBytes && cell + 1 < cells) continue;
-    file.write(std::as_bytes(std::span(values)));
+    put(std::as_bytes(std::span(values)));
     values.clear();
   }
 }
@@ -35,20 +35,20 @@ std::vector<VtkArray> cell_arrays(const mesh::Mesh& mesh) {
   const std::int64_t cells = mesh.cells.size();
   std::int64_t corners = 0;
   for (int cell = 0; cell < cells; ++cell) corners += std::ssize(mesh.cells[cell]);
-  const auto write_corners = [&mesh](OutputFile& file) {
-    write_by_cell<std::int32_t>(file, mesh.cells.size(), [&](int index, auto& values) {
+  const auto write_corners = [&mesh](const ByteSink& put) {
+    write_by_cell<std::int32_t>(put, mesh.cells.size(), [&](int index, auto& values) {
       const mesh::Cell cell(mesh, index);
       for (const int corner : cell.corners()) values.push_back(corner);
     });
   };
-  const auto write_ends = [&mesh](OutputFile& file) {
+  const auto write_ends = [&mesh](const ByteSink& put) {
     std::int32_t end = 0;
-    write_by_cell<std::int32_t>(file, mesh.cells.size(), [&](int index, auto& values) {
+    write_by_cell<std::int32_t>(put, mesh.cells.size(), [&](int index, auto& values) {
       values.push_back(end += static_cast<std::int32_t>(mesh.cells[index].size()));
     });
   };
-  const auto write_types = [&mesh](OutputFile& file) {
-    write_by_cell<std::uint8_t>(file, mesh.cells.size(), [&](int index, auto& values) {
+  const auto write_types = [&mesh](const ByteSink& put) {
+    write_by_cell<std::uint8_t>(put, mesh.cells.size(), [&](int index, auto& values) {
       values.push_back(vtk_cell_type(mesh.dimensions, mesh.cells[index].size()));
     });
   };
@@ -60,12 +60,12 @@ std::vector<VtkArray> cell_arrays(const mesh::Mesh& mesh) {
 // A vertex for each point, or ParaView would draw nothing.
 std::vector<VtkArray> vertex_arrays(std::int64_t count) {
   const auto counting_from = [count](int first) {
-    return [count, first](OutputFile& file) {
-      write_by_cell<std::int32_t>(file, count, [first](int index, auto& values) { values.push_back(first + index); });
+    return [count, first](const ByteSink& put) {
+      write_by_cell<std::int32_t>(put, count, [first](int index, auto& values) { values.push_back(first + index); });
     };
   };
-  const auto write_types = [count](OutputFile& file) {
-    write_by_cell<std::uint8_t>(file, count, [](int /*index*/, auto& values) { values.push_back(1); });
+  const auto write_types = [count](const ByteSink& put) {
+    write_by_cell<std::uint8_t>(put, count, [](int /*index*/, auto& values) { values.push_back(1); });
   };
   return {{"connectivity", "Int32", 1, 4 * count, counting_from(0)},
           {"offsets", "Int32", 1, 4 * count, counting_from(1)},
@@ -95,7 +95,7 @@ VtkDataset unstructured_grid(std::int64_t points, std::int64_t cells, std::vecto
 void write_vtu(const fs::path& path, const mesh::Mesh& mesh, const FieldSet& point_fields,
                const FieldSet& cell_fields) {
   const std::span<const std::byte> points = std::as_bytes(std::span(mesh.points));
-  const VtkArray positions{"Points", "Float64", 3, std::ssize(points), [&](OutputFile& out) { out.write(points); }};
+  const VtkArray positions{"Points", "Float64", 3, std::ssize(points), [&](const ByteSink& put) { put(points); }};
   write_vtk(path, unstructured_grid(std::ssize(mesh.points), mesh.cells.size(),
                                     {{"PointData", field_arrays(point_fields, std::ssize(mesh.points))},
                                      {"CellData", field_arrays(cell_fields, mesh.cells.size())},

@@ -1,6 +1,7 @@
 #include "client/formats/vtu.h"
 
 #include <gtest/gtest.h>
+#include <openssl/evp.h>
 
 #include <cstring>
 
@@ -17,15 +18,16 @@ mesh::Mesh clockwise_triangle_and_square() {
   return plate;
 }
 
-// Follows the array's offset into the appended data, as a reader does.
 template <class Value>
-std::vector<Value> appended_array(const std::string& vtu, const std::string& name, const std::string& type) {
-  const std::size_t tag = vtu.find("Name=\"" + name + "\" type=\"" + type);
-  const std::size_t start = vtu.find("\n_") + 2 + std::stoul(vtu.substr(vtu.find("offset=\"", tag) + 8));
+std::vector<Value> array_in(const std::string& vtu, const std::string& name, const std::string& type) {
+  const std::size_t start = vtu.find('>', vtu.find("Name=\"" + name + "\" type=\"" + type)) + 1;
+  std::vector<unsigned char> decoded(vtu.find('<', start) - start);
+  EVP_DecodeBlock(decoded.data(), reinterpret_cast<const unsigned char*>(&vtu.at(start)),
+                  static_cast<int>(decoded.size()));
   std::uint64_t bytes = 0;
-  std::memcpy(&bytes, &vtu.at(start), sizeof(bytes));
+  std::memcpy(&bytes, decoded.data(), sizeof(bytes));
   std::vector<Value> values(bytes / sizeof(Value));
-  std::memcpy(values.data(), &vtu.at(start + sizeof(bytes)), bytes);
+  std::memcpy(values.data(), &decoded.at(sizeof(bytes)), bytes);
   return values;
 }
 
@@ -37,12 +39,12 @@ TEST(Vtu, HasPositiveCellsAndVectorsOfThreeInTheirPrecision) {
   by_cell["u"] = std::make_unique<HostArray<float>>(Shape{2, 2}, std::vector<float>{1, 2, 3, 4});
   write_vtu(folder.path() / "plate.vtu", clockwise_triangle_and_square(), by_point, by_cell);
   const std::string vtu = read_file(folder.path() / "plate.vtu", 1 << 20);
-  EXPECT_EQ(appended_array<double>(vtu, "p&lt;&quot;&amp;&quot;&gt;", "Float64"), (std::vector<double>{1, 2, 3, 4, 5}));
-  EXPECT_EQ(appended_array<float>(vtu, "u", "Float32"), (std::vector<float>{1, 2, 0, 3, 4, 0}));
-  EXPECT_EQ(appended_array<mesh::Point>(vtu, "Points", "Float64"), clockwise_triangle_and_square().points);
-  EXPECT_EQ(appended_array<int>(vtu, "connectivity", "Int32"), (std::vector{1, 4, 2, 0, 1, 2, 3}));
-  EXPECT_EQ(appended_array<int>(vtu, "offsets", "Int32"), (std::vector{3, 7}));
-  EXPECT_EQ(appended_array<std::uint8_t>(vtu, "types", "UInt8"), (std::vector<std::uint8_t>{5, 9}));
+  EXPECT_EQ(array_in<double>(vtu, "p&lt;&quot;&amp;&quot;&gt;", "Float64"), (std::vector<double>{1, 2, 3, 4, 5}));
+  EXPECT_EQ(array_in<float>(vtu, "u", "Float32"), (std::vector<float>{1, 2, 0, 3, 4, 0}));
+  EXPECT_EQ(array_in<mesh::Point>(vtu, "Points", "Float64"), clockwise_triangle_and_square().points);
+  EXPECT_EQ(array_in<int>(vtu, "connectivity", "Int32"), (std::vector{1, 4, 2, 0, 1, 2, 3}));
+  EXPECT_EQ(array_in<int>(vtu, "offsets", "Int32"), (std::vector{3, 7}));
+  EXPECT_EQ(array_in<std::uint8_t>(vtu, "types", "UInt8"), (std::vector<std::uint8_t>{5, 9}));
 }
 
 TEST(Vtu, RefusesAFieldOfAnotherMeshAndLeavesNoFile) {

@@ -1,7 +1,9 @@
 """Gas flows on meshes, as a user meets them."""
 
+import base64
 import re
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -50,10 +52,8 @@ def duct():
 
 
 def vtu_array(path, name, dtype=np.float64):
-    head, data = Path(path).read_bytes().split(b"\n_", 1)
-    offset = int(re.search(rf'Name="{name}".*?offset="(\d+)"', head.decode())[1])
-    size = int.from_bytes(data[offset : offset + 8], "little")
-    return np.frombuffer(data[offset + 8 : offset + 8 + size], dtype)
+    text = ElementTree.parse(path).find(f".//DataArray[@Name='{name}']").text
+    return np.frombuffer(base64.b64decode(text), dtype, offset=8)
 
 
 def test_both_formats_give_the_same_fields_in_the_files_order(daemon_on_device, duct):

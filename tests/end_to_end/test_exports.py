@@ -75,7 +75,7 @@ def write_ramp(cells):
     return "ramp.txtpb"
 
 
-@pytest.mark.parametrize("cells", [[6], [6, 5], [6, 5, 4]], ids=str)
+@pytest.mark.parametrize("cells", [[6], [301, 203], [6, 5, 4]], ids=str)
 def test_each_value_of_a_grid_lies_at_its_cell_and_its_time(simctl, cells):
     simctl("submit", write_ramp(cells), "--out", "out", *BOTH)
     for frames in read_pvd("out"), read_xdmf("out"):

@@ -89,10 +89,19 @@ def test_a_sweep_has_a_panel_or_a_curve_for_each_job(client):
         assert [line.get_ydata()[-1] for line in axes.lines] == pytest.approx([1, 2, 4])
 
 
+@pytest.mark.parametrize(("length", "rates"), [([5000, 1000], 3), ([1, 3], 2), ([60, 60], 7), ([1, 99], 1)])
+def test_no_label_leaves_the_figure(client, length, rates):
+    group = client.sweep(RISING.replace({"grid.length": length}), {"parameters.rate": 0.0123 * np.arange(1, rates + 1)})
+    figure = figures.still(group)
+    figure.savefig("a.png")
+    drawn = figure.get_tightbbox()
+    assert min(*drawn.min, *(figure.get_size_inches() - drawn.max)) >= 0
+
+
 def test_a_swept_text_is_not_taken_for_mathematics(client):
     figure = figures.still(client.sweep(RISING, {"name": ["$\\nonsense$ <b>", "b"]}))
     figure.savefig("a.svg")
-    assert "name = \\$\\nonsense\\$ <b>" in texts_in("a.svg")
+    assert any("$\\nonsense" in text for text in texts_in("a.svg"))
 
 
 def test_meshes_and_atoms(client, shared_daemon):

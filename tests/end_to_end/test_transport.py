@@ -16,7 +16,7 @@ def test_a_steady_job_gives_cells_fluxes_and_a_picture(daemon_on_device):
     job = simctl.json("submit", *PLUME, "--out", "out")
     assert sorted(contents("out")) == ["fields.vtu", "phi.npy", "phi.png", "series.csv"]
     assert np.load("out/phi.npy").shape == (600,)
-    assert re.search(rb'<CellData>\s*<DataArray Name="phi"', Path("out/fields.vtu").read_bytes())
+    assert re.search(rb'<CellData Scalars="phi">\s*<DataArray Name="phi"', Path("out/fields.vtu").read_bytes())
     assert len(Image.open("out/phi.png").getcolors()) > 50
     metrics = job["metrics"]
     assert metrics["convected_x_high"] == pytest.approx(-metrics["flux_y_low"], rel=0.01)

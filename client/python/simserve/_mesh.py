@@ -1,7 +1,7 @@
 """A 2D mesh's triangles, from the .vtu file that simctl wrote."""
 
+import base64
 import dataclasses
-import mmap
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -39,13 +39,9 @@ def read_triangles(folder: Path) -> Triangles:
 
 
 def _read_mesh_arrays(file: Path) -> dict[str, NDArray[Any]]:
-    marker = b'<AppendedData encoding="raw">\n_'
-    with file.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        end = max(data.find(marker), 0)
-        header = ElementTree.fromstring(data[:end] + b"</VTKFile>")
-        arrays = {}
-        for array in [*header.iterfind(".//Points/DataArray"), *header.iterfind(".//Cells/DataArray")]:
-            start = end + len(marker) + int(array.attrib["offset"]) + 8
-            size = int.from_bytes(data[start - 8 : start], "little")
-            arrays[array.attrib["Name"]] = np.frombuffer(data[start : start + size], array.attrib["type"].lower())
+    root = ElementTree.parse(file)
+    arrays = {
+        array.attrib["Name"]: np.frombuffer(base64.b64decode(array.text or ""), array.attrib["type"].lower(), offset=8)
+        for array in [*root.iterfind(".//Points/DataArray"), *root.iterfind(".//Cells/DataArray")]
+    }
     return {name: arrays[name] for name in ("Points", "connectivity", "offsets", "types")}

@@ -139,6 +139,7 @@ class Sheet:
             )
 
     def show(self, moment: Moment) -> None:
+        is_first = not self._artists
         while self._artists:
             self._artists.pop().remove()
         captions = [
@@ -156,6 +157,8 @@ class Sheet:
             self._artists.append(view.draw(axes, frame, self.colours))
             lines = filter(None, [plain(label), "" if is_shared else caption])
             axes.set_title("\n".join(lines), fontsize="small" if label else "medium")
+        if is_first:
+            self.figure.draw_without_rendering()  # one pass of the layout leaves labels outside the figure
 
     def _height_to_width(self, view: View) -> float:
         left, right, bottom, top = self._panels.style.window or view.window
@@ -169,6 +172,8 @@ class Sheet:
             bottom, top = bottom - margin, top + margin
         to_scale = view.is_coloured and 0.1 <= self._height_to_width(view) <= 10
         axes.set(xlim=(left, right), ylim=(bottom, top), aspect="equal" if to_scale else "auto")
+        if all(other.window == view.window for other in self._panels.shown):
+            axes.tick_params(labelleft=is_first_column, labelbottom=is_lowest)
         if is_lowest:
             axes.set_xlabel(view.axis_names[0])
         if is_first_column:
