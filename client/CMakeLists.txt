@@ -14,8 +14,9 @@ add_library(sim_files STATIC
   simfiles/table_cells.cc
   simfiles/table_reader.cc
   simfiles/tiff_reader.cc)
-target_link_libraries(sim_files PUBLIC sim_formats PkgConfig::hdf5
-                      PRIVATE sim_spec sim_libarchive nlohmann_json::nlohmann_json PNG::PNG PkgConfig::tiff)
+target_include_directories(sim_files SYSTEM PUBLIC ${HDF5_INCLUDE_DIR})
+target_link_libraries(sim_files PUBLIC sim_formats ${HDF5_LIBRARY}
+                      PRIVATE sim_spec sim_libarchive nlohmann_json::nlohmann_json PNG::PNG TIFF::TIFF)
 add_executable(simfiles simfiles/main.cc)
 target_link_libraries(simfiles PRIVATE sim_files)
 
@@ -103,7 +104,6 @@ add_executable(simctl
   simctl/group_report.cc
   simctl/job_commands.cc
   simctl/loaded_problems.cc
-  simctl/local_command_line.cc
   simctl/login_commands.cc
   simctl/main.cc
   simctl/operands.cc
@@ -111,11 +111,13 @@ add_executable(simctl
   simctl/progress_view.cc
   simctl/reference_commands.cc
   simctl/render_command.cc
+  simctl/render_command_line.cc
   simctl/reports.cc
   simctl/server_commands.cc
   simctl/session.cc
   simctl/slurm_report.cc
   simctl/speed_reports.cc
+  simctl/starting_command_line.cc
   simctl/submit_commands.cc
   simctl/tune_command.cc
   simctl/user_commands.cc

@@ -37,25 +37,4 @@ void add_render_command(CommandBuilder& builder, CLI::App& root, Options& option
   pass_on("--fps", "N", "Frames a second of the animation (default: 10)")->check(CLI::Range(0.1, 50.0));
 }
 
-void add_starting_commands(CommandBuilder& builder, CLI::App& root, Options& options) {
-  CLI::App& app = builder.add(root, "example", example, "List the examples, or write one out with comments",
-                              {"example", "example cavity --out mine.txtpb", "example phase_field | less"});
-  CLI::Option* name =
-      app.add_option("EXAMPLE", options.name, "Its name, or a kind of problem")->type_name("")->check(not_empty);
-  CLI::Option* out = app.add_option("--out", options.out, "Write it to this file, and not to standard output")
-                         ->type_name("FILE")
-                         ->check(not_empty)
-                         ->needs(name);
-  app.add_flag("--force", options.force, "Replace that file")->needs(out);
-
-  builder
-      .add(root, "completion", print_completion_script, "Print the script that completes commands in a shell",
-           {"completion bash > ~/.local/share/bash-completion/completions/simctl", "completion zsh > ~/.zfunc/_simctl"})
-      .add_option_function<std::string>(
-          "SHELL", [&options](const std::string& shell) { options.name = shell; }, "bash or zsh")
-      ->required()
-      ->type_name("")
-      ->check(CLI::IsMember({"bash", "zsh"}));
-}
-
 }  // namespace sim::simctl
