@@ -5,9 +5,11 @@ import os
 import pty
 import re
 import shlex
+import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
 from harness import BUILD, EXAMPLES, Simctl, write_problem
 from sim.v1 import problem_pb2
 
@@ -78,6 +80,7 @@ def test_bash_completes_commands_options_values_files_and_jobs(daemon):
     assert not Path("pwned").exists()
 
 
+@pytest.mark.skipif(not shutil.which("zsh"), reason="zsh is missing")
 def test_zsh_completes_at_its_prompt():
     Path("my problem.txtpb").touch()
     Path(".zshrc").write_text(
@@ -98,6 +101,7 @@ def test_zsh_completes_at_its_prompt():
     )
 
 
+@pytest.mark.skipif(not shutil.which("groff"), reason="man is missing")
 def test_each_program_and_command_has_a_sound_man_page():
     def manual(*words):
         environment = os.environ | {"MANWIDTH": "200", "MANPATH": ""}

@@ -46,6 +46,7 @@ def first_job(python, lab, **variables):
     return run(python, "-c", FIRST_JOB, EXAMPLES / "rotating-disc.txtpb", **laptop | variables)
 
 
+@pytest.mark.skipif(not (ROOT / "CMakeLists.txt").exists(), reason="a bundle's host may lack protoc")
 def test_the_package_has_todays_api_and_version():
     run(PACKAGE / "refresh-api", "api.binpb")
     assert Path("api.binpb").read_bytes() == (PACKAGE / "simserve/api.binpb").read_bytes(), (
@@ -55,6 +56,7 @@ def test_the_package_has_todays_api_and_version():
 
 
 def test_pip_makes_a_wheel_from_a_git_url_and_installs_it(lab):
+    pytest.importorskip("flit_core")
     pip = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
     run(*pip, "wheel", "--no-deps", "--no-index", "--no-build-isolation", git_url())
     (wheel,) = Path().glob("simserve-*-py3-none-any.whl")

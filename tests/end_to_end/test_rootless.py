@@ -169,6 +169,16 @@ def test_the_example_passes_whatever_libraries_a_module_offers(owner, submit):
 
 
 @pytest.mark.long
+def test_it_has_its_examples_formats_figures_and_man_pages(owner, submit):
+    simctl = submit[0]
+    assert "# cells: " in owner.run(simctl, "example", "cavity")
+    owner.run(*submit, "--out", "disc", "--format", "hdf5")
+    assert "CHECK OK" in owner.run(simctl, "compare", "disc/fields.h5:fields/ink", "disc/ink.npy")
+    assert "ink.gif" in owner.run(simctl, "render", "disc", MPLCONFIGDIR=str(owner.home))
+    assert "--sweep" in owner.run("man", "simctl-submit", PATH=f"{simctl.parent}:{os.defpath}")
+
+
+@pytest.mark.long
 @pytest.mark.skipif(not shutil.which("mpicc"), reason="mpicc is missing")
 def test_the_example_passes_on_ranks_of_the_hosts_mpi(owner, submit):
     assert "CHECK OK" in owner.run(*submit, "--ranks", "2")
@@ -177,7 +187,7 @@ def test_the_example_passes_on_ranks_of_the_hosts_mpi(owner, submit):
 @pytest.mark.long
 def test_no_program_or_library_asks_for_more_than_glibc_2_28(owner):
     programs = [path.resolve() for path in (owner.prefix / "bin").iterdir() if path.name != "simrank"]
-    assert len(programs) == 5
+    assert len(programs) == 6
     libraries = {Path(path) for path in re.findall(r"=> (\S+)", owner.run("ldd", *programs))}
     own = {path for path in libraries if path.is_relative_to(owner.prefix)}
     assert all((owner.prefix / SYSROOT / "lib64" / path.name).exists() for path in libraries - own), libraries - own
