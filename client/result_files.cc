@@ -19,6 +19,7 @@ namespace sim::client {
 namespace {
 
 constexpr const char* kSliceFile = "slice.txt";
+constexpr const char* kXdmfSignature = "<?xml version=\"1.0\"?>\n<!-- Simserve's index of ";
 constexpr int kStepDigits = 9;
 constexpr int kPlaceDigits = 3;
 constexpr std::int64_t kMostRecordBytes = 256 << 20;  // a group's has all its jobs
@@ -63,8 +64,8 @@ std::vector<fs::path> all_stage_files(const fs::path& folder) {
 
 bool has_hdf5_results(const fs::path& folder) {
   const fs::path index = folder / kXdmfFile;
-  return size_or_zero(index) >= std::ssize(kXdmfStart) &&
-         InputFile(index).read_text(0, kXdmfStart.size()) == kXdmfStart;
+  const std::string start = fs::exists(folder / kHdf5File) ? xdmf_start(folder) : kXdmfSignature;
+  return size_or_zero(index) >= std::ssize(start) && InputFile(index).read_text(0, start.size()) == start;
 }
 
 // The files in the folder with names that results of these fields have.
@@ -204,6 +205,10 @@ void expect_free_folder(const fs::path& folder, const v1::Job& job, bool force, 
     fail(Reason::kAlreadyExists, "the results would replace {}; choose another --out, or add --force",
          files.front().string());
   }
+}
+
+std::string xdmf_start(const fs::path& folder) {
+  return fmt::format("{}{}, which has {} bytes -->\n", kXdmfSignature, kHdf5File, size_or_zero(folder / kHdf5File));
 }
 
 void expect_room_for_hdf5(const fs::path& folder) {

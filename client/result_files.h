@@ -22,8 +22,6 @@ constexpr const char* kVerificationFile = "verify.svg";
 constexpr const char* kPvdFile = "fields.pvd";
 constexpr const char* kXdmfFile = "fields.xdmf";
 constexpr const char* kHdf5File = "fields.h5";
-/// The first lines of kXdmfFile. They tell that kHdf5File is a result, and not a user's input.
-constexpr std::string_view kXdmfStart = "<?xml version=\"1.0\"?>\n<!-- Simserve's index of fields.h5 -->\n";
 /// Fields with their mesh or grid are in a .vtu or .vti file of this name, and in snapshots of it.
 constexpr const char* kFieldsStem = "fields";
 /// The same for atoms, in an .xyz file.
@@ -75,6 +73,8 @@ std::vector<fs::path> files_in_the_way(const fs::path& folder, const v1::Job& jo
 /// own, or are of another slice. `job` may be one that is yet to be submitted, with only its problem.
 void expect_free_folder(const fs::path& folder, const v1::Job& job, bool force, const std::string& slice = "");
 
+/// The first lines of kXdmfFile, by the size of the folder's kHdf5File. They tell that result from a user's own file.
+std::string xdmf_start(const fs::path& folder);
 /// Refuses a folder whose kHdf5File or kXdmfFile is not a result.
 void expect_room_for_hdf5(const fs::path& folder);
 

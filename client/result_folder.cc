@@ -194,7 +194,8 @@ void ResultFolder::export_as(ExportFormats formats, const v1::Job& job) {
     const FetchedRun run(job, selection_, server_, folder_, frames);
     if (formats.vtk && export_vtk(run)) other_forms_.push_back(folder_ / kPvdFile);
     if (!formats.hdf5) return;
-    export_hdf5(run, has_series_ ? server_.open(spec::from_message(job.series().values())).get() : nullptr);
+    const bool with_series = job.has_series() && std::ranges::count(damaged_, kSeriesFile) == 0;
+    export_hdf5(run, with_series ? server_.open(spec::from_message(job.series().values())).get() : nullptr);
     other_forms_.insert(other_forms_.end(), {folder_ / kHdf5File, folder_ / kXdmfFile});
   });
 }

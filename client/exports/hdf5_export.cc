@@ -112,14 +112,14 @@ std::string describe_timeline(const FetchedRun& run, Hdf5File& file) {
     if (cells.empty()) cells = add_vertices(file, run.shown_at(frame).at("position")->info().shape.at(0));
     frames += describe_frame(run, frame, cells);
   }
-  return fmt::format(R"({}<Xdmf Version="3.0">
+  return fmt::format(R"(<Xdmf Version="3.0">
 <Domain>
 <Grid Name="fields" GridType="Collection" CollectionType="Temporal">
 {}</Grid>
 </Domain>
 </Xdmf>
 )",
-                     kXdmfStart, frames);
+                     frames);
 }
 
 void add_series(Hdf5File& file, const v1::Series& series, ArraySource& table) {
@@ -148,8 +148,9 @@ void export_hdf5(const FetchedRun& run, ArraySource* series) {
     for (const auto& [name, field] : run.fields_at(frame)) file.add(group_of(frame) + "/" + name, *field);
   }
   if (series != nullptr) add_series(file, run.job().series(), *series);
-  write_file(run.folder() / kXdmfFile, describe_timeline(run, file));
+  const std::string timeline = describe_timeline(run, file);
   file.publish();
+  write_file(run.folder() / kXdmfFile, xdmf_start(run.folder()) + timeline);
 }
 
 }  // namespace sim::client

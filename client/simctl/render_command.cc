@@ -48,6 +48,7 @@ std::vector<std::string> render_arguments(const Options& options, const fs::path
   std::vector<std::string> words{
       "-B", "-c", kStartScript, client::share_folder() / "simserve/python", fs::absolute(folder), fs::absolute(out)};
   for (const std::string& slice : options.slices) words.push_back("--slice=" + slice);
+  for (const std::string& step : options.steps) words.push_back("--step=" + step);
   words.insert(words.end(), options.figure.words.begin(), options.figure.words.end());
   return words;
 }

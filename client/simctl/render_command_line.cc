@@ -27,7 +27,10 @@ void add_render_command(CommandBuilder& builder, CLI::App& root, Options& option
         ->check(not_empty);
   };
   pass_on("--field", "NAME", "Only this field; may be repeated")->delimiter(',');
-  pass_on("--step", "N|last", "Only a still of this step; may be repeated")->delimiter(',');
+  app.add_option("--step", options.steps, "Only a still of this step; may be repeated")
+      ->type_name("N|last")
+      ->allow_extra_args(false)
+      ->delimiter(',');
   pass_on("--range", "LOW,HIGH", "The ends of the colour scale (default: the extremes of all that is drawn)");
   pass_on("--window", "X0,X1,Y0,Y1",
           "The part to show, along the picture's two axes (default: all, or a mesh's fine part)");

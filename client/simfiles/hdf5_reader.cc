@@ -1,5 +1,6 @@
 #include <array>
 #include <bit>
+#include <climits>
 
 #include "client/simfiles/hdf5.h"
 #include "client/simfiles/readers.h"
@@ -60,6 +61,37 @@ void expect_readable(hid_t dataset) {
     refuse("has a scale_factor or add_offset, which some programs apply and others do not; save the unpacked values");
 }
 
+// The library gives the fill value for all that is missing.
+void expect_stored(hid_t dataset, const fs::path& file) {
+  const Hdf5Object settings(H5Dget_create_plist(dataset));
+  std::size_t sources = 0;
+  if (H5Pget_layout(settings) == H5D_VIRTUAL) checked(H5Pget_virtual_count(settings, &sources));
+  for (std::size_t index = 0; index < sources; ++index) {
+    std::array<char, PATH_MAX> name{};
+    checked(H5Pget_virtual_filename(settings, index, name.data(), name.size()));
+    const fs::path source = name.data();
+    if (!fs::exists(file.parent_path() / source) && !fs::exists(file.parent_path() / source.filename()))
+      refuse("is virtual, and its source {} is missing", quote(source.string()));
+  }
+  H5D_fill_value_t fill{};
+  checked(H5Pfill_value_defined(settings, &fill));
+  if (sources == 0 && fill != H5D_FILL_VALUE_USER_DEFINED && H5Dget_storage_size(dataset) == 0)
+    refuse("was created, but its values were never written");
+}
+
+// As netCDF marks them.
+void expect_none_missing(hid_t dataset, ItemType type, std::span<const std::byte> values) {
+  if (H5Aexists(dataset, "_FillValue") <= 0) return;
+  const Hdf5Object attribute(H5Aopen(dataset, "_FillValue", H5P_DEFAULT));
+  if (H5Sget_simple_extent_npoints(Hdf5Object(H5Aget_space(attribute))) != 1) return;
+  std::vector<std::byte> mark(type.bytes);
+  checked(H5Aread(attribute, native_type(type), mark.data()));
+  for (std::size_t at = 0; at < values.size(); at += mark.size()) {
+    if (std::ranges::equal(values.subspan(at, mark.size()), mark))
+      refuse("has its _FillValue, which marks a missing value, in cell {}", at / mark.size());
+  }
+}
+
 }  // namespace
 
 void read_hdf5(const fs::path& path, const std::string& dataset, Spool& spool) {
@@ -72,7 +104,10 @@ void read_hdf5(const fs::path& path, const std::string& dataset, Spool& spool) {
     const ItemType type = item_type_of(Hdf5Object(H5Dget_type(values)));
     expect_readable(values);
     const std::span<std::byte> room = spool.start(type, shape_of(values));
-    if (!room.empty()) checked(H5Dread(values, native_type(type), H5S_ALL, H5S_ALL, H5P_DEFAULT, room.data()));
+    if (room.empty()) return;
+    expect_stored(values, path);
+    checked(H5Dread(values, native_type(type), H5S_ALL, H5S_ALL, H5P_DEFAULT, room.data()));
+    expect_none_missing(values, type, room);
   });
 }
 

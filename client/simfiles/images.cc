@@ -1,6 +1,6 @@
 #include "client/simfiles/images.h"
 
-#include <cstring>
+#include <tuple>
 
 #include "client/simfiles/readers.h"
 #include "kernels/core/fail.h"
@@ -10,27 +10,55 @@ namespace {
 
 using client::ArrayFormat;
 
-// In the order of their numbers, with or without leading zeros.
-std::vector<fs::path> pictures_in(const fs::path& folder) {
-  std::vector<fs::path> files;
+// Its runs of digits, and between them the rest.
+struct NumberedName {
+  fs::path file;
+  std::vector<double> numbers{};
+  std::string rest{};
+};
+
+NumberedName split_name(const fs::path& file) {
+  NumberedName name{file};
+  for (const char letter : file.filename().string()) {
+    if (letter < '0' || letter > '9') {
+      name.rest += letter;
+      continue;
+    }
+    if (!name.rest.ends_with('/')) {
+      name.rest += '/';
+      name.numbers.push_back(0);
+    }
+    name.numbers.back() = 10 * name.numbers.back() + (letter - '0');
+  }
+  return name;
+}
+
+// A second number may be a channel or a fraction, and a gap is a lost slice.
+void expect_one_count(const std::vector<NumberedName>& names) {
+  std::vector<double> first_steps;
+  for (std::size_t index = 1; index < names.size(); ++index) {
+    const NumberedName& before = names[index - 1];
+    std::vector<double> steps(before.numbers.size());
+    if (names[index].rest == before.rest)
+      std::ranges::transform(names[index].numbers, before.numbers, steps.begin(), std::minus());
+    if (index == 1) first_steps = steps;
+    if (steps == first_steps && std::ranges::count(steps, 0) + 1 == std::ssize(steps)) continue;
+    refuse("has {} and then {}; the names of a stack's files differ only in one number, which rises evenly",
+           before.file.filename().string(), names[index].file.filename().string());
+  }
+}
+
+std::vector<NumberedName> pictures_in(const fs::path& folder) {
+  std::vector<NumberedName> names;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const bool is_hidden = entry.path().filename().string().starts_with('.');
     if (!is_hidden && !entry.is_directory() && client::is_picture(client::array_format_of(entry.path())))
-      files.push_back(entry.path());
+      names.push_back(split_name(entry.path()));
   }
-  if (files.empty()) refuse("is a folder with no TIFF or PNG files");
-  std::ranges::sort(files, [](const fs::path& a, const fs::path& b) { return ::strverscmp(a.c_str(), b.c_str()) < 0; });
-  const auto series_of = [](const fs::path& file) {
-    std::string name = file.filename().string();
-    std::erase_if(name, [](char letter) { return letter >= '0' && letter <= '9'; });
-    return name;
-  };
-  for (const fs::path& file : files) {
-    if (series_of(file) == series_of(files.front())) continue;
-    refuse("has both {} and {}; the names of a stack's files differ only in their numbers",
-           files.front().filename().string(), file.filename().string());
-  }
-  return files;
+  if (names.empty()) refuse("is a folder with no TIFF or PNG files");
+  std::ranges::sort(names, {}, [](const NumberedName& name) { return std::tie(name.numbers, name.file); });
+  expect_one_count(names);
+  return names;
 }
 
 void visit_pages(const fs::path& path, const PageVisitor& visit) {
@@ -39,7 +67,8 @@ void visit_pages(const fs::path& path, const PageVisitor& visit) {
     (format == ArrayFormat::kPng ? visit_png : visit_tiff)(path, visit);
     return;
   }
-  for (const fs::path& file : pictures_in(path)) within(file.filename().string(), [&] { visit_pages(file, visit); });
+  for (const NumberedName& name : pictures_in(path))
+    within(name.file.filename().string(), [&] { visit_pages(name.file, visit); });
 }
 
 std::string describe(const Page& page) {
@@ -70,9 +99,13 @@ void read_images(const fs::path& path, const Shape& grid, Spool& spool) {
   std::optional<Page> first;
   std::int64_t count = 0;
   const auto expect_like_first = [&](const Page& page) {
-    if (!first) first = Page{page.width, page.height, page.type, {}};
+    if (!first) first = Page{page.width, page.height, page.type, {}, page.label_colours};
     if (page.width != first->width || page.height != first->height || page.type != first->type)
       refuse("has {}, and the first has {}", describe(page), describe(*first));
+    const auto [shorter, longer] = std::minmax(page.label_colours, first->label_colours);
+    if (!longer.starts_with(shorter) || shorter.empty() != longer.empty())
+      refuse("has another palette than those before it, so their labels may not agree; save all with one, or in grey");
+    first->label_colours = std::string(longer);
   };
   visit_pages(path, [&](const Page& page) {
     expect_like_first(page);

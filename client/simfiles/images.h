@@ -13,6 +13,7 @@ struct Page {
   ItemType type;
   /// Fills in a value a pixel, from the top row down. Only once, and while the page is being visited.
   std::function<void(std::span<std::byte>)> read;
+  std::string label_colours{};  ///< its palette, if its values are indices of that
 };
 
 using PageVisitor = std::function<void(const Page&)>;

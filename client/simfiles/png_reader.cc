@@ -35,7 +35,8 @@ class PngFile {
     return {png_get_image_width(png_, info_),
             png_get_image_height(png_, info_),
             {'u', png_get_bit_depth(png_, info_) / 8},
-            [this](std::span<std::byte> out) { read(out); }};
+            [this](std::span<std::byte> out) { read(out); },
+            label_colours()};
   }
 
  private:
@@ -60,24 +61,37 @@ class PngFile {
       }
     }
     png_read_end(png_, nullptr);
-    if (png_get_color_type(png_, info_) == PNG_COLOR_TYPE_PALETTE) apply_grey_palette(out);
+    if (!palette().empty() && label_colours().empty()) apply_grey_palette(out);
+  }
+
+  [[nodiscard]] std::span<const png_color> palette() const {
+    png_colorp colours = nullptr;
+    int size = 0;
+    if (png_get_color_type(png_, info_) == PNG_COLOR_TYPE_PALETTE) png_get_PLTE(png_, info_, &colours, &size);
+    return {colours, static_cast<std::size_t>(size)};
   }
 
   // Optimisers turn a grey picture into a palette of greys. Any other palette only colours labels.
-  void apply_grey_palette(std::span<std::byte> indices) const {
-    png_colorp palette = nullptr;
-    int size = 0;
-    png_get_PLTE(png_, info_, &palette, &size);
-    std::array<bool, 256> used{};
-    for (const std::byte index : indices) used.at(std::to_integer<int>(index)) = true;
+  [[nodiscard]] std::string label_colours() const {
+    const auto is_black = [](png_color colour) { return colour.red + colour.green + colour.blue == 0; };
+    std::span<const png_color> used = palette();
+    while (!used.empty() && is_black(used.back())) used = used.first(used.size() - 1);  // writers pad it
+    std::string colours;
     std::set<png_byte> greys;
-    for (int index = 0; index < std::ssize(used); ++index) {
-      if (!used.at(index)) continue;
-      if (index >= size) return;
-      const png_color colour = palette[index];
-      if (colour.red != colour.green || colour.red != colour.blue || !greys.insert(colour.red).second) return;
+    for (const png_color colour : used) {
+      colours += fmt::format("{} {} {},", colour.red, colour.green, colour.blue);
+      if (colour.red == colour.green && colour.red == colour.blue) greys.insert(colour.red);
     }
-    for (std::byte& index : indices) index = std::byte{palette[std::to_integer<int>(index)].red};
+    if (used.empty() && palette().size() > 1) return "0 0 0,";
+    return greys.size() == used.size() ? "" : colours;
+  }
+
+  void apply_grey_palette(std::span<std::byte> indices) const {
+    const std::span<const png_color> greys = palette();
+    for (std::byte& index : indices) {
+      if (std::to_integer<std::size_t>(index) >= greys.size()) refuse("is damaged: a pixel lies beyond its palette");
+      index = std::byte{greys[std::to_integer<std::size_t>(index)].red};
+    }
   }
 
   InputFile file_;

@@ -29,12 +29,12 @@ std::vector<std::string> cells_between(std::string_view line, std::string_view d
   return cells;
 }
 
-// Such as 12,345.
+// Such as 12,345 or 12.345.
 bool could_group_thousands(std::string_view cell) {
   cell.remove_prefix(cell.find_first_not_of("+-"));
-  const std::size_t comma = cell.find(',');
-  return comma >= 1 && comma <= 3 && cell[0] != '0' && cell.size() == comma + 4 &&
-         cell.find_first_not_of("0123456789,") == std::string::npos;
+  const std::size_t mark = cell.find_first_of(",.");
+  return mark >= 1 && mark <= 3 && cell[0] != '0' && cell.size() == mark + 4 &&
+         cell.find_first_not_of("0123456789,.") == std::string::npos;
 }
 
 }  // namespace
@@ -89,22 +89,24 @@ std::optional<double> NumberReader::read(std::string cell, int line) {
     value = parse_number<double>(plain);
     if (!value) return std::nullopt;
   }
-  const bool has_comma = cell.find(',') != std::string::npos;
-  if (has_comma && !could_group_thousands(cell)) comma_is_decimal_ = true;
-  std::optional<Example>& example = has_comma ? with_comma_ : with_point_;
-  if (!example && cell.find_first_of(",.") != std::string::npos) example = Example{std::move(cell), line};
+  if (cell.find_first_of(",.") == std::string::npos) return value;
+  has_sure_decimals_ = has_sure_decimals_ || !could_group_thousands(cell);
+  std::optional<Example>& example = cell.find(',') == std::string::npos ? with_point_ : with_comma_;
+  if (!example) example = Example{std::move(cell), line};
   return value;
 }
 
 void NumberReader::expect_one_meaning(char delimiter) const {
-  if (!with_comma_) return;
-  if (with_point_) {
+  if (with_comma_ && with_point_) {
     refuse("line {} has {} and line {} has {}, so one mark may group thousands; save it without grouping",
            with_comma_->line, quote(with_comma_->cell), with_point_->line, quote(with_point_->cell));
   }
-  if (!comma_is_decimal_ && delimiter != ';') {
-    refuse("line {}: the comma in {} could mark decimals or thousands; save it with decimal points and no grouping",
-           with_comma_->line, quote(with_comma_->cell));
+  // Semicolons come with decimal commas, and the other delimiters with points.
+  const std::optional<Example>& unusual = delimiter == ';' ? with_point_ : with_comma_;
+  if (unusual && !has_sure_decimals_) {
+    refuse(
+        "line {}: the {} in {} could mark decimals or thousands; save it with commas, decimal points and no grouping",
+        unusual->line, delimiter == ';' ? "point" : "comma", quote(unusual->cell));
   }
 }
 

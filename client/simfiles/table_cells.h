@@ -38,7 +38,7 @@ class NumberReader {
 
   std::optional<Example> with_comma_;
   std::optional<Example> with_point_;
-  bool comma_is_decimal_ = false;
+  bool has_sure_decimals_ = false;
 };
 
 }  // namespace sim::simfiles

@@ -49,7 +49,8 @@ class Table {
     for_each_line(text, [&](std::string_view line, int number) { add(split_row(line, delimiter), number); });
     if (values_.empty()) refuse("has no rows of numbers");
     numbers_.expect_one_meaning(delimiter);
-    if (headings_ > 0 && headings_ + 1 == width_ && first_column_counts()) drop_first_column();
+    if (headings_ > 0 && headings_ + 1 == width_ && values_.size() > width_ && first_column_counts())
+      drop_first_column();
   }
 
   /// With the grid's shape if it has the grid's values in their order.

@@ -84,6 +84,7 @@ class TiffPage {
     const std::int64_t size = tiled ? TIFFTileSize(tiff_) : TIFFStripSize(tiff_);
     if (across == 0 || down == 0 || size <= 0 || size > samples_ * std::ssize(out) + kSpareBytesInATile) refuse_tiff();
     std::vector<std::byte> tile(size);
+    TIFFSetWarningHandler(keep_tiff_error);  // the JPEG and fax decoders only warn, and make up the rest
     for (std::int64_t top = 0, index = 0; top < height_; top += down) {
       const std::int64_t rows = std::min(down, height_ - top);
       for (std::int64_t left = 0; left < width_; left += across) {
@@ -95,6 +96,8 @@ class TiffPage {
         }
       }
     }
+    TIFFSetWarningHandler(nullptr);
+    if (!first_tiff_error().empty()) refuse_tiff();
   }
 
   void take_row(std::span<const std::byte> row, std::span<std::byte> out) const {
@@ -113,22 +116,24 @@ class TiffPage {
   int bytes_;
 };
 
-// ImageJ describes a stack in lines such as "channels=2".
+// ImageJ describes a stack in lines such as channels=2, and OME in attributes such as SizeC="2".
 void expect_plain_stack(const std::string& description, std::int64_t pages) {
-  if (!description.starts_with("ImageJ=")) return;
-  const auto number = [&](const std::string& key) -> std::int64_t {
-    const std::size_t line = description.find("\n" + key + "=");
-    if (line == std::string::npos) return 1;
-    const std::string_view rest = std::string_view(description).substr(line + key.size() + 2);
-    return parse_number<std::int64_t>(rest.substr(0, rest.find('\n'))).value_or(1);
+  const auto number = [&](std::string_view key) -> std::int64_t {
+    const std::size_t start = description.find(key);
+    if (start == std::string::npos) return 1;
+    const std::string_view rest = std::string_view(description).substr(start + key.size());
+    return parse_number<std::int64_t>(rest.substr(0, rest.find_first_of("\n\""))).value_or(1);
   };
-  if (number("images") > pages)
+  const bool is_imagej = description.starts_with("ImageJ=");
+  if (is_imagej && number("\nimages=") > pages)
     refuse("lists {} of its {} images, as ImageJ does past 4 GiB; save it as an image sequence", pages,
-           number("images"));
-  if (std::max({number("channels"), number("slices"), number("frames")}) < number("images") && number("slices") > 1) {
-    refuse("is a hyperstack of {} and {}; save one channel at one time", count_of(number("channels"), "channel"),
-           count_of(number("frames"), "frame"));
-  }
+           number("\nimages="));
+  const std::int64_t channels = number(is_imagej ? "\nchannels=" : " SizeC=\"");
+  const std::int64_t slices = number(is_imagej ? "\nslices=" : " SizeZ=\"");
+  const std::int64_t frames = number(is_imagej ? "\nframes=" : " SizeT=\"");
+  if (pages == 1 || (channels == 1 && std::min(slices, frames) == 1)) return;
+  refuse(R"(has {}, {} and {}; save one channel at one time, from tifffile with metadata={{"axes": "ZYX"}})",
+         count_of(channels, "channel"), count_of(slices, "slice"), count_of(frames, "frame"));
 }
 
 }  // namespace

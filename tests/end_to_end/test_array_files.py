@@ -164,8 +164,25 @@ def test_one_row_or_column_fits_a_line(read):
     np.savetxt("row.csv", [line], delimiter=",")
     pandas.Series(line, name="c").to_csv("series.csv")
     Image.fromarray(line[None]).save("row.png")
+    Path("titled.txt").write_text("three word title\n0 1 1 0\n")
+    assert list(read("titled.txt", (4,))) == [0, 1, 1, 0]
     for name in "column.txt", "row.csv", "series.csv", "row.png":
         assert np.array_equal(read(name, line.shape), line), name
+
+
+def test_a_folder_is_one_stack_with_one_meaning_of_its_labels(read):
+    def save(folder, names, palettes):
+        Path(folder).mkdir()
+        for name, plane, palette in zip(names, labels, palettes, strict=True):
+            save_with_palette(f"{folder}/{name}.png", plane, palette)
+        return folder
+
+    labels = np.array([[[0, 1]], [[1, 1]], [[1, 2]]], np.uint8)
+    colours = [0, 0, 0, 255, 255, 255, 255, 0, 0]
+    assert np.array_equal(read(save("good", ["v2_8", "v2_09", "v2_010"], [colours] * 3), labels.shape), labels)
+    for folder, names in {"gap": "1 2 4", "fractions": "0.25 0.5 0.75", "channels": "z1c1 z1c2 z2c1"}.items():
+        assert "rises evenly" in refusal(save(folder, names.split(), [colours] * 3), labels.shape)
+    assert "3.png: has another palette" in refusal(save("own", "123", [colours, colours, colours[::-1]]), labels.shape)
 
 
 def test_dataset_names_one_of_several_arrays(read, shared_daemon):
@@ -215,6 +232,7 @@ def test_tables_as_people_save_them(read, text):
         ("1,2,3\n4,nan,6\n", "NaN at index (1, 1)"),
         ("1,234\t2\t3\n4\t5,678\t6\n", 'the comma in "1,234" could mark decimals or thousands'),
         ("1.234;2;3\n4;5,6;6\n", "one mark may group thousands"),
+        ("1.234;2;3\n4;12.000;6\n", 'the point in "1.234" could mark decimals or thousands'),
         ("1 2\n3 4\n5 6\n", "transposed"),
         ("a,b,c\n", "has no rows of numbers"),
         ("", "is empty"),
@@ -243,6 +261,18 @@ def test_ambiguous_arrays_and_pictures_are_refused():
     shutil.copy("mixed/slice8.tif", "mixed/preview.tif")
     save_hdf5("complex.h5", c=PLANE * 1j)
     save_hdf5("lzf.h5", c={"data": PLANE * 0, "compression": "lzf"})
+    tifffile.imwrite("channels.ome.tif", STACK, photometric="minisblack", metadata={"axes": "CYX"})
+    Image.fromarray(PLANE).save("jpeg.tif", compression="jpeg")
+    with Path("jpeg.tif").open("r+b") as file:
+        file.seek(200)
+        file.write(b"\xff\xd9")
+    layout = h5py.VirtualLayout(PLANE.shape, "f8")
+    layout[:] = h5py.VirtualSource("gone.h5", "c", PLANE.shape)
+    with h5py.File("virtual.h5", "w") as file:
+        file.create_virtual_dataset("c", layout)
+    save_hdf5("unwritten.h5", c={"shape": PLANE.shape, "dtype": "f8"})
+    with h5py.File("holes.h5", "w") as file:
+        file.create_dataset("c", data=PLANE).attrs["_FillValue"] = [int(PLANE[3, 3])]
     np.savez("objects.npz", c=np.array([{}]))
     for name, cause in {
         "colour.png": "is in colour",
@@ -251,10 +281,15 @@ def test_ambiguous_arrays_and_pictures_are_refused():
         "png.tif": "is not a TIFF file",
         "png.h5": "is not an HDF5 file",
         "planes.tif": 'photometric="minisblack"',
-        "channels.tif": "hyperstack of 2 channels",
+        "channels.tif": "has 2 channels, 3 slices and 1 frame",
+        "channels.ome.tif": "has 3 channels",
+        "jpeg.tif": "is damaged",
+        "virtual.h5": 'its source "gone.h5" is missing',
+        "unwritten.h5": "never written",
+        "holes.h5": "_FillValue",
         "turned.tif": "Orientation",
         "uneven.tif": "page 2: has 35 x 17 pixels of uint8, and the first has 35 x 18",
-        "mixed": "has both preview.tif and slice8.tif",
+        "mixed": "has preview.tif and then slice8.tif",
         "complex.h5": "complex numbers",
         "lzf.h5": 'compressed with "lzf"',
         "objects.npz": "Python objects",

@@ -155,6 +155,7 @@ def test_exports_of_another_job_are_cleared_but_a_users_own_hdf5_file_is_not(sim
     simctl("submit", write_ramp([6]), "--out", "out", *BOTH)
     simctl("submit", write_problem(), "--out", "out", "--force")
     assert not list(Path("out").rglob("fields*"))
+    simctl("submit", write_problem(), "--out", "out", "--force", *BOTH)
     Path("out/fields.h5").write_text("mine")
     simctl("submit", write_problem(), "--out", "out", "--force")
     assert "would replace out/fields.h5" in simctl.refusal("submit", write_problem(), "--out", "out", "--force", *BOTH)

@@ -98,6 +98,26 @@ def test_no_label_leaves_the_figure(client, length, rates):
     assert min(*drawn.min, *(figure.get_size_inches() - drawn.max)) >= 0
 
 
+def test_titles_are_short_and_a_list_of_jobs_is_drawn_too(client):
+    group = client.sweep(
+        RISING, {"phase_field.field.c.kappa.constant": [0.1 + 0.2, 1 / 3], "parameters.rate": [1.00001, 1.00002]}
+    )
+    titles = [axes.get_title() for axes in figures.still(group).axes[:4]]
+    assert titles[::3] == ["kappa = 0.3\nrate = 1.00001", "kappa = 0.3333\nrate = 1.00002"]
+    assert len(figures.series(group[1:], "mean_c").axes[0].lines) == 3
+
+
+@pytest.mark.parametrize("ending", ["png", *(pytest.param(each, marks=pytest.mark.long) for each in ("svg", "pdf"))])
+def test_render_replaces_only_its_own_figures(client, ending):
+    client.submit(RISING).save("run")
+    options = ["render", "run", "--step", "last", "--format", ending, "--out", "."]
+    Path(f"c.{ending}").write_text("an input")
+    assert "which render did not draw" in Simctl().refusal(*options)
+    Path(f"c.{ending}").unlink()
+    Simctl()(*options)
+    Simctl()(*options)
+
+
 def test_a_swept_text_is_not_taken_for_mathematics(client):
     figure = figures.still(client.sweep(RISING, {"name": ["$\\nonsense$ <b>", "b"]}))
     figure.savefig("a.svg")
@@ -130,7 +150,7 @@ def test_what_cannot_be_drawn_is_refused_with_the_cause(client):
         with pytest.raises((InvalidInput, LookupError), match=cause):
             figures.still("run", **options)
     Path("run/c.npy").write_bytes(Path("run/c.npy").read_bytes()[:200])
-    assert "run: c.npy is damaged" in Simctl().refusal("render", "run")
+    assert "run: c.npy: is damaged" in Simctl().refusal("render", "run")
     assert not Path("run/figures").exists()
     assert "nor a folder of results" in Simctl().refusal("render", ".")
     Path("bare").write_text(f'#!/bin/sh\nexec {sys.executable} -S -I "$@"\n')

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import pickle
 import signal
 import tracemalloc
 from pathlib import Path
@@ -104,6 +105,35 @@ def test_a_sweep_is_a_group_that_simctl_knows_too(client, shared_daemon):
     ]:
         with pytest.raises(simserve.InvalidInput, match=cause):
             client.sweep(shifting(), values)
+
+
+def test_a_sweep_takes_values_as_numpy_and_generators_give_them(client):
+    def refilled():
+        labels = np.empty(INK.shape, int)
+        for label in np.arange(3):
+            labels[:] = label
+            yield {"array": labels, "map": {label: 10.0 * label}}
+
+    group = client.sweep(shifting(), {"advection.ink": refilled(), "precision": [np.float32]})
+    assert group.table["max_ink"] == [0, 10, 20]
+    assert group[1].settings == {"advection.ink": {"array": "array 1", "map": {"1": 10}}, "precision": "float32"}
+
+
+def test_problems_and_failures_can_go_to_another_process(client):
+    job = client.submit(pickle.loads(pickle.dumps(shifting(INK * np.nan))))
+    with pytest.raises(simserve.JobFailed, match="NaN") as failure:
+        job.wait()
+    copy = pickle.loads(pickle.dumps(failure.value))
+    assert (str(copy), copy.reason) == (str(failure.value), "INVALID_INPUT")
+
+
+def test_a_damaged_npy_file_is_named(client):
+    np.save("ink.npy", INK)
+    whole = Path("ink.npy").read_bytes()
+    for damaged in whole.replace(b"}", b" ", 1), whole[:-1], whole + b"x", b"":
+        Path("ink.npy").write_bytes(damaged)
+        with pytest.raises(simserve.InvalidInput, match=r"advection\.ink: \S+ink\.npy: .*damaged"):
+            client.submit(shifting().replace({"advection.ink": Path("ink.npy")}))
 
 
 def test_a_job_is_an_input_of_the_next(client):

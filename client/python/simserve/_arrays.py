@@ -1,19 +1,21 @@
 """Moves arrays in chunks, so that none is ever copied whole."""
 
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from simserve import _api
+from simserve import _api, _framing
 from simserve._api import Message
 from simserve._connection import Connection
 from simserve._slices import index_of
 from simserve.errors import Error, InvalidInput
 
 _CHUNK_BYTES = 1 << 20
+_BATCH_BYTES = 2 << 20
 _DIGEST_PREFIX = "xxh3-128:"
 
 
@@ -42,18 +44,18 @@ def describe(values: NDArray[Any]) -> Message:
 def upload(connection: Connection, values: NDArray[Any], array: Message) -> None:
     """Sends what the server lacks."""
 
-    def requests(first: int) -> Iterator[Message]:
+    def requests(first: int) -> Iterator[bytes]:
         header, offset = array, 0
         for chunk in _chunks_of(values):
             if offset + chunk.nbytes >= first:
-                yield _api.new("UploadArrayRequest", array=header, chunk={"offset": offset, "data": chunk.tobytes()})
+                yield _framing.upload_request(header, offset, chunk.data)
                 header = None
             offset += chunk.nbytes
 
     def send(resume: bool) -> None:
         found = connection.call("ArrayService.FindArray", _api.new("FindArrayRequest", digest=array.digest))
         if not found.stored:
-            connection.send("ArrayService.UploadArray", requests(found.received_bytes if resume else 0))
+            connection.send("ArrayService.UploadArray", _made_ahead(requests(found.received_bytes if resume else 0)))
 
     try:
         connection.persist(lambda: send(resume=True))
@@ -78,16 +80,41 @@ def download(connection: Connection, array: Message, owner: str, cuts: Mapping[s
         request.box.count.extend(1 if isinstance(at, int) else side for at, side in zip(index, shape, strict=True))
         shape = [side for at, side in zip(index, shape, strict=True) if not isinstance(at, int)]
     values = np.empty(shape, np.dtype(_api.name_of(array, "type").lower()).newbyteorder("<"))
-    room = values.reshape(-1).view(np.uint8).data
+    room = values.reshape(-1).view(np.uint8)
     hasher = xxhash.xxh3_128()
-    for chunk in connection.receive("ArrayService.DownloadArray", request):
-        data = chunk.data
-        room[request.offset : request.offset + len(data)] = data
-        hasher.update(data)
-        request.offset += len(data)
+
+    def store(start: int, chunks: list[memoryview]) -> None:
+        place = room[start : start + sum(map(len, chunks))]
+        np.concatenate([np.frombuffer(chunk, np.uint8) for chunk in chunks], out=place)
+        hasher.update(place.data)
+
+    def batches() -> Iterator[tuple[int, list[memoryview]]]:
+        start, chunks = 0, []
+        for message in connection.receive("ArrayService.DownloadArray", request, parsed=False):
+            chunks.append(_framing.data_of(message, request.offset))
+            request.offset += len(chunks[-1])
+            if request.offset - start >= _BATCH_BYTES or request.offset == values.nbytes:
+                yield start, chunks
+                start, chunks = request.offset, []
+
+    with ThreadPoolExecutor(1) as helper:  # stores one batch while the next arrives
+        storing = helper.submit(lambda: None)
+        for batch in batches():
+            storing.result()
+            storing = helper.submit(store, *batch)
+        storing.result()
     if request.offset != values.nbytes or not (cuts or array.digest == _DIGEST_PREFIX + hasher.hexdigest()):
         raise Error(f"the server's array {array.digest} does not match its digest", "CORRUPT_DATA")
     return values
+
+
+def _made_ahead(requests: Iterator[bytes]) -> Iterator[bytes]:
+    """Makes each while the one before is being sent."""
+    with ThreadPoolExecutor(1) as helper:
+        coming = helper.submit(next, requests, b"")
+        while request := coming.result():
+            coming = helper.submit(next, requests, b"")
+            yield request
 
 
 def _stored_type(values: NDArray[Any]) -> np.dtype[Any]:

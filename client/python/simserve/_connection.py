@@ -56,17 +56,17 @@ class Connection:
     def call(self, method: str, request: Message) -> Message:
         return self.persist(lambda: self._method("unary_unary", method)(request))
 
-    def send(self, method: str, requests: Iterator[Message]) -> Message:
+    def send(self, method: str, requests: Iterator[Message | bytes]) -> Message:
         """One try, for `persist`."""
         return self._method("stream_unary", method)(requests)
 
-    def receive(self, method: str, request: Message) -> Generator[Message, None, None]:
+    def receive(self, method: str, request: Message, parsed: bool = True) -> Generator[Message, None, None]:
         """After a break it sends the request again, so the caller keeps that up to date with where to go on."""
         pause = self._pause_between_tries()
         while True:
             call = None
             try:
-                call = self._method("unary_stream", method)(request)
+                call = self._method("unary_stream", method, parsed)(request)
                 for response in call:
                     self.note_answer()
                     yield response
@@ -120,13 +120,13 @@ class Connection:
         except ValueError:
             raise InvalidInput(f"SIMCTL_RETRY_SECONDS: {text!r} is not a number of seconds") from None
 
-    def _method(self, kind: str, name: str) -> Any:
+    def _method(self, kind: str, name: str, parsed: bool = True) -> Any:
         with self._lock:
             channel = self._channel = self._channel or self._dial()
         return getattr(channel, kind)(
             "/sim.v1." + name.replace(".", "/"),
-            request_serializer=lambda request: request.SerializeToString(),
-            response_deserializer=_api.response_type(name).FromString,
+            request_serializer=lambda request: request if isinstance(request, bytes) else request.SerializeToString(),
+            response_deserializer=_api.response_type(name).FromString if parsed else None,
         )
 
     def _dial(self) -> grpc.Channel:

@@ -11,6 +11,7 @@ from PIL import Image
 from simserve._panels import Moment, Panels
 
 MOST_FRAMES = 500
+CREATOR = "Simserve with Matplotlib"
 _GREYS = 32
 
 
@@ -32,5 +33,12 @@ def write_gif(path: str | os.PathLike[str], panels: Panels, moments: Sequence[Mo
         picture = Image.fromarray(np.asarray(canvas.buffer_rgba())[..., :3])
         pictures.append(picture.quantize(palette=palette, dither=Image.Dither.NONE))
     pictures[0].save(
-        path, "GIF", save_all=True, append_images=pictures[1:], duration=1000 / fps, loop=0, optimize=False
+        path,
+        "GIF",
+        save_all=True,
+        append_images=pictures[1:],
+        duration=1000 / fps,
+        loop=0,
+        optimize=False,
+        comment=CREATOR,
     )

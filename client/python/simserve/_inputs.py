@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from simserve import _api, _arrays, _simctl
 from simserve._api import Message
 from simserve._connection import Connection
-from simserve.errors import InvalidInput, NotFound, within
+from simserve._npy import open_npy
+from simserve.errors import NotFound, within
 from simserve.problem import Problem
 
 
@@ -55,7 +55,7 @@ class _Inputs:
             ):
                 file = part.file
                 with within(f"{place}: {file}"):
-                    part.array.CopyFrom(self._describe(file, _open_npy(file)))
+                    part.array.CopyFrom(self._describe(file, _arrays.as_input(open_npy(Path(file)))))
                 part.array.source = Path(file).name
         return message
 
@@ -63,15 +63,3 @@ class _Inputs:
         if key not in self.arrays:
             self.arrays[key] = values, _arrays.describe(values)
         return self.arrays[key][1]
-
-
-def _open_npy(path: str) -> NDArray[Any]:
-    try:
-        values = np.lib.format.open_memmap(path, "r")
-    except OSError as error:
-        raise InvalidInput(str(error.strerror), "FILE_ERROR") from None
-    except ValueError as error:
-        raise InvalidInput(f"is damaged, or not a .npy file of numbers: {error}") from None
-    if extra := Path(path).stat().st_size - values.offset - values.nbytes:
-        raise InvalidInput(f"has {extra} bytes after its array; it is damaged, or holds several arrays")
-    return _arrays.as_input(values)

@@ -11,6 +11,7 @@ from matplotlib import pyplot
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 
+from simserve._labels import plain
 from simserve._runs import Cuts, Frame, Runs
 from simserve._views import View, Window, view_of
 from simserve.errors import InvalidInput, NotFound
@@ -40,11 +41,6 @@ class Style:
             raise InvalidInput(f"matplotlib has no colormap {self.colormap!r}; try viridis, magma, gray or RdBu_r")
 
 
-def plain(text: str) -> str:
-    """As text that matplotlib neither takes for mathematics nor chokes on."""
-    return "".join(letter if letter.isprintable() else " " for letter in text).replace("$", r"\$")
-
-
 class Panels:
     def __init__(self, runs: Runs, field: str | None, style: Style) -> None:
         if not runs.fields:
@@ -56,14 +52,14 @@ class Panels:
             raise NotFound(f"there is no field {field!r}; the fields are {', '.join(runs.fields)}")
         if len(runs.members) > MOST_PANELS:
             raise InvalidInput(
-                f"{len(runs.members)} jobs are more than the {MOST_PANELS} panels of a figure; draw one job"
+                f"{len(runs.members)} jobs are more than the {MOST_PANELS} panels of a figure; draw fewer"
             )
         self.style = style
-        self.labels = [runs.label_of(run) for run in runs.members]
+        self.labels = runs.labels
         self.views = [view_of(run, field, style.slice or {}) if run.frames_of(field) else None for run in runs.members]
         self.shown = [view for view in self.views if view is not None]
         last_values = (
-            {run.record["settings"].get(runs.paths[-1]) for run in runs.members} if len(runs.paths) > 1 else ()
+            {run.record.get("settings", {}).get(runs.paths[-1]) for run in runs.members} if len(runs.paths) > 1 else ()
         )
         count = len(runs.members)
         self.columns = len(last_values) if 1 < len(last_values) <= 6 else count if count <= 4 else math.ceil(count**0.5)
@@ -111,7 +107,10 @@ class Sheet:
         side = _PANEL_INCHES if len(panels.views) == 1 else _SMALL_PANEL_INCHES
         shape = min(max(self._height_to_width(first), 0.25), 4) if first.is_coloured else 0.62
         width, height = side / shape**0.5, side * shape**0.5
-        size = panels.columns * (width + 0.25) + (1.4 if first.is_coloured else 0.6), rows * (height + 0.4) + 0.5
+        size = (
+            panels.columns * (width + 0.25) + (1.4 if first.is_coloured else 0.6),
+            rows * (height + 0.4 + 0.15 * panels.labels[0].count("\n")) + 0.5,
+        )
         self.figure, grid = pyplot.subplots(rows, panels.columns, figsize=size, squeeze=False, layout="compressed")
         self._axes = [
             (axes, label) for axes, view, label in zip(grid.flat, panels.views, panels.labels, strict=False) if view

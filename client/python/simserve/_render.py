@@ -10,7 +10,7 @@ import matplotlib
 from matplotlib import pyplot
 from matplotlib.figure import Figure
 
-from simserve._gif import MOST_FRAMES, write_gif
+from simserve._gif import CREATOR, MOST_FRAMES, write_gif
 from simserve._panels import MOST_PANELS, Panels, Style
 from simserve._runs import open_runs
 from simserve._series_plot import plot_series
@@ -67,14 +67,19 @@ class _Rendering:
             self.notes.append("there are no snapshots to animate; set output.snapshot_every in the problem")
 
     def _save(self, figure: Figure, stem: str) -> None:
-        figure.savefig(self._path_for(f"{stem}.{self.options.format}"), dpi=_DOTS_PER_INCH, bbox_inches="tight")
+        path = self._path_for(f"{stem}.{self.options.format}")
+        mark = {"Software" if self.options.format == "png" else "Creator": CREATOR}
+        figure.savefig(path, dpi=_DOTS_PER_INCH, bbox_inches="tight", metadata=mark)
         pyplot.close(figure)
 
     def _path_for(self, name: str) -> Path:
         folder: Path = self.options.out
         folder.mkdir(parents=True, exist_ok=True)
-        self.files.append(Path(name).name)
-        return folder / self.files[-1]
+        path = folder / Path(name).name
+        if path.exists() and CREATOR.encode() not in path.read_bytes():
+            raise InvalidInput(f"a figure would replace {path}, which render did not draw; choose another --out")
+        self.files.append(path.name)
+        return path
 
 
 def _numbers(option: str, text: str | None) -> Any:

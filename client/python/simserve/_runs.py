@@ -6,22 +6,23 @@ import dataclasses
 import functools
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from simserve._labels import labels_of
+from simserve._npy import open_npy
 from simserve._slices import AXES, index_of, parse_cuts
-from simserve.errors import InvalidInput
+from simserve.errors import InvalidInput, within
 
 if TYPE_CHECKING:
     from simserve.fields import Fields
-    from simserve.group import Group
     from simserve.job import Job
 
-Results: TypeAlias = "Job | Group | str | os.PathLike[str]"
+Results: TypeAlias = "Job | Sequence[Job] | str | os.PathLike[str]"
 Cuts: TypeAlias = Mapping[str, int]
 
 
@@ -60,9 +61,11 @@ class Runs:
     def fields(self) -> list[str]:
         return sorted({name for run in self.members for frame in run.frames for name in frame.fields})
 
-    def label_of(self, run: Run) -> str:
-        settings = run.record.get("settings", {})
-        return ", ".join(f"{path.removeprefix('parameters.')} = {settings.get(path, '')[:40]}" for path in self.paths)
+    @property
+    def labels(self) -> list[str]:
+        if self.paths or len(self.members) == 1:
+            return labels_of(self.paths, [run.record.get("settings", {}) for run in self.members])
+        return [f"{run.record.get('name', '')[:20]} {run.record['id']}".strip() for run in self.members]
 
 
 def open_runs(results: Results) -> Runs:
@@ -72,7 +75,10 @@ def open_runs(results: Results) -> Runs:
 
     if isinstance(results, Group):
         return Runs([_open_job(job) for job in results], results.paths)
-    return Runs([_open_job(results)], [])
+    if not isinstance(results, Sequence):
+        return Runs([_open_job(results)], [])
+    jobs = cast("Sequence[Job]", results)
+    return Runs([_open_job(job) for job in jobs], sorted({path for job in jobs for path in job.settings}))
 
 
 def _open_job(job: Job) -> Run:
@@ -110,10 +116,8 @@ def _open_job_folder(folder: Path) -> Run:
     cuts = parse_cuts(slice_file.read_text().split(",")) if slice_file.exists() else {}
 
     def read(file: Path, wanted: Cuts) -> NDArray[Any]:
-        try:
-            values: NDArray[Any] = np.lib.format.open_memmap(file, "r")
-        except (OSError, ValueError) as error:
-            raise InvalidInput(f"{file.relative_to(folder)} is damaged: {error}") from None
+        with within(file.relative_to(folder)):
+            values = open_npy(file)
         more = {axis: at for axis, at in wanted.items() if axis not in cuts}
         return np.array(values[index_of(values.shape, more, [axis for axis in AXES if axis not in cuts])])
 

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib import colormaps, pyplot
 from matplotlib.figure import Figure
 
-from simserve._panels import plain
+from simserve._labels import plain
 from simserve._runs import Runs
 from simserve.errors import NotFound
 
@@ -15,7 +15,11 @@ _MOST_LABELS = 12
 
 
 def plot_series(runs: Runs, columns: Sequence[str] = ()) -> Figure:
-    tables = [(runs.label_of(run), table) for run in runs.members if (table := run.read_series())]
+    tables = [
+        (label.replace("\n", ", "), table)
+        for label, run in zip(runs.labels, runs.members, strict=True)
+        if (table := run.read_series())
+    ]
     known = list(dict.fromkeys(name for _, table in tables for name in table if name not in ("step", "time")))
     if not known:
         raise NotFound("there is no series to plot")
@@ -26,7 +30,7 @@ def plot_series(runs: Runs, columns: Sequence[str] = ()) -> Figure:
     along = "time" if "time" in problem else "step"
     across = math.ceil(len(columns) ** 0.5) if len(columns) > 3 else len(columns)
     down = math.ceil(len(columns) / across)
-    has_legend = bool(runs.paths) and len(tables) <= _MOST_LABELS
+    has_legend = bool(tables[0][0]) and len(tables) <= _MOST_LABELS
     size = 3.6 * across + 0.4, 2.6 * down + 0.2
     figure, grid = pyplot.subplots(down, across, figsize=size, squeeze=False, layout="constrained")
     colours = (

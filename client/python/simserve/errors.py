@@ -49,6 +49,10 @@ class JobFailed(Error):
 
     job: Job
 
+    def __reduce__(self) -> tuple[type[JobFailed], tuple[str, str]]:
+        """The job's connection cannot go to another process."""
+        return type(self), (str(self), self.reason)
+
 
 class CheckFailed(JobFailed):
     """The job ran to its end, and its answer differs from the reference."""

@@ -1,4 +1,4 @@
-"""Figures of a Job, a Group, or a folder that simctl wrote. A group gets a panel or a curve for each job.
+"""Figures of a Job, a Group, a list of jobs, or a folder that simctl wrote. Each job gets a panel or a curve.
 
 slice      the cells to show of a grid, such as {"z": 32}; by default in 3D, the middle z
 range      the ends of the colour scale; by default, the extremes of all that is drawn

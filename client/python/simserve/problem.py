@@ -62,6 +62,12 @@ class Problem:
     def __repr__(self) -> str:
         return f"<Problem {self._message.name!r} of {self._message.WhichOneof('kind') or 'no kind'}>"
 
+    def __getstate__(self) -> tuple[bytes, Arrays]:
+        return self._message.SerializeToString(), self._arrays
+
+    def __setstate__(self, state: tuple[bytes, Arrays]) -> None:
+        self._message, self._arrays = _api.new("Problem").FromString(state[0]), state[1]
+
     def _change(self, changes: Mapping[str, Any]) -> None:
         """All or none."""
         message, arrays = _api.copy_of(self._message), dict(self._arrays)
