@@ -42,7 +42,7 @@ def bare_from_python(address):
         with grpc.insecure_channel(address, options) as channel:
             grpc.channel_ready_future(channel).result(60)
             send = channel.stream_unary("/sim.v1.ArrayService/UploadArray")
-            for size in 256 << 10, 1 << 20:
+            for size in 256 << 10, 2 << 20:
                 chunk = _api.new("UploadArrayRequest", chunk={"data": bytes(size)}).SerializeToString()
                 ups.append(rate_of(lambda: send(iter([chunk] * (BYTES // size))))[0])  # noqa: B023
             receive = channel.unary_stream("/sim.v1.ArrayService/DownloadArray")

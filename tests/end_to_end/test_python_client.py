@@ -62,7 +62,7 @@ def test_any_array_gets_the_key_that_simctl_gives_its_file(client, shared_daemon
 
 
 def test_a_large_array_is_never_copied_whole(client):
-    ink = np.random.default_rng(2).integers(0, 9999, (2048, 4096), np.int16).T
+    ink = np.random.default_rng(2).integers(0, 9999, (4096, 4096), np.int16).T
     tracemalloc.start()
     job = client.submit(shifting(ink))
     going_up = tracemalloc.get_traced_memory()[1]
@@ -220,7 +220,7 @@ def test_a_watch_and_an_upload_go_on_after_the_daemon_restarts(daemon, monkeypat
     def breaking(values):
         is_first_upload = next(passes) == 1
         for index, chunk in enumerate(chunks_of(values)):
-            if is_first_upload and index == 12:
+            if is_first_upload and index == 7:
                 wait_until(
                     lambda: sum(file.stat().st_size for file in daemon.data.rglob("*") if file.is_file()) > 8 << 20
                 )

@@ -14,8 +14,7 @@ from simserve._connection import Connection
 from simserve._slices import index_of
 from simserve.errors import Error, InvalidInput
 
-_CHUNK_BYTES = 1 << 20
-_BATCH_BYTES = 2 << 20
+_CHUNK_BYTES = 2 << 20
 _DIGEST_PREFIX = "xxh3-128:"
 
 
@@ -93,7 +92,7 @@ def download(connection: Connection, array: Message, owner: str, cuts: Mapping[s
         for message in connection.receive("ArrayService.DownloadArray", request, parsed=False):
             chunks.append(_framing.data_of(message, request.offset))
             request.offset += len(chunks[-1])
-            if request.offset - start >= _BATCH_BYTES or request.offset == values.nbytes:
+            if request.offset - start >= _CHUNK_BYTES or request.offset == values.nbytes:
                 yield start, chunks
                 start, chunks = request.offset, []
 
