@@ -65,7 +65,7 @@ std::vector<fs::path> all_stage_files(const fs::path& folder) {
 bool has_hdf5_results(const fs::path& folder) {
   const fs::path index = folder / kXdmfFile;
   const std::string start = fs::exists(folder / kHdf5File) ? xdmf_start(folder) : kXdmfSignature;
-  return size_or_zero(index) >= std::ssize(start) && InputFile(index).read_text(0, start.size()) == start;
+  return size_or_zero(index) >= std::ssize(start) && InputFile(index).read_text(0, std::ssize(start)) == start;
 }
 
 // The files in the folder with names that results of these fields have.

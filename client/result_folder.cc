@@ -189,6 +189,7 @@ void ResultFolder::export_as(ExportFormats formats, const v1::Job& job) {
   if (!formats.vtk && !formats.hdf5) return;
   (void)unless_damaged(folder_ / (formats.vtk ? kPvdFile : kHdf5File), [&] {
     std::vector<Frame> frames;
+    frames.reserve(index_.size() + 1);
     for (const auto& [step, time] : index_) frames.push_back({step, step, time});
     frames.push_back({std::nullopt, job.progress().step(), job.progress().time()});
     const FetchedRun run(job, selection_, server_, folder_, frames);

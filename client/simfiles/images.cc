@@ -72,8 +72,9 @@ void visit_pages(const fs::path& path, const PageVisitor& visit) {
 }
 
 std::string describe(const Page& page) {
-  return fmt::format("{} x {} pixels of {}{}", page.width, page.height,
-                     page.type.kind == 'f' ? "float" : (page.type.kind == 'u' ? "uint" : "int"), 8 * page.type.bytes);
+  const char* whole = page.type.kind == 'u' ? "uint" : "int";
+  return fmt::format("{} x {} pixels of {}{}", page.width, page.height, page.type.kind == 'f' ? "float" : whole,
+                     8 * page.type.bytes);
 }
 
 }  // namespace

@@ -37,6 +37,17 @@ bool could_group_thousands(std::string_view cell) {
          cell.find_first_not_of("0123456789,.") == std::string::npos;
 }
 
+// With an ASCII minus, and without the groups of a number whose decimal mark shows what they are.
+std::string as_typed(std::string cell) {
+  constexpr std::string_view kMinusSign = "\u2212";
+  for (std::size_t at = 0; (at = cell.find(kMinusSign)) != std::string::npos;) cell.replace(at, kMinusSign.size(), "-");
+  const std::size_t decimal = cell.find_last_of(",.");
+  if (decimal == std::string::npos) return cell;
+  const char group = cell[decimal] == ',' ? '.' : ',';
+  for (std::size_t end = decimal; end > 4 && cell[end - 4] == group; end -= 4) cell.erase(end - 4, 1);
+  return cell;
+}
+
 }  // namespace
 
 std::string_view content_of(std::string_view line) {
@@ -81,6 +92,7 @@ TableRow split_row(std::string_view line, char delimiter) {
 std::optional<double> NumberReader::read(std::string cell, int line) {
   std::optional<double> value = parse_number<double>(cell);
   if (!value) {
+    cell = as_typed(std::move(cell));
     std::string plain = lower_case(cell);
     if (plain == "true" || plain == "false") return plain == "true" ? 1 : 0;
     if (plain.starts_with('+') && !plain.starts_with("+-")) plain.erase(0, 1);

@@ -32,7 +32,8 @@ char delimiter_of(std::string_view text) {
 
 bool is_heading(const TableRow& row) {
   const auto is_number = [](const std::string& cell) { return NumberReader().read(cell, 0).has_value(); };
-  return row.cells[0].find_first_of("0123456789+-.#") != 0 && !is_number(row.cells[0]) &&
+  const bool starts_as_number = row.cells[0].find_first_of("0123456789+-.#") == 0 && row.cells[0] != "-";  // no unit
+  return !starts_as_number && !is_number(row.cells[0]) &&
          2 * std::ranges::count_if(row.cells, is_number) < std::ssize(row.cells);
 }
 

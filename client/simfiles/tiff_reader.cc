@@ -48,7 +48,7 @@ class TiffPage {
     const int colours = tag_of<std::uint16_t>(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
     const bool is_rgb = colours == PHOTOMETRIC_RGB && (samples_ == 3 || samples_ == 4);
     const bool is_planar = tag_of<std::uint16_t>(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
-    if (samples_ != 1 && (is_planar || bits_ < 8 || kind() != 'u' || !(is_rgb || samples_ == 2))) {
+    if (samples_ != 1 && (is_planar || bits_ < 8 || kind() != 'u' || (!is_rgb && samples_ != 2))) {
       refuse("has {} channels, and a field has one value a pixel; from tifffile, save with photometric=\"minisblack\"",
              samples_);
     }

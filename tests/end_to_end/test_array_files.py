@@ -210,6 +210,8 @@ def test_dataset_names_one_of_several_arrays(read, shared_daemon):
         "1.5,-2,3\r4,0.005,6000",
         "\ufeffInitial state, by hand;;\r\n;;\r\n1,5;-2;3\r\n4;0,005;6000\r\n;;\r\n",
         'sep=,\n"1,5",-2,3\n4,"5,00E-03","6000"\n',
+        "a;b;c\n-;m;s\n1,500;−2,000;3,000\n4,000;0,005;6.000,000\n",
+        '1.50,-2.00,3.00\n4.00,0.005,"6,000.00"\n',
         ",,,\n,A,B,C\n, 1.5 , -2 , +3 ,\n\n,4,.005,6e3,\n",
         "% from Fortran\n  1.5D+00  -2.0d0\t3\n\n4 5.E-3 6000 # a remark\n\x1a",
         '"V1" "V2" "V3"\n"1" 1.5 -2 3\n"2" 4 0.005 6000\n',
