@@ -33,6 +33,7 @@ def test_jst_has_the_forces_and_pressures_of_su2(solve, outside_data):
     assert error < 0.02
 
 
+@pytest.mark.long
 def test_roe_has_the_forces_of_su2(solve):
     metrics = solve("euler.scheme=ROE")
     assert (metrics["lift"], metrics["drag"]) == pytest.approx((0.253667, 0.038890), rel=0.02)

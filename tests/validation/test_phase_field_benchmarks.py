@@ -53,6 +53,7 @@ def test_1a(run, changes):
     expect_the_gates_of_1a()
 
 
+@pytest.mark.long
 def test_1a_on_the_grid_of_meumapps(run, outside_data):
     run("pfhub-1a", "grid.cells=[128,128]", "grid.origin=[-0.78125,-0.78125]")
     times = [100, 200, 500, 1000]
