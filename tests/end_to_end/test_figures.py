@@ -118,6 +118,14 @@ def test_render_replaces_only_its_own_figures(client, ending):
     Simctl()(*options)
 
 
+def test_a_job_that_failed_leaves_its_panel_empty(client):
+    group = client.sweep(RISING, {"phase_field.field.c.initial": [np.full((6, 8), np.nan), 1]})
+    assert [axes.get_title() for axes in figures.still(group).axes[:2]] == [
+        "initial = array 0\nno results",
+        "initial = 1",
+    ]
+
+
 def test_a_swept_text_is_not_taken_for_mathematics(client):
     figure = figures.still(client.sweep(RISING, {"name": ["$\\nonsense$ <b>", "b"]}))
     figure.savefig("a.svg")

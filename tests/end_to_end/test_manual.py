@@ -77,6 +77,18 @@ def test_the_admins_page_leads_from_nothing_to_a_first_remote_job():
     assert Path("disc/ink.png").exists()
 
 
+@pytest.mark.long
+def test_the_page_of_figures_draws_what_it_says(daemon):
+    Path("examples").symlink_to(EXAMPLES)
+    follow(
+        blocks_of("figures.md", "Render") + blocks_of("figures.md", "ParaView"),
+        ["ada"] * 2,
+        SIMCTL_SERVER=daemon.address,
+    )
+    for file in "disc/figures/ink.gif", "paper/ink_000000640.svg", "series/fields.pvd", "series/fields.xdmf":
+        assert Path(file).exists()
+
+
 def test_the_teachers_guide_leads_from_nothing_to_exported_grades(device):
     Simctl()("toolkit", "entry") if device == "GPU" else write_entry()
     shutil.make_archive("class/bob", "zip", "entry")

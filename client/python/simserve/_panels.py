@@ -116,17 +116,7 @@ class Sheet:
             (axes, label) for axes, view, label in zip(grid.flat, panels.views, panels.labels, strict=False) if view
         ]
         for place, axes in enumerate(grid.flat):
-            if place < len(panels.views) and (view := panels.views[place]):
-                self._set_up(
-                    axes,
-                    view,
-                    is_first_column=place % panels.columns == 0,
-                    is_lowest=place + panels.columns >= len(panels.views),
-                )
-            else:
-                axes.set_axis_off()
-                if place < len(panels.views):
-                    axes.set_title(plain(panels.labels[place]) + "\nno results", fontsize="small")
+            self._set_up(axes, place)
         if first.is_coloured:
             cut_off = ("neither", "min", "max", "both")[(extremes[0] < low) + 2 * (extremes[1] > high)]
             self.figure.colorbar(
@@ -163,7 +153,14 @@ class Sheet:
         left, right, bottom, top = self._panels.style.window or view.window
         return (top - bottom) / (right - left)
 
-    def _set_up(self, axes: Any, view: View, is_first_column: bool, is_lowest: bool) -> None:
+    def _set_up(self, axes: Any, place: int) -> None:
+        views, columns = self._panels.views, self._panels.columns
+        if place >= len(views) or (view := views[place]) is None:
+            axes.set_axis_off()
+            if place < len(views):
+                axes.set_title(plain(self._panels.labels[place]) + "\nno results", fontsize="small")
+            return
+        is_first_column, is_lowest = place % columns == 0, place + columns >= len(views)
         left, right, bottom, top = self._panels.style.window or view.window
         if not view.is_coloured and not self._panels.style.window:
             bottom, top = self.colours.get_clim()

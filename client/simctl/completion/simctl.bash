@@ -16,7 +16,7 @@ _simctl() {
   case $kind in
     files | folders)
       compopt -o filenames 2>/dev/null
-      [[ $kind == files ]] && kind=file || kind=directory
+      if [[ $kind == files ]]; then kind="file"; else kind="directory"; fi
       mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -A "$kind" -- "${typed#[\"\']}")
       ;;
     parts) compopt -o nospace 2>/dev/null ;;
