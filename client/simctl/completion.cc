@@ -62,9 +62,10 @@ void offer_problem_fields(Completion& completion) {
     if (field == nullptr || field->is_repeated() || field->message_type() == nullptr) return;
     type = field->message_type();
   }
-  for (int index = 0; index < type->field_count(); ++index)
-    offer(completion,
-          fmt::format("{}{}{}", parents, type->field(index)->name(), type->field(index)->message_type() ? '.' : '='));
+  for (int index = 0; index < type->field_count(); ++index) {
+    const google::protobuf::FieldDescriptor& field = *type->field(index);
+    offer(completion, fmt::format("{}{}{}", parents, field.name(), field.message_type() == nullptr ? '=' : '.'));
+  }
 }
 
 // Such as "JOB|DIR" or "auto|cpu|gpu".
