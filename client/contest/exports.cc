@@ -7,6 +7,7 @@
 #include <map>
 
 #include "client/formats/csv.h"
+#include "client/formats/xml.h"
 #include "kernels/core/text.h"
 #include "proto/spec/entries.h"
 
@@ -42,21 +43,6 @@ double most_points(const v1::Contest& contest) {
 
 std::string points_text(double points) { return fmt::format("{:.12g}", points); }
 std::string seconds_text(double seconds) { return seconds > 0 ? fmt::format("{:.6f}", seconds) : ""; }
-
-// XML has no way to write most control characters, or U+FFFE and U+FFFF.
-std::string xml_text(const std::string& text) {
-  std::string escaped = printable(text);
-  for (const auto& [raw, safe] : {std::pair{"&", "&amp;"},
-                                  {"<", "&lt;"},
-                                  {">", "&gt;"},
-                                  {"\"", "&quot;"},
-                                  {"\uFFFE", "\uFFFD"},
-                                  {"\uFFFF", "\uFFFD"}}) {
-    for (std::size_t at = 0; (at = escaped.find(raw, at)) != std::string::npos; ++at)
-      escaped.replace(at, std::string_view(raw).size(), safe);
-  }
-  return escaped;
-}
 
 std::string junit_suite(const v1::Contest& contest, const v1::Entry& entry) {
   std::string cases;

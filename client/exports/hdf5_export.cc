@@ -5,7 +5,7 @@
 
 #include "client/exports/exports.h"
 #include "client/exports/hdf5_file.h"
-#include "client/formats/vtk_file.h"
+#include "client/formats/xml.h"
 #include "client/result_files.h"
 #include "kernels/mesh/cell.h"
 #include "proto/spec/messages.h"
@@ -19,7 +19,7 @@ std::string group_of(const Frame& frame) {
 
 std::string data_item(const std::string& name, const Shape& shape, const char* type, std::int64_t bytes) {
   return fmt::format(R"(<DataItem Format="HDF" Dimensions="{}" NumberType="{}" Precision="{}">{}:{}</DataItem>)",
-                     fmt::join(shape, " "), type, bytes, kHdf5File, escape_xml(name));
+                     fmt::join(shape, " "), type, bytes, kHdf5File, xml_text(name));
 }
 
 std::string data_item(const std::string& name, const ArrayInfo& info) {
@@ -93,11 +93,11 @@ std::string describe_frame(const FetchedRun& run, const Frame& frame, const std:
     const bool is_vector = !grid && info.shape.size() == 2;
     if (grid) info.shape = {grid->cells.rbegin(), grid->cells.rend()};
     const std::string values = data_item(group_of(frame) + "/" + name, info);
-    xml += !grid && !run.mesh() && name == "position"
-               ? geometry_of(values)
-               : fmt::format("<Attribute Name=\"{}\" AttributeType=\"{}\" Center=\"{}\">{}</Attribute>\n",
-                             escape_xml(name), is_vector ? "Vector" : "Scalar", run.is_by_cell() ? "Cell" : "Node",
-                             values);
+    xml +=
+        !grid && !run.mesh() && name == "position"
+            ? geometry_of(values)
+            : fmt::format("<Attribute Name=\"{}\" AttributeType=\"{}\" Center=\"{}\">{}</Attribute>\n", xml_text(name),
+                          is_vector ? "Vector" : "Scalar", run.is_by_cell() ? "Cell" : "Node", values);
   }
   return xml + "</Grid>\n";
 }

@@ -5,7 +5,7 @@
 
 #include <bit>
 
-#include "kernels/core/text.h"
+#include "client/formats/xml.h"
 
 namespace sim::client {
 namespace {
@@ -54,9 +54,9 @@ void write_section(OutputFile& file, const VtkSection& section) {
   // ParaView colours by the active scalars at once.
   const auto first = std::ranges::find(section.arrays, 1, &VtkArray::components);
   const bool has_scalars = std::string_view(section.tag).ends_with("Data") && first != section.arrays.end();
-  file.write(fmt::format("<{}{}>\n", section.tag, has_scalars ? " Scalars=\"" + escape_xml(first->name) + "\"" : ""));
+  file.write(fmt::format("<{}{}>\n", section.tag, has_scalars ? " Scalars=\"" + xml_text(first->name) + "\"" : ""));
   for (const VtkArray& array : section.arrays) {
-    file.write(fmt::format(R"(<DataArray Name="{}" type="{}"{} format="binary">)", escape_xml(array.name), array.type,
+    file.write(fmt::format(R"(<DataArray Name="{}" type="{}"{} format="binary">)", xml_text(array.name), array.type,
                            array.components == 3 ? R"( NumberOfComponents="3")" : ""));
     write_encoded(file, array);
     file.write("</DataArray>\n");
@@ -65,20 +65,6 @@ void write_section(OutputFile& file, const VtkSection& section) {
 }
 
 }  // namespace
-
-std::string escape_xml(std::string_view text) {
-  std::string escaped;
-  for (const char byte : printable(as_utf8(text))) {
-    switch (byte) {
-      case '&': escaped += "&amp;"; break;
-      case '<': escaped += "&lt;"; break;
-      case '>': escaped += "&gt;"; break;
-      case '"': escaped += "&quot;"; break;
-      default: escaped += byte;
-    }
-  }
-  return escaped;
-}
 
 VtkArray vtk_scalars(std::string name, ArraySource& field) {
   return {std::move(name), field.info().precision == Precision::kFloat32 ? "Float32" : "Float64", 1,

@@ -41,6 +41,4 @@ VtkArray vtk_vectors(std::string name, ArraySource& field);
 /// In bounded memory. The file appears whole or not at all.
 void write_vtk(const fs::path& path, const VtkDataset& dataset);
 
-std::string escape_xml(std::string_view text);
-
 }  // namespace sim::client

@@ -103,9 +103,9 @@ v1::ListJobsResponse jobs_at_hand(Session& session) try {
 void plan_completion(const CLI::App& root, std::span<const std::string> words, Options& options) {
   Completion& completion = options.completion;
   Position position{&root};
-  for (const std::string& word : words) {
-    if (&word == &words.back()) completion.typed = word;
-    if (&word != &words.back()) position.pass(word, options);
+  if (!words.empty()) {
+    for (const std::string& word : words.first(words.size() - 1)) position.pass(word, options);
+    completion.typed = words.back();
   }
   if (const std::size_t equals = completion.typed.find('=');
       completion.typed.starts_with("--") && equals != std::string::npos) {

@@ -51,6 +51,15 @@ def assign(message: Message, path: str, value: Any, arrays: Arrays) -> None:
             _put(holder, field, value, arrays)
 
 
+def assign_all(message: Message, values: Mapping[Any, Any], arrays: Arrays) -> None:
+    """By path. Refuses two fields that exclude each other, of which Protobuf would keep the last."""
+    for path, value in values.items():
+        assign(message, str(path), value, arrays)
+    for choice in message.DESCRIPTOR.oneofs:
+        if len(names := [field.name for field in choice.fields if values.get(field.name) is not None]) > 1:
+            raise InvalidInput(f"give only one of {' and '.join(names)}")
+
+
 def _put(holder: Message, field: Any, value: Any, arrays: Arrays) -> None:
     target = getattr(holder, field.name)
     if _api.is_map(field):
@@ -87,9 +96,7 @@ def _fill(message: Message, value: Any, arrays: Arrays) -> None:
     message.SetInParent()
     kind = message.DESCRIPTOR.name
     if isinstance(value, Mapping):
-        for path, entry in value.items():
-            assign(message, str(path), entry, arrays)
-        expect_one_of_each(message, [str(path) for path, entry in value.items() if entry is not None])
+        assign_all(message, value, arrays)
     elif kind == "InputField":
         assign(message, _source_for(value), value, arrays)
     elif kind == "Array":
@@ -102,12 +109,6 @@ def _fill(message: Message, value: Any, arrays: Arrays) -> None:
     else:
         known = ", ".join(field.name for field in message.DESCRIPTOR.fields)
         raise InvalidInput(f"expected a dict with some of {known}, not {_describe(value)}")
-
-
-def expect_one_of_each(message: Message, given: list[str]) -> None:
-    for choice in message.DESCRIPTOR.oneofs:
-        if len(names := [field.name for field in choice.fields if field.name in given]) > 1:
-            raise InvalidInput(f"give only one of {' and '.join(names)}")
 
 
 def _source_for(value: Any) -> str:

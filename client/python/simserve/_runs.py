@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simserve._labels import labels_of
+from simserve._mesh import Triangles, read_triangles
 from simserve._npy import open_npy
 from simserve._slices import AXES, index_of, parse_cuts
 from simserve.errors import InvalidInput, within
@@ -44,6 +45,12 @@ class Run:
     @property
     def problem(self) -> Any:
         return self.record["problem"]
+
+    @functools.cached_property
+    def triangles(self) -> Triangles:
+        if self.folder is None:
+            raise InvalidInput("simctl builds meshes, so draw this job from its folder: job.save(FOLDER)")
+        return read_triangles(self.folder)
 
     def frames_of(self, field: str) -> list[Frame]:
         """Each step once."""
@@ -134,7 +141,7 @@ def _open_job_folder(folder: Path) -> Run:
     end = record.get("progress", {})
     last = {name: functools.partial(read, file) for name, file in files.items() if file.exists()}
     timeline = [*frames.values(), Frame(end.get("step", 0), end.get("time", 0), dict(last))]
-    return Run(record, timeline, lambda: _read_table(folder / "series.csv"), folder, cuts)
+    return Run(record, timeline, functools.cache(lambda: _read_table(folder / "series.csv")), folder, cuts)
 
 
 def _read_table(file: Path) -> dict[str, NDArray[Any]]:

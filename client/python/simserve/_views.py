@@ -10,7 +10,6 @@ from matplotlib.collections import EllipseCollection
 from matplotlib.tri import Triangulation
 from numpy.typing import NDArray
 
-from simserve._mesh import read_triangles
 from simserve._runs import Cuts, Frame, Run
 from simserve._slices import AXES, index_of
 from simserve.errors import InvalidInput
@@ -83,9 +82,7 @@ class GridView(View):
 class MeshView(View):
     def __init__(self, run: Run, field: str) -> None:
         super().__init__(run, field)
-        if run.folder is None:
-            raise InvalidInput("simctl builds meshes, so draw this job from its folder: job.save(FOLDER)")
-        self.mesh = read_triangles(run.folder)
+        self.mesh = run.triangles
         self.triangulation = Triangulation(self.mesh.points[:, 0], self.mesh.points[:, 1], self.mesh.corners)
         self.is_by_cell = "transport" in run.problem
         low, high = self.mesh.points.min(axis=0), self.mesh.points.max(axis=0)

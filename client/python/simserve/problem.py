@@ -10,7 +10,7 @@ from typing import Any
 from google.protobuf import text_format
 
 from simserve import _api
-from simserve._assignment import Arrays, assign, expect_one_of_each, locate
+from simserve._assignment import Arrays, assign_all, locate
 from simserve._problem_files import read_problem
 from simserve.errors import within
 
@@ -71,9 +71,7 @@ class Problem:
     def _change(self, changes: Mapping[str, Any]) -> None:
         """All or none."""
         message, arrays = _api.copy_of(self._message), dict(self._arrays)
-        for path, value in changes.items():
-            assign(message, path, value, arrays)
-        expect_one_of_each(message, [path for path, value in changes.items() if value is not None])
+        assign_all(message, changes, arrays)
         used = {part.digest for _, part in _api.walk(message) if hasattr(part, "digest")}
         self._message, self._arrays = message, {name: array for name, array in arrays.items() if name in used}
 
