@@ -13,6 +13,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)  # for a site's own MPI, and other libraries outside the system's folders
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -76,11 +77,17 @@ find_library(METIS_LIBRARY metis REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 pkg_check_modules(fftw REQUIRED IMPORTED_TARGET fftw3 fftw3f)
 pkg_check_modules(grpc REQUIRED IMPORTED_TARGET grpc++)
+pkg_check_modules(libevent REQUIRED IMPORTED_TARGET libevent libevent_openssl libevent_pthreads)
+pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 pkg_check_modules(protobuf REQUIRED IMPORTED_TARGET protobuf)
 find_library(GRPC_REFLECTION grpc++_reflection HINTS ${grpc_LIBRARY_DIRS} REQUIRED)
 find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
 find_program(PROTOC protoc REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
+# Only our sources include these, so a project that links our libraries can do without them.
+add_library(sim_header_libraries INTERFACE)
+target_link_libraries(sim_header_libraries INTERFACE nlohmann_json::nlohmann_json taocpp::pegtl)
 
 # Static where they can be: the sandbox shows only the system's shared libraries, and libarchive's needs all of ICU.
 find_package(LibArchive REQUIRED)
@@ -105,15 +112,16 @@ add_subdirectory(kernels)
 add_subdirectory(proto)
 add_subdirectory(server)
 add_subdirectory(client)
+add_subdirectory(deploy)
 
-# What the programs look for beside bin/.
+# What the programs look for beside bin/, as in an install.
 function(share source place)
   cmake_path(GET place PARENT_PATH folder)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/${folder})
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${source} ${PROJECT_BINARY_DIR}/share/${place} SYMBOLIC)
 endfunction()
 share(examples simserve/examples)
-share(examples/references simserve/references)
+share(server/web/page simserve/page)
 share(client/python/simserve simserve/python/simserve)
 share(client/simctl/completion/simctl.bash bash-completion/completions/simctl)
 share(client/simctl/completion/_simctl zsh/site-functions/_simctl)
@@ -141,8 +149,8 @@ function(join_sources target)
 endfunction()
 
 if(SIM_JOIN_SOURCES)
-  foreach(target sim_client sim_files sim_host sim_kernels sim_queue_tests sim_ranks sim_rpc sim_server sim_spec
-                 sim_supervisor simctl simserve simworker unit_tests)
+  foreach(target sim_client sim_files sim_host sim_kernels sim_preview sim_queue_tests sim_ranks sim_rpc sim_server sim_spec
+                 sim_supervisor sim_web simctl simserve simworker unit_tests)
     if(TARGET ${target})
       join_sources(${target})
     endif()

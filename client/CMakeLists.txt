@@ -1,6 +1,6 @@
 # What simctl and simfiles share.
 add_library(sim_formats STATIC formats/array_format.cc formats/csv.cc)
-target_link_libraries(sim_formats PUBLIC sim_host PRIVATE taocpp::pegtl)
+target_link_libraries(sim_formats PUBLIC sim_host PRIVATE $<BUILD_INTERFACE:sim_header_libraries>)
 
 add_library(sim_files STATIC
   simfiles/hdf5.cc
@@ -59,7 +59,6 @@ add_library(sim_client STATIC
   input_files.cc
   local_daemon.cc
   logins.cc
-  mesh_results.cc
   overrides.cc
   result_files.cc
   result_folder.cc
@@ -69,7 +68,7 @@ add_library(sim_client STATIC
   sweep_table.cc
   trace.cc)
 target_link_libraries(sim_client PUBLIC sim_rpc sim_archive sim_formats
-                      PRIVATE gpucapi nlohmann_json::nlohmann_json OpenSSL::Crypto taocpp::pegtl)
+                      PRIVATE gpucapi OpenSSL::Crypto $<BUILD_INTERFACE:sim_header_libraries>)
 
 set(sample ${CMAKE_CURRENT_SOURCE_DIR}/contest/sample)
 target_compile_definitions(sim_client PRIVATE SIM_SAMPLE_FOLDER="${sample}")
@@ -122,6 +121,7 @@ add_executable(simctl
   simctl/tune_command.cc
   simctl/user_commands.cc
   simctl/verification.cc
+  simctl/web_command.cc
   simctl/worker_commands.cc)
 target_link_libraries(simctl PRIVATE sim_client sim_cli nlohmann_json::nlohmann_json)
 add_dependencies(simctl simfiles sim_api_comments)

@@ -4,7 +4,6 @@
 
 #include "client/formats/xyz_writer.h"
 #include "kernels/field/npy.h"
-#include "kernels/molecular/picture.h"
 #include "proto/spec/spec.h"
 
 namespace sim::client {
@@ -43,19 +42,6 @@ std::optional<fs::path> AtomResults::write_rdf_table(std::optional<std::int64_t>
   }
   fs::path path = file_at_step(folder_, "rdf", step).replace_extension(".csv");
   write_file(path, text);
-  return path;
-}
-
-std::optional<fs::path> AtomResults::draw(const std::string& field, std::optional<std::int64_t> step) const {
-  const FieldSet fields = fields_at(step);
-  fs::path path = file_at_step(folder_, field, step).replace_extension(".png");
-  if (field == "rdf") {
-    write_png(path, draw_field(*fields.at(field), {1, 1, 1}));
-  } else if (fields.contains("position")) {
-    write_png(path, draw_atoms(model_, *fields.at("position"), field == "position" ? nullptr : fields.at(field).get()));
-  } else {
-    return std::nullopt;
-  }
   return path;
 }
 

@@ -20,7 +20,6 @@ class AtomResults {
   /// These return the file, unless the folder lacks the field that it needs.
   [[nodiscard]] std::optional<fs::path> write_frame(std::optional<std::int64_t> step, std::int64_t at_step) const;
   [[nodiscard]] std::optional<fs::path> write_rdf_table(std::optional<std::int64_t> step) const;
-  [[nodiscard]] std::optional<fs::path> draw(const std::string& field, std::optional<std::int64_t> step) const;
 
  private:
   [[nodiscard]] FieldSet fields_at(std::optional<std::int64_t> step) const;

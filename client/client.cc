@@ -158,6 +158,10 @@ v1::ServerStatus Client::drain(const v1::DrainRequest& request) const {
   return call(&v1::ServerService::Stub::Drain, request);
 }
 
+v1::WebLink Client::create_web_link(const v1::CreateWebLinkRequest& request) const {
+  return call(&v1::ServerService::Stub::CreateWebLink, request);
+}
+
 v1::ServerStatus Client::resume_slurm() const {
   return call(&v1::ServerService::Stub::ResumeSlurm, v1::ResumeSlurmRequest());
 }

@@ -57,6 +57,7 @@ class Client {
   [[nodiscard]] v1::ServerStatus status() const;
   [[nodiscard]] v1::ServerStatus drain(const v1::DrainRequest& request) const;
   [[nodiscard]] v1::ServerStatus resume_slurm() const;
+  [[nodiscard]] v1::WebLink create_web_link(const v1::CreateWebLinkRequest& request) const;
 
   [[nodiscard]] v1::WorkerToken add_worker_token(const std::string& name) const;
   [[nodiscard]] v1::ListWorkerTokensResponse list_worker_tokens() const;

@@ -8,8 +8,8 @@
 #include <sstream>
 
 #include "client/formats/problem_file.h"
-#include "client/installation.h"
 #include "kernels/core/fail.h"
+#include "kernels/core/process.h"
 #include "kernels/core/text.h"
 #include "proto/spec/spec.h"
 

@@ -8,6 +8,7 @@
 #include <chrono>
 #include <thread>
 
+#include "client/programs.h"
 #include "kernels/core/fail.h"
 #include "kernels/core/process.h"
 #include "kernels/core/stopwatch.h"
@@ -22,16 +23,18 @@ constexpr double kStartSeconds = 120;  // a GPU's driver can be slow to wake
 constexpr double kRetrySeconds = 2;    // a daemon that is leaving holds the folder for a moment
 
 std::string last_line(const fs::path& log) {
-  const InputFile file(log);
-  const std::int64_t count = std::min<std::int64_t>(file.size(), 1000);
-  std::string tail = file.read_text(file.size() - count, count);
+  std::string tail = InputFile(log).read_tail(1000);
   while (tail.ends_with('\n')) tail.pop_back();
   return tail.substr(tail.rfind('\n') + 1);
 }
 
 // Returns false if the daemon ended before it listened.
 bool start_and_wait(const fs::path& data, const Descriptor& log, rpc::Address& address) {
-  const pid_t daemon = spawn({(program_folder() / "simserve").string(), "--data", data.string(), "--idle-exit",
+  const fs::path program = installed_program("simserve");
+  if (program.empty())
+    fail(Reason::kUnreachable,
+         "simserve is not installed; add the package simserve-server, or use `simctl login HOST:PORT`");
+  const pid_t daemon = spawn({program.string(), "--data", data.string(), "--idle-exit",
                               environment_variable("SIMCTL_LOCAL_IDLE_SECONDS").value_or(kIdleSeconds)},
                              {{STDOUT_FILENO, log.get()}, {STDERR_FILENO, log.get()}});
   for (const Stopwatch waiting; !address.socket_is_live(); std::this_thread::sleep_for(5ms)) {

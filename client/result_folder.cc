@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "client/download.h"
+#include "client/formats/vtu.h"
 #include "client/result_files.h"
 #include "client/trace.h"
 #include "kernels/core/fail.h"
@@ -14,6 +15,7 @@
 #include "kernels/field/picture.h"
 #include "proto/spec/messages.h"
 #include "proto/spec/sections.h"
+#include "proto/spec/spec.h"
 
 namespace sim::client {
 namespace {
@@ -149,38 +151,38 @@ const AtomResults* ResultFolder::atoms() {
   return atoms_ ? &*atoms_ : nullptr;
 }
 
-// Snapshots have had their frames written.
-void ResultFolder::draw_atoms(const AtomResults& results) {
-  for (const auto& [step, files] : to_draw_) {
-    for (const auto& [name, file] : files) {
-      if (const auto picture = results.draw(name, step)) pictures_.insert(*picture);
-    }
-    const auto frame = step ? std::nullopt : results.write_frame(std::nullopt, last_step_);
-    for (const auto& file : {frame, results.write_rdf_table(step)}) {
-      if (file) other_forms_.push_back(*file);
-    }
-  }
+const spec::Painter& ResultFolder::painter() {
+  if (painter_) return *painter_;
+  const v1::Problem& problem = job_.problem();
+  std::optional<std::array<double, 3>> spacing;
+  if (problem.has_grid()) spacing = selection_.spacing_left(spec::read_grid(problem.grid()).spacing);
+  return painter_.emplace(problem, [&](const StoredArray& array) { return server_.open(array); }, spacing);
 }
 
 void ResultFolder::draw_fields() {
-  if (to_draw_.empty()) return;
-  if (job_.problem().has_molecular_dynamics()) {
-    if (const AtomResults* results = atoms()) draw_atoms(*results);
+  if (to_draw_.empty() || !unless_damaged(vtk_file(folder_, to_draw_.begin()->first, ".vtu"), [&] { (void)painter(); }))
     return;
-  }
-  const bool on_mesh = job_.problem().has_mesh();
-  bool has_pictures = !on_mesh;
-  if (on_mesh && !unless_damaged(vtk_file(folder_, to_draw_.begin()->first, ".vtu"),
-                                 [&] { has_pictures = draw_on_mesh(job_.problem(), server_, folder_, to_draw_); })) {
-    return;
-  }
+  const std::map<std::string, Shape> shapes = spec::interpret(job_.problem()).result_shapes();
   for (const auto& [step, files] : to_draw_) {
-    if (on_mesh) other_forms_.push_back(vtk_file(folder_, step, ".vtu"));
+    const FieldSet fields = open_fields_at(folder_, shapes, step);
     for (const auto& [name, file] : files) {
-      if (has_pictures) pictures_.insert(picture_of(file));
-      if (on_mesh) continue;
-      const std::array<double, 3> spacing = selection_.spacing_left(spec::read_grid(job_.problem().grid()).spacing);
-      write_png(picture_of(file), draw_field(*open_npy(file), spacing));
+      if (const std::optional<Picture> picture = painter().draw(name, fields))
+        write_png(*pictures_.insert(picture_of(file)).first, *picture);
+    }
+    write_other_forms(step, fields);
+  }
+}
+
+void ResultFolder::write_other_forms(std::optional<std::int64_t> step, const FieldSet& fields) {
+  if (const std::optional<mesh::Mesh>& mesh = painter().mesh()) {
+    const fs::path& file = other_forms_.emplace_back(vtk_file(folder_, step, ".vtu"));
+    job_.problem().has_transport() ? write_vtu(file, *mesh, {}, fields) : write_vtu(file, *mesh, fields);
+  }
+  if (const AtomResults* results = atoms()) {
+    // Snapshots have had their frames written.
+    const auto frame = step ? std::nullopt : results->write_frame(std::nullopt, last_step_);
+    for (const auto& file : {frame, results->write_rdf_table(step)}) {
+      if (file) other_forms_.push_back(*file);
     }
   }
 }
@@ -192,8 +194,8 @@ void ResultFolder::export_as(ExportFormats formats, const v1::Job& job) {
     frames.reserve(index_.size() + 1);
     for (const auto& [step, time] : index_) frames.push_back({step, step, time});
     frames.push_back({std::nullopt, job.progress().step(), job.progress().time()});
-    const FetchedRun run(job, selection_, server_, folder_, frames);
-    if (formats.vtk && export_vtk(run)) other_forms_.push_back(folder_ / kPvdFile);
+    const FetchedRun run(job, selection_, painter().mesh(), folder_, frames);
+    if (formats.vtk && export_vtk(run, other_forms_)) other_forms_.push_back(folder_ / kPvdFile);
     if (!formats.hdf5) return;
     const bool with_series = job.has_series() && std::ranges::count(damaged_, kSeriesFile) == 0;
     export_hdf5(run, with_series ? server_.open(spec::from_message(job.series().values())).get() : nullptr);
@@ -216,8 +218,7 @@ std::string ResultFolder::contents() const {
   std::vector<std::string> parts(drawn.begin(), drawn.end());
   for (const fs::path& file : other_forms_) parts.push_back(file.lexically_relative(folder_).string());
   if (has_series_) parts.emplace_back(kSeriesFile);
-  if (snapshots_fetched_ > 0 && !selection_.names_steps())
-    parts.push_back(fmt::format("{} snapshot{}", snapshots_fetched_, snapshots_fetched_ == 1 ? "" : "s"));
+  if (snapshots_fetched_ > 0 && !selection_.names_steps()) parts.push_back(count_of(snapshots_fetched_, "snapshot"));
   if (stages_fetched_ > 0) parts.push_back(count_of(stages_fetched_, "stage"));
   if (has_trace_) parts.emplace_back(kTraceFile);
   parts.emplace_back(kRecordFile);

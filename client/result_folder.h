@@ -7,10 +7,10 @@
 
 #include "client/atom_results.h"
 #include "client/exports/exports.h"
-#include "client/mesh_results.h"
 #include "client/selection.h"
 #include "kernels/core/file.h"
 #include "proto/rpc/remote_arrays.h"
+#include "proto/spec/painter.h"
 #include "sim/v1/job.pb.h"
 
 namespace sim::client {
@@ -40,7 +40,8 @@ class ResultFolder {
  private:
   void claim();
   [[nodiscard]] const AtomResults* atoms();
-  void draw_atoms(const AtomResults& results);
+  [[nodiscard]] const spec::Painter& painter();
+  void write_other_forms(std::optional<std::int64_t> step, const FieldSet& fields);
   [[nodiscard]] bool unless_damaged(const fs::path& path, const std::function<void()>& write);
   void fetch(const v1::Array& array, const fs::path& path) const;
   void fetch_stages(const v1::Snapshot& snapshot);
@@ -55,9 +56,11 @@ class ResultFolder {
   bool claimed_ = false;
   std::set<std::int64_t> steps_seen_;
   std::map<std::int64_t, double> index_;  // the snapshots' times, by step
-  FetchedFields to_draw_;
+  // The .npy files that have just been fetched: by a snapshot's step, or none for the final fields, and then by field.
+  std::map<std::optional<std::int64_t>, std::map<std::string, fs::path>> to_draw_;
   std::int64_t last_step_ = 0;
   std::optional<AtomResults> atoms_;
+  std::optional<spec::Painter> painter_;
   std::set<fs::path> pictures_;
   std::vector<fs::path> other_forms_;  // of the fields in to_draw_
   std::vector<std::string> damaged_;

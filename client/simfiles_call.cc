@@ -6,13 +6,16 @@
 #include <cerrno>
 #include <csignal>
 
+#include "client/programs.h"
 #include "kernels/core/fail.h"
 #include "kernels/core/process.h"
 
 namespace sim::client {
 
 SimfilesCall::SimfilesCall(std::vector<std::string> words, std::map<int, int> descriptors) {
-  words.insert(words.begin(), program_folder() / "simfiles");
+  const fs::path program = installed_program("simfiles");
+  if (program.empty()) fail(Reason::kFileError, "its format needs the program simfiles, which is not on the PATH");
+  words.insert(words.begin(), program);
   descriptors[kReportDescriptor] = report_.get();
   process_ = spawn(words, descriptors, SIGKILL);
 }

@@ -81,10 +81,11 @@ add_library(sim_host STATIC
   transport/forcing.cc
   transport/problem.cc)
 set_source_files_properties(core/version.cc PROPERTIES COMPILE_DEFINITIONS SIM_VERSION="${PROJECT_VERSION}")
-target_include_directories(sim_host PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(sim_host PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:include/simserve>)
+target_compile_features(sim_host INTERFACE cxx_std_20)
 target_include_directories(sim_host SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(sim_host PUBLIC fmt::fmt OpenMP::OpenMP_CXX
-                      PRIVATE nlohmann_json::nlohmann_json PNG::PNG PkgConfig::xxhash taocpp::pegtl)
+                      PRIVATE PNG::PNG PkgConfig::xxhash $<BUILD_INTERFACE:sim_header_libraries>)
 
 add_library(sim_kernels STATIC
   advection/solver.cc
@@ -192,9 +193,10 @@ if(SIM_WITH_CUDA)
   set_source_files_properties(euler/cuda_solver.cu formula/fill.cu solidification/cuda_solver.cu
                               transport/cuda_solver.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
   target_compile_definitions(sim_kernels PUBLIC SIM_WITH_CUDA)
-  target_link_libraries(sim_kernels PUBLIC CUDA::cudart_static)
-  # Where cuFFT and NVRTC are opened from. DT_RPATH, unlike DT_RUNPATH, also serves what they open in turn.
-  target_link_options(sim_kernels INTERFACE "LINKER:--disable-new-dtags,-rpath,${CUDAToolkit_LIBRARY_DIR}")
+  target_link_libraries(sim_kernels PUBLIC $<BUILD_INTERFACE:CUDA::cudart_static>
+                        "$<INSTALL_INTERFACE:$<INSTALL_PREFIX>/lib/simserve/libcudart_static.a;dl;pthread;rt>")
+  # cuFFT and NVRTC are opened from a program's DT_RPATH which, unlike DT_RUNPATH, also serves what they open in turn.
+  target_link_options(sim_kernels INTERFACE LINKER:--disable-new-dtags)
 else()
   target_sources(sim_kernels PRIVATE device/no_gpu_device.cc)
 endif()

@@ -1,8 +1,9 @@
 set(messages
   sim/v1/advection sim/v1/array sim/v1/boundary sim/v1/contest sim/v1/device sim/v1/entry sim/v1/euler
   sim/v1/incompressible_flow sim/v1/input_field sim/v1/job sim/v1/mesh sim/v1/molecular_dynamics sim/v1/phase_field
-  sim/v1/poisson sim/v1/problem sim/v1/profile sim/v1/reduction sim/v1/resources sim/v1/slurm sim/v1/solidification
-  sim/v1/transport sim/v1/user sim/config/v1/config sim/config/v1/logins sim/worker/v1/judging sim/worker/v1/ranks)
+  sim/v1/poisson sim/v1/preview sim/v1/problem sim/v1/profile sim/v1/reduction sim/v1/resources sim/v1/slurm
+  sim/v1/solidification sim/v1/transport sim/v1/user sim/config/v1/config sim/config/v1/logins sim/worker/v1/judging
+  sim/worker/v1/ranks)
 set(services
   sim/v1/array_service sim/v1/contest_service sim/v1/job_service sim/v1/reference_service sim/v1/server_service
   sim/v1/user_service sim/v1/worker_token_service sim/worker/v1/host_service sim/worker/v1/worker_service)
@@ -44,6 +45,7 @@ add_library(sim_spec STATIC
   spec/messages.cc
   spec/molecular.cc
   spec/output.cc
+  spec/painter.cc
   spec/phase_field.cc
   spec/poisson.cc
   spec/reduction.cc
@@ -56,7 +58,7 @@ add_library(sim_spec STATIC
   spec/transport.cc
   spec/users.cc
   spec/verdict.cc)
-target_include_directories(sim_spec SYSTEM PUBLIC ${generated})
+target_include_directories(sim_spec SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
 target_link_libraries(sim_spec PUBLIC sim_host PkgConfig::protobuf)
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
   # Or Protobuf's headers lay maps out otherwise than its library does.
@@ -81,7 +83,7 @@ function(add_man_pages program)
 endfunction()
 
 # Certificates and tokens. No gRPC.
-add_library(sim_tls STATIC tls/certificate.cc tls/token.cc)
+add_library(sim_tls STATIC tls/certificate.cc tls/server_context.cc tls/token.cc)
 target_link_libraries(sim_tls PUBLIC sim_host PRIVATE OpenSSL::SSL)
 
 # What both ends of a connection share.
@@ -99,7 +101,7 @@ add_library(gpucapi STATIC toolkit/bmp.c toolkit/gpucapi.c toolkit/judged.c tool
 set_target_properties(gpucapi PROPERTIES POSITION_INDEPENDENT_CODE ON INTERPROCEDURAL_OPTIMIZATION OFF)
 target_compile_definitions(gpucapi PRIVATE SIM_VERSION="${PROJECT_VERSION}")
 target_compile_options(gpucapi PRIVATE -O2 -fno-sanitize=all)
-target_include_directories(gpucapi PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(gpucapi PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 
 set(toolkit_header ${CMAKE_CURRENT_SOURCE_DIR}/toolkit/gpucapi.h)
 set(toolkit_library ${CMAKE_CURRENT_BINARY_DIR}/libgpucapi.a)
@@ -109,7 +111,7 @@ set_source_files_properties(toolkit/embedded.cc PROPERTIES OBJECT_DEPENDS "${too
 target_compile_definitions(sim_toolkit PRIVATE SIM_TOOLKIT_HEADER="${toolkit_header}"
                            SIM_TOOLKIT_LIBRARY="${toolkit_library}")
 target_compile_options(sim_toolkit PRIVATE -fno-sanitize=all)
-target_include_directories(sim_toolkit PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(sim_toolkit PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 
 # simbox compiles these again, to do without sim_host's libraries.
 set(archive_sources toolkit/pack.cc toolkit/source_tree.cc toolkit/unpack.cc)

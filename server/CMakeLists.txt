@@ -22,12 +22,19 @@ endif()
 add_library(sim_supervisor STATIC supervisor/discovery.cc supervisor/signals.cc supervisor/supervisor.cc)
 target_link_libraries(sim_supervisor PUBLIC sim_spec spdlog::spdlog)
 
+add_library(sim_preview STATIC preview/curves.cc preview/live_previews.cc preview/previewer.cc)
+target_link_libraries(sim_preview PUBLIC sim_spec)
+
 # The daemon without its gRPC services.
 add_library(sim_server STATIC
+  access/job_access.cc
   access/server_identity.cc
   access/users.cc
+  api/failures.cc
   api/group_submission.cc
+  api/job_queries.cc
   api/job_watch.cc
+  api/server_status.cc
   api/submission.cc
   check/answers.cc
   check/checker.cc
@@ -75,7 +82,10 @@ add_library(sim_server STATIC
   store/quotas.cc
   store/reference_store.cc
   store/tuning_store.cc)
-target_link_libraries(sim_server PUBLIC sim_spec sim_tls spdlog::spdlog PRIVATE SQLite::SQLite3)
+target_link_libraries(sim_server PUBLIC sim_preview sim_tls spdlog::spdlog PRIVATE SQLite::SQLite3)
+
+add_library(sim_web STATIC web/http_server.cc web/metrics.cc web/queries.cc web/sessions.cc web/site.cc)
+target_link_libraries(sim_web PUBLIC sim_server PRIVATE OpenSSL::SSL PkgConfig::libevent PkgConfig::prometheus)
 
 add_executable(simserve
   api/array_service.cc
@@ -92,7 +102,7 @@ add_executable(simserve
   api/worker_token_service.cc
   daemon/daemon.cc
   daemon/main.cc)
-target_link_libraries(simserve PRIVATE sim_server sim_supervisor sim_rpc ${GRPC_REFLECTION} sim_cli)
+target_link_libraries(simserve PRIVATE sim_web sim_supervisor sim_rpc ${GRPC_REFLECTION} sim_cli)
 add_man_pages(simserve)
 
 add_executable(simworker
@@ -110,10 +120,11 @@ add_executable(simworker
   worker/heartbeat.cc
   worker/loader.cc
   worker/main.cc
+  worker/preview_maker.cc
   worker/profiles.cc
   worker/series_table.cc
   worker/snapshot_queue.cc)
-target_link_libraries(simworker PRIVATE sim_ranks sim_runner sim_supervisor sim_rpc sim_cli)
+target_link_libraries(simworker PRIVATE sim_preview sim_ranks sim_runner sim_supervisor sim_rpc sim_cli)
 add_man_pages(simworker)
 target_compile_definitions(simworker PRIVATE SIM_CUDA_PROGRAMS="${CUDAToolkit_BIN_DIR}")
 add_dependencies(simworker simbox)

@@ -1,6 +1,7 @@
 add_library(sim_test_support INTERFACE)
 target_link_libraries(sim_test_support INTERFACE sim_kernels sim_runner)
 if(SIM_WITH_CUDA)
+  set(CMAKE_BUILD_RPATH ${CUDAToolkit_LIBRARY_DIR})
   add_library(sim_gpu_test_support STATIC support/gpu_edges.cu support/gpu_fft.cu)
   target_link_libraries(sim_gpu_test_support PRIVATE sim_kernels)
   target_link_libraries(sim_test_support INTERFACE sim_gpu_test_support)
@@ -38,6 +39,10 @@ target_link_libraries(service_benchmark PRIVATE sim_client sim_server CLI11::CLI
 
 add_executable(cluster_benchmark bench/cluster_benchmark.cc)
 target_link_libraries(cluster_benchmark PRIVATE sim_client sim_server CLI11::CLI11)
+
+# Another project builds these; here they only meet the warnings and the linter.
+add_library(sim_linking_examples OBJECT ../examples/linking/advect.cc ../examples/linking/submit.cc)
+target_link_libraries(sim_linking_examples PRIVATE sim_client)
 
 find_package(GTest REQUIRED)
 
@@ -106,6 +111,7 @@ add_executable(unit_tests
   proto/verdict_test.cc
   server/checkpoint_test.cc
   server/launch_test.cc
+  server/live_previews_test.cc
   server/run_loop_test.cc
   server/settings_test.cc
   server/slurm_test.cc

@@ -96,7 +96,7 @@ void Client::download_entry(const std::string& id, const fs::path& path) const {
     OutputFile file(OutputFile::draft_beside(path));
     Contests stub(channel);
     grpc::ClientContext context;
-    const auto reader = stub.DownloadEntry(&context, about_id<v1::GetEntryRequest>(id));
+    const auto reader = stub.DownloadEntry(&context, about_id<v1::DownloadEntryRequest>(id));
     for (v1::EntryChunk chunk; reader->Read(&chunk);) file.write(chunk.data());
     rpc::check_status(reader->Finish(), context);
     file.publish(path);

@@ -9,7 +9,6 @@
 #include "client/selection.h"
 #include "kernels/core/file.h"
 #include "kernels/mesh/mesh.h"
-#include "proto/rpc/remote_arrays.h"
 
 namespace sim::client {
 
@@ -19,10 +18,10 @@ struct Frame {
   double time;
 };
 
-/// The .npy files that a folder has of a job, and where their values lie. Borrows the job.
+/// The .npy files that a folder has of a job, and where their values lie. Borrows the job and its mesh.
 class FetchedRun {
  public:
-  FetchedRun(const v1::Job& job, const Selection& selection, const rpc::RemoteArrays& server, fs::path folder,
+  FetchedRun(const v1::Job& job, const Selection& selection, const std::optional<mesh::Mesh>& mesh, fs::path folder,
              const std::vector<Frame>& candidates);
 
   [[nodiscard]] const v1::Job& job() const { return job_; }
@@ -45,12 +44,12 @@ class FetchedRun {
   fs::path folder_;
   std::map<std::string, Shape> shapes_;
   std::optional<Grid> grid_;
-  std::optional<mesh::Mesh> mesh_;
+  const std::optional<mesh::Mesh>& mesh_;
   std::vector<Frame> frames_;
 };
 
-/// Writes a file a frame, and fields.pvd. Returns false if there is nothing to show.
-bool export_vtk(const FetchedRun& run);
+/// Writes a file a frame, unless it is `written` already, and fields.pvd. Returns false if there is nothing to show.
+bool export_vtk(const FetchedRun& run, const std::vector<fs::path>& written);
 
 /// Writes fields.h5 and fields.xdmf. `series` may be null.
 void export_hdf5(const FetchedRun& run, ArraySource* series);

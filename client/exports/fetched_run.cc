@@ -1,17 +1,14 @@
 #include "client/exports/exports.h"
 #include "client/result_files.h"
-#include "proto/spec/mesh.h"
 #include "proto/spec/sections.h"
 #include "proto/spec/spec.h"
 
 namespace sim::client {
 
-FetchedRun::FetchedRun(const v1::Job& job, const Selection& selection, const rpc::RemoteArrays& server, fs::path folder,
-                       const std::vector<Frame>& candidates)
-    : job_(job), folder_(std::move(folder)), shapes_(spec::interpret(job.problem()).stored_shapes()) {
+FetchedRun::FetchedRun(const v1::Job& job, const Selection& selection, const std::optional<mesh::Mesh>& mesh,
+                       fs::path folder, const std::vector<Frame>& candidates)
+    : job_(job), folder_(std::move(folder)), shapes_(spec::interpret(job.problem()).stored_shapes()), mesh_(mesh) {
   if (job.problem().has_grid()) grid_ = selection.part_of(spec::read_grid(job.problem().grid()));
-  if (job.problem().has_mesh())
-    mesh_ = load(spec::read_mesh_source(job.problem()), [&](const StoredArray& array) { return server.open(array); });
   std::ranges::copy_if(candidates, std::back_inserter(frames_),
                        [&](const Frame& frame) { return !fields_at(frame).empty(); });
 }

@@ -8,6 +8,7 @@
 #include <cerrno>
 
 #include "kernels/core/error.h"
+#include "kernels/core/process.h"
 
 namespace sim::client {
 namespace {
@@ -19,10 +20,8 @@ nlohmann::json dataset_record(const std::string& name, const char* kind, std::in
 }  // namespace
 
 Hdf5File::Hdf5File(fs::path path) : path_(std::move(path)), draft_(OutputFile::draft_beside(path_)) {
-  std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) fail_with_errno("socketpair");
-  socket_ = Descriptor(ends[0]);
-  const Descriptor theirs(ends[1]);
+  auto [ours, theirs] = socket_pair(SOCK_STREAM);
+  socket_ = std::move(ours);
   writer_.emplace(std::vector<std::string>{"write-hdf5", fs::absolute(OutputFile::draft_beside(path_))},
                   std::map<int, int>{{STDIN_FILENO, theirs.get()}});
 }

@@ -36,11 +36,12 @@ void write_vtk_frame(const fs::path& path, const FetchedRun& run, FieldSet field
 
 }  // namespace
 
-bool export_vtk(const FetchedRun& run) {
+bool export_vtk(const FetchedRun& run, const std::vector<fs::path>& written) {
   std::string entries;
   for (const Frame& frame : run.timeline()) {
     const fs::path file = vtk_file("", frame.snapshot, run.grid() ? ".vti" : ".vtu");
-    write_vtk_frame(run.folder() / file, run, run.shown_at(frame));
+    if (std::ranges::count(written, run.folder() / file) == 0)
+      write_vtk_frame(run.folder() / file, run, run.shown_at(frame));
     entries += fmt::format("<DataSet timestep=\"{}\" file=\"{}\"/>\n", frame.time, file.string());
   }
   if (entries.empty()) return false;

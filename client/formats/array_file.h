@@ -7,7 +7,7 @@
 
 namespace sim::client {
 
-/// An array in any of the formats of docs/array-files.md. Refusals name the file.
+/// An array in any of the formats of docs/problems.md. Refusals name the file.
 class ArrayFile {
  public:
   /// Learns its shape. A large array is unpacked, into the temporary folder, only when its values are first read.

@@ -22,7 +22,7 @@ bool has_data_header(Scanner scanner) {
   return false;
 }
 
-Frame parse_any_format(std::string_view bytes, const AtomChoice& choice) {
+AtomFrame parse_any_format(std::string_view bytes, const AtomChoice& choice) {
   const std::optional<int> frame = choice.frame;
   if (bytes.starts_with("\x1f\x8b")) refuse("the file is compressed; unpack it with gunzip");
   Scanner scanner(bytes, '#');
@@ -44,7 +44,7 @@ Frame parse_any_format(std::string_view bytes, const AtomChoice& choice) {
       "and extended XYZ starts with the number of atoms");
 }
 
-void expect_one_kind(Frame& frame, bool ignore_types) {
+void expect_one_kind(AtomFrame& frame, bool ignore_types) {
   const auto is_mixed = [&](const char* name, const auto& kinds) {
     if (kinds.size() < 2 || ignore_types) return kinds.size() >= 2;
     refuse(
@@ -64,7 +64,7 @@ void expect_one_kind(Frame& frame, bool ignore_types) {
 }  // namespace
 
 AtomFile parse_atoms(std::string_view bytes, const AtomChoice& choice) {
-  Frame frame = parse_any_format(bytes, choice);
+  AtomFrame frame = parse_any_format(bytes, choice);
   if (frame.position.empty()) refuse("it has no atoms");
   for (int axis = 0; const double side : frame.box) {
     if (!(side > 0) || std::isinf(side))

@@ -1,6 +1,7 @@
 #pragma once
 
-// Atoms from LAMMPS's dump and data files, and from extended XYZ. docs/atom-files.md says what is read and refused.
+// Atoms from LAMMPS's dump and data files, and from extended XYZ. docs/molecular-dynamics.md says what is read and
+// refused.
 
 #include <array>
 #include <cstdint>

@@ -20,7 +20,7 @@ constexpr const char* kNotAlongTheAxes = "the box is triclinic or turned; only o
 constexpr std::array kColumnNames = {
     "another value", "an id", "a type", "an element", "a mass", "x", "y", "z", "vx", "vy", "vz"};
 
-void read_value(Scanner& scanner, Quantity column, Frame& frame) {
+void read_value(Scanner& scanner, Quantity column, AtomFrame& frame) {
   const char* what = kColumnNames.at(static_cast<int>(column));
   if (column >= Quantity::kVx) {
     frame.velocity.end()[static_cast<int>(column) - static_cast<int>(Quantity::kVz) - 1] = read_finite(scanner, what);
@@ -62,14 +62,14 @@ void expect_whole_number(std::string_view last, double usual_digits) {
 
 }  // namespace
 
-void Frame::set_side(int axis, const std::array<double, 3>& vector) {
+void AtomFrame::set_side(int axis, const std::array<double, 3>& vector) {
   box.at(axis) = vector.at(axis);
   // A cell that was made from its angles has the cosine of 90 degrees here.
   if (std::hypot(vector.at((axis + 1) % 3), vector.at((axis + 2) % 3)) > 1e-14 * std::abs(vector.at(axis)))
     refuse(kNotAlongTheAxes);
 }
 
-void Frame::note_mass(double value) {
+void AtomFrame::note_mass(double value) {
   if (value <= 0) refuse("the mass {} is not positive", value);
   if (masses.size() < kMostNoted) masses.insert(value);
 }
@@ -96,7 +96,7 @@ void read_tilt(Scanner& scanner) {
   if (read_finite(scanner, "the box's tilt") != 0) refuse(kNotAlongTheAxes);
 }
 
-void read_table(Scanner& scanner, std::int64_t atoms, const std::vector<Quantity>& columns, Frame& frame) {
+void read_table(Scanner& scanner, std::int64_t atoms, const std::vector<Quantity>& columns, AtomFrame& frame) {
   const bool has_positions = std::ranges::count(columns, Quantity::kX) > 0;
   const bool has_velocities = std::ranges::any_of(columns, [](Quantity column) { return column >= Quantity::kVx; });
   double last_digits = 0;
@@ -124,15 +124,15 @@ void skip_table(Scanner& scanner, std::int64_t atoms) {
   }
 }
 
-Frame choose_frame(Scanner& scanner, std::optional<int> frame, const FrameReader& read) {
+AtomFrame choose_frame(Scanner& scanner, std::optional<int> frame, const FrameReader& read) {
   std::vector<Scanner> starts;
-  Frame chosen;
+  AtomFrame chosen;
   // Those after the one that is asked for may still be being written.
   const std::int64_t last = frame.value_or(-1) >= 0 ? frame.value_or(0) : INT_MAX;
   while (scanner.find_word() && std::ssize(starts) <= last) {
     starts.push_back(scanner);
     const bool wanted = std::ssize(starts) == frame.value_or(0) + std::int64_t{1};
-    Frame next = scanner.locate_errors([&] { return read(scanner, wanted); });
+    AtomFrame next = scanner.locate_errors([&] { return read(scanner, wanted); });
     if (wanted) chosen = std::move(next);
   }
   const std::int64_t frames = std::ssize(starts);
@@ -161,7 +161,7 @@ void sort_by_id(AtomFile& atoms) {
     refuse("the id {:.0f} is repeated; each atom needs its own", *twice);
 }
 
-void expect_consistent_units(const std::string& units, const Frame& frame) {
+void expect_consistent_units(const std::string& units, const AtomFrame& frame) {
   const bool is_inconsistent = units == "real" || units == "metal" || units == "electron";
   if (is_inconsistent && std::ranges::any_of(frame.velocity, [](double speed) { return speed != 0; })) {
     refuse(

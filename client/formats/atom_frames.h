@@ -14,7 +14,7 @@
 namespace sim::client {
 
 /// Atoms as a file lists them.
-struct Frame : AtomFile {
+struct AtomFrame : AtomFile {
   std::set<std::string> types{};     ///< the first few
   std::set<std::string> elements{};  ///< likewise
   std::set<double> masses{};
@@ -39,25 +39,25 @@ std::array<double, 3> read_vector(Scanner& scanner, std::string_view what);
 void read_tilt(Scanner& scanner);
 
 /// Reads a line for each atom onto the ends of the frame's lists.
-void read_table(Scanner& scanner, std::int64_t atoms, const std::vector<Quantity>& columns, Frame& frame);
+void read_table(Scanner& scanner, std::int64_t atoms, const std::vector<Quantity>& columns, AtomFrame& frame);
 void skip_table(Scanner& scanner, std::int64_t atoms);
 
 /// Reads the frame that starts at the scanner, and its atoms only if they are `wanted`.
-using FrameReader = std::function<Frame(Scanner& scanner, bool wanted)>;
+using FrameReader = std::function<AtomFrame(Scanner& scanner, bool wanted)>;
 
 /// One of the frames that fill the rest of the file.
-Frame choose_frame(Scanner& scanner, std::optional<int> frame, const FrameReader& read);
+AtomFrame choose_frame(Scanner& scanner, std::optional<int> frame, const FrameReader& read);
 
 /// Refuses a repeated id.
 void sort_by_id(AtomFile& atoms);
 
 /// Refuses velocities in those of LAMMPS's units whose time does not follow from their energy, mass and length.
-void expect_consistent_units(const std::string& units, const Frame& frame);
+void expect_consistent_units(const std::string& units, const AtomFrame& frame);
 
-Frame parse_lammps_dump(Scanner& scanner, std::optional<int> frame);
+AtomFrame parse_lammps_dump(Scanner& scanner, std::optional<int> frame);
 /// Whether the line is a data file's "N atoms".
 bool is_count_of_atoms(Scanner line);
-Frame parse_lammps_data(Scanner& scanner);
-Frame parse_xyz(Scanner& scanner, const AtomChoice& choice);
+AtomFrame parse_lammps_data(Scanner& scanner);
+AtomFrame parse_xyz(Scanner& scanner, const AtomChoice& choice);
 
 }  // namespace sim::client

@@ -28,7 +28,7 @@ class DataReader {
     while (scanner_.find_word()) read_section();
   }
 
-  Frame finish() && {
+  AtomFrame finish() && {
     if (!sections_.contains("atoms")) refuse("the file has no section Atoms; it may be cut short");
     sort_by_id(frame_);
     take_velocities();
@@ -145,8 +145,8 @@ class DataReader {
   }
 
   Scanner& scanner_;
-  Frame frame_;
-  Frame moving_;  // the section Velocities
+  AtomFrame frame_;
+  AtomFrame moving_;  // the section Velocities
   std::optional<std::int64_t> atoms_;
   std::array<bool, 3> has_bounds_{};
   std::string units_;
@@ -161,7 +161,7 @@ bool is_count_of_atoms(Scanner line) {
   return parse_number<std::int64_t>(line.word()) && line.word() == "atoms" && !line.line_has_more();
 }
 
-Frame parse_lammps_data(Scanner& scanner) {
+AtomFrame parse_lammps_data(Scanner& scanner) {
   DataReader reader(scanner);
   scanner.locate_errors([&] { reader.read(); });
   return std::move(reader).finish();

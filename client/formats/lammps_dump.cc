@@ -28,7 +28,7 @@ std::vector<std::string> read_heading(Scanner& scanner, bool starts_a_frame) {
   return words_on_line(scanner);
 }
 
-void read_bounds(Scanner& scanner, const std::vector<std::string>& heading, Frame& frame) {
+void read_bounds(Scanner& scanner, const std::vector<std::string>& heading, AtomFrame& frame) {
   const bool by_vectors = std::ranges::count(heading, "abc") > 0;
   const bool has_tilts = std::ranges::count(heading, "xy") > 0;
   for (const std::string& word : heading) {
@@ -45,7 +45,7 @@ void read_bounds(Scanner& scanner, const std::vector<std::string>& heading, Fram
   }
 }
 
-void read_dump_atoms(Scanner& scanner, const std::vector<std::string>& names, std::int64_t atoms, Frame& frame) {
+void read_dump_atoms(Scanner& scanner, const std::vector<std::string>& names, std::int64_t atoms, AtomFrame& frame) {
   std::vector<Quantity> columns(names.size());
   const auto assign = [&](const std::string& name, Quantity column) {
     if (std::ranges::count(names, name) > 1) refuse("the column {} is repeated", name);
@@ -76,8 +76,8 @@ void read_dump_atoms(Scanner& scanner, const std::vector<std::string>& names, st
 }
 
 // Only the first frame names the units.
-Frame read_dump_frame(Scanner& scanner, bool wanted, std::string& units) {
-  Frame frame;
+AtomFrame read_dump_frame(Scanner& scanner, bool wanted, std::string& units) {
+  AtomFrame frame;
   std::optional<std::int64_t> atoms;
   bool has_box = false;
   while (true) {
@@ -105,9 +105,9 @@ Frame read_dump_frame(Scanner& scanner, bool wanted, std::string& units) {
 
 }  // namespace
 
-Frame parse_lammps_dump(Scanner& scanner, std::optional<int> frame) {
+AtomFrame parse_lammps_dump(Scanner& scanner, std::optional<int> frame) {
   std::string units;
-  Frame chosen =
+  AtomFrame chosen =
       choose_frame(scanner, frame, [&](Scanner& at, bool wanted) { return read_dump_frame(at, wanted, units); });
   expect_consistent_units(units, chosen);
   return chosen;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Meshes from Gmsh and SU2. docs/mesh-files.md says what is read and what is refused.
+// Meshes from Gmsh and SU2. docs/meshes.md says what is read and what is refused.
 
 #include <cstdint>
 #include <string_view>

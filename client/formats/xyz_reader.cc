@@ -62,7 +62,7 @@ std::array<double, kCount> numbers_in(const std::string& list, const char* key) 
   return numbers;
 }
 
-void read_lattice(const Entries& entries, Frame& frame) {
+void read_lattice(const Entries& entries, AtomFrame& frame) {
   if (!entries.contains("lattice"))
     refuse(R"(there is no box; extended XYZ has one on its second line, such as Lattice="10 0 0 0 10 0 0 0 10")");
   const auto vectors = numbers_in<9>(entries.at("lattice"), "Lattice");
@@ -112,7 +112,7 @@ Properties parse_properties(std::string text) {
   return properties;
 }
 
-void divide_by_mass(Frame& frame, std::optional<double> mass) {
+void divide_by_mass(AtomFrame& frame, std::optional<double> mass) {
   if (frame.masses.size() == 1) mass = *frame.masses.begin();
   if (std::ranges::all_of(frame.velocity, [](double momentum) { return momentum == 0; })) return;
   if (frame.masses.size() > 1) refuse("it has momenta, and atoms of several masses; give velo:R:3 instead");
@@ -120,11 +120,11 @@ void divide_by_mass(Frame& frame, std::optional<double> mass) {
   for (double& value : frame.velocity) value /= mass.value_or(1);
 }
 
-Frame read_xyz_frame(Scanner& scanner, bool wanted, bool& has_momenta) {
+AtomFrame read_xyz_frame(Scanner& scanner, bool wanted, bool& has_momenta) {
   const std::int64_t atoms = read_atom_count(scanner);
   scanner.end_line();
   const std::string comment = scanner.whole_line();
-  Frame frame;
+  AtomFrame frame;
   if (!wanted) {
     skip_table(scanner, atoms);
     return frame;
@@ -141,10 +141,10 @@ Frame read_xyz_frame(Scanner& scanner, bool wanted, bool& has_momenta) {
 
 }  // namespace
 
-Frame parse_xyz(Scanner& scanner, const AtomChoice& choice) {
+AtomFrame parse_xyz(Scanner& scanner, const AtomChoice& choice) {
   bool has_momenta = false;
-  Frame frame = choose_frame(scanner, choice.frame,
-                             [&](Scanner& at, bool wanted) { return read_xyz_frame(at, wanted, has_momenta); });
+  AtomFrame frame = choose_frame(scanner, choice.frame,
+                                 [&](Scanner& at, bool wanted) { return read_xyz_frame(at, wanted, has_momenta); });
   if (has_momenta) divide_by_mass(frame, choice.mass);
   return frame;
 }

@@ -30,6 +30,7 @@ Environment:
   SIMCTL_TOKEN          a token, in place of the login's
   SIMCTL_CA_FILE        the certificates to trust
   SIMCTL_RETRY_SECONDS  how long to wait for a server that is away
+  BROWSER               the program that web opens
   SIMCTL_PYTHON         the Python with matplotlib, for render
 
 Exit status:
@@ -158,7 +159,8 @@ class CommandLine : CommandBuilder {
         ->type_name("auto|cpu|gpu")
         ->check(CLI::IsMember({"auto", "cpu", "gpu"}, CLI::ignore_case));
     add_ranks(app);
-    app.add_option("--priority", options_.priority, "Among your queued jobs, the higher start first (default: 0)")
+    app.add_option("--priority", options_.priority,
+                   "Among your queued jobs, the higher start first (default: 0, or a resumed job's)")
         ->type_name("N")
         ->check(not_empty);
     app.add_option("--time-limit", options_.time_limit, "Stop at a checkpoint after this wall time, such as 15m or 2h")
@@ -280,7 +282,7 @@ class CommandLine : CommandBuilder {
     CLI::App& adding =
         add(group, "add", add_reference, "Keep a job's fields, or a folder of FIELD.npy files", examples);
     adding.add_option("NAME", options_.name, "What to call it")->required()->type_name("");
-    adding.add_option("JOB|DIR", options_.first, "Where its fields come from")->required()->type_name("");
+    adding.add_option("JOB|DIR|FILE", options_.first, "Where its fields come from")->required()->type_name("");
     adding.add_flag("--force", options_.force, "Replace a reference of that name");
     CLI::Option* publish =
         adding.add_flag("--publish", options_.publish, "For admins: check every user's jobs against it");
@@ -317,6 +319,14 @@ class CommandLine : CommandBuilder {
 
   void add_server_commands() {
     add(app_, "status", status, "Show the server's devices, their jobs and the queue", {"status"});
+    CLI::App& web = add(app_, "web", open_web_page, "Open the server's web page in a browser, signed in as you",
+                        {"web", "web vrf6qtet", "web --contest advection-2030", "web --no-browser"});
+    CLI::Option* job = web.add_option("JOB", options_.job, "Go to this job or group")->type_name("")->check(not_empty);
+    web.add_option("--contest", options_.name, "Go to this contest's leaderboard")
+        ->type_name("NAME")
+        ->check(not_empty)
+        ->excludes(job);
+    web.add_flag("--no-browser", options_.no_browser, "Only print the link");
     add(app_, "limits", limits, "Show the most that the server takes", {"limits"});
     add(app_, "doctor", doctor, "Check the connection, and the server's driver, devices and disk", {"doctor"});
     CLI::App& draining = add(app_, "drain", drain, "For admins: let running jobs end, and start no others",
@@ -354,7 +364,7 @@ class CommandLine : CommandBuilder {
     CLI::Option* admin = app.add_flag_callback(
         "--admin", [this] { options_.admin = true; }, "They see everything, and manage the server");
     app.add_flag_callback(
-           "--no-admin", [this] { options_.admin = false; }, "They do not (the default)")
+           "--no-admin", [this] { options_.admin = false; }, "They do not, as is the default for a new user")
         ->excludes(admin);
     app.add_option("--quota", options_.quota, "The most that they may store, such as 50G, or default")
         ->type_name("SIZE")
@@ -385,7 +395,7 @@ class CommandLine : CommandBuilder {
         ->check(not_empty);
     add_names(add(group, "revoke", revoke_users, "Lock users out, and keep their jobs", {"user revoke ada"}));
     add_names(add(group, "remove", remove_users, "Remove users", {"user remove ada --force"}))
-        .add_flag("--force", options_.force, "Also cancel and delete their jobs and references");
+        .add_flag("--force", options_.force, "Also cancel and delete their jobs, references, entries and contests");
   }
 
   Options& options_;

@@ -63,6 +63,9 @@ Exit disqualify(Session& session);
 // export_command.cc
 Exit export_grades(Session& session);
 
+// web_command.cc
+Exit open_web_page(Session& session);
+
 // server_commands.cc
 Exit status(Session& session);
 Exit limits(Session& session);

@@ -6,9 +6,9 @@
 #include <thread>
 
 #include "client/examples.h"
-#include "client/installation.h"
 #include "client/local_daemon.h"
 #include "client/simctl/commands.h"
+#include "kernels/core/process.h"
 #include "kernels/core/text.h"
 #include "proto/cli/manual.h"
 
@@ -144,7 +144,7 @@ Exit complete(Session& session) {
 Exit print_completion_script(Session& session) {
   const char* file =
       session.options().name == "bash" ? "bash-completion/completions/simctl" : "zsh/site-functions/_simctl";
-  session.console().result_text(read_file(client::share_folder() / file, 1 << 20));
+  session.console().result_text(read_file(share_folder() / file, 1 << 20));
   return Exit::kDone;
 }
 

@@ -98,7 +98,7 @@ Exit fetch_source(Session& session) {
   if (fs::exists(path) && !options.force) fail(Reason::kAlreadyExists, "{} exists; --force replaces it", path.string());
   session.server().download_entry(entry.id(), path);
   const std::string file = as_utf8(path.string());
-  session.console().result(nlohmann::json{{"file", file}, {"file_bytes", entry.file_bytes()}}.dump(1),
+  session.console().result(nlohmann::json{{"written", std::vector{file}}, {"file_bytes", entry.file_bytes()}}.dump(1),
                            printable("Wrote " + file));
   return Exit::kDone;
 }

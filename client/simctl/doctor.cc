@@ -108,7 +108,7 @@ void examine_data(const v1::ServerStatus& status, Findings& findings) {
   if (const int count = status.damaged_arrays(); count > 0) {
     findings.push_back(
         {"problem", "data",
-         fmt::format("{} stored {} damaged; check the disk, and restore, run again or delete these jobs: {}", count,
+         fmt::format("{} stored {} damaged; check the disk, and restore, run again or delete these: {}", count,
                      count == 1 ? "array is" : "arrays are",
                      status.damaged_jobs().empty() ? "none" : fmt::to_string(fmt::join(status.damaged_jobs(), ", ")))});
   }

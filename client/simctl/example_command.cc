@@ -41,7 +41,7 @@ Exit example(Session& session) {
   if (!options.force && fs::exists(options.out))
     fail(Reason::kAlreadyExists, "{} exists; choose another --out, or add --force", options.out);
   write_file(options.out, text);
-  session.console().result(nlohmann::json{{"written", as_utf8(options.out)}}.dump(1),
+  session.console().result(nlohmann::json{{"written", std::vector{as_utf8(options.out)}}}.dump(1),
                            printable(fmt::format("Wrote {}; run it with {}", options.out,
                                                  session.command("submit " + shell_word(options.out)))));
   return Exit::kDone;

@@ -98,7 +98,7 @@ Exit export_grades(Session& session) {
   } else {
     write_file(options.out, exported_text(session, contest, entries));
   }
-  session.console().result(nlohmann::json{{"files", files}}.dump(1),
+  session.console().result(nlohmann::json{{"written", files}}.dump(1),
                            printable(fmt::format("Wrote the grades of {} to {}",
                                                  count_of(std::ssize(entries), "student"), as_utf8(options.out))));
   return Exit::kDone;

@@ -7,6 +7,7 @@
 #include "client/simctl/progress_view.h"
 #include "client/simctl/reports.h"
 #include "kernels/core/fail.h"
+#include "kernels/core/text.h"
 #include "proto/spec/messages.h"
 
 namespace sim::simctl {

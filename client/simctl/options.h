@@ -62,6 +62,7 @@ struct Options {
   std::vector<std::string> devices;
   std::string reason;
   bool until_idle = false;
+  bool no_browser = false;
 
   std::optional<std::string> full_name;
   std::optional<bool> admin;

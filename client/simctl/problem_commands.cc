@@ -37,7 +37,7 @@ Exit convert(Session& session) {
   client::rebase_files(problem, fs::path(options.first).parent_path(), fs::path(options.second).parent_path());
   within(options.first, [&] { spec::check_well_formed(problem); });
   client::write_problem(options.second, problem);
-  session.console().result(nlohmann::json{{"written", as_utf8(options.second)}}.dump(1),
+  session.console().result(nlohmann::json{{"written", std::vector{as_utf8(options.second)}}}.dump(1),
                            "Wrote " + printable(options.second));
   return Exit::kDone;
 }

@@ -7,7 +7,6 @@
 
 #include <csignal>
 
-#include "client/installation.h"
 #include "client/result_files.h"
 #include "client/simctl/commands.h"
 #include "client/simctl/follow.h"
@@ -46,7 +45,7 @@ fs::path folder_to_render(Session& session) {
 
 std::vector<std::string> render_arguments(const Options& options, const fs::path& folder, const fs::path& out) {
   std::vector<std::string> words{
-      "-B", "-c", kStartScript, client::share_folder() / "simserve/python", fs::absolute(folder), fs::absolute(out)};
+      "-B", "-c", kStartScript, share_folder() / "simserve/python", fs::absolute(folder), fs::absolute(out)};
   for (const std::string& slice : options.slices) words.push_back("--slice=" + slice);
   for (const std::string& step : options.steps) words.push_back("--step=" + step);
   words.insert(words.end(), options.figure.words.begin(), options.figure.words.end());

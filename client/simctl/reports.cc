@@ -153,8 +153,8 @@ Rows facts_of(const v1::Job& job) {
     std::ranges::copy(facts_of_solve(job), std::back_inserter(rows));
   } else if (job.state() == v1::Job::SUCCEEDED) {
     const int steps = progress.step() - job.start_step();
-    rows.push_back({"time", fmt::format("{} for {} step{} {}to t = {:g}; {} from submit to check",
-                                        format_duration(job.timings().compute_seconds()), steps, steps == 1 ? "" : "s",
+    rows.push_back({"time", fmt::format("{} for {} {}to t = {:g}; {} from submit to check",
+                                        format_duration(job.timings().compute_seconds()), count_of(steps, "step"),
                                         job.start_step() > 0 ? fmt::format("from step {} ", job.start_step()) : "",
                                         progress.time(), format_duration(job.timings().total_seconds()))});
     rows.push_back({"speed", format_magnitude(progress.updates_per_second()) + " updates/s"});

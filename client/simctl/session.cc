@@ -130,15 +130,4 @@ Exit Session::fail(const std::exception& exception) {
   return exit_for(error.reason());
 }
 
-std::string shell_word(const std::string& text) {
-  const auto plain = [](unsigned char byte) {
-    return std::isalnum(byte) != 0 ||
-           std::string_view("_-.:/=").find(static_cast<char>(byte)) != std::string_view::npos;
-  };
-  if (std::ranges::all_of(text, plain)) return text;
-  std::string word = "'";
-  for (const char byte : text) word += byte == '\'' ? std::string("'\\''") : std::string(1, byte);
-  return word + "'";
-}
-
 }  // namespace sim::simctl

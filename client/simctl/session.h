@@ -31,6 +31,8 @@ class Session {
   [[nodiscard]] const client::Login& login() const { return target().login; }
   /// Which server it is, for people.
   [[nodiscard]] std::string server_name() const;
+  /// The name by which this computer reaches it. Empty for a socket.
+  [[nodiscard]] std::string server_host() const { return is_local() ? "" : rpc::Address(target().address).host(); }
 
   /// From now on, Ctrl-C and a lost connection end with this advice.
   void set_parting_advice(std::string advice);
@@ -60,8 +62,5 @@ class Session {
   std::mutex mutex_;
   std::string parting_advice_;  // guarded by mutex_
 };
-
-/// As one word of a shell's command line.
-std::string shell_word(const std::string& text);
 
 }  // namespace sim::simctl

@@ -70,6 +70,8 @@ template <class Action>
 decltype(auto) within(const std::string& place, const Action& action) {
   try {
     return action();
+  } catch (const NoSpaceError& error) {
+    throw NoSpaceError(place + ": " + error.what());
   } catch (const Error& error) {
     throw Error(error.reason(), place + ": " + error.what());
   }

@@ -94,6 +94,11 @@ void InputFile::read(std::int64_t offset, std::span<std::byte> out) const {
   }
 }
 
+std::string InputFile::read_tail(std::int64_t most_bytes) const {
+  const std::int64_t count = std::min(size_, most_bytes);
+  return read_text(size_ - count, count);
+}
+
 std::string InputFile::read_text(std::int64_t offset, std::int64_t count) const {
   std::string text(count, '\0');
   read(offset, std::as_writable_bytes(std::span(text)));

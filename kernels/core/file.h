@@ -57,6 +57,8 @@ class InputFile {
   /// Fills `out` or throws.
   void read(std::int64_t offset, std::span<std::byte> out) const;
   [[nodiscard]] std::string read_text(std::int64_t offset, std::int64_t count) const;
+  /// Its end, or all of a smaller file.
+  [[nodiscard]] std::string read_tail(std::int64_t most_bytes) const;
 
  private:
   fs::path path_;

@@ -1,9 +1,11 @@
 #include "kernels/core/process.h"
 
 #include <fcntl.h>
+#include <fmt/ranges.h>
 #include <pwd.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,6 +15,7 @@
 #include <climits>
 #include <csignal>
 #include <cstdlib>
+#include <sstream>
 #include <thread>
 
 #include "kernels/core/fail.h"
@@ -53,6 +56,23 @@ pid_t start(char* const* arguments, const std::map<int, Descriptor>& descriptors
 }  // namespace
 
 fs::path program_folder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
+
+fs::path share_folder() { return program_folder().parent_path() / "share"; }
+
+std::pair<Descriptor, Descriptor> socket_pair(int type) {
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends.data()) != 0) fail_with_errno("socketpair");
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+fs::path find_program(const char* name, const std::vector<std::string>& search_paths) {
+  std::istringstream folders(fmt::to_string(fmt::join(search_paths, ":")));
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const fs::path program = fs::path(folder) / name;
+    if (program.is_absolute() && ::access(program.c_str(), X_OK) == 0) return fs::canonical(program);
+  }
+  return {};
+}
 
 std::optional<std::string> environment_variable(const char* name) {
   const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets one once threads run

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "kernels/core/file.h"
@@ -13,6 +14,15 @@ namespace sim {
 
 /// The folder of the running program, where its sibling programs are.
 fs::path program_folder();
+
+/// Beside that folder, in a build and in every kind of install.
+fs::path share_folder();
+
+/// Both ends of a new Unix socket of that type, which a child gets only if it is given them.
+std::pair<Descriptor, Descriptor> socket_pair(int type);
+
+/// Each of `search_paths` lists folders, as PATH does. Empty if it is in none of them.
+fs::path find_program(const char* name, const std::vector<std::string>& search_paths);
 
 /// The variable's value, unless it is unset or empty.
 std::optional<std::string> environment_variable(const char* name);

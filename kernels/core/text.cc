@@ -72,6 +72,17 @@ std::string count_of(std::int64_t count, std::string_view noun) {
 
 std::string quote(std::string_view text) { return '"' + printable(shorten(text, 80)) + '"'; }
 
+std::string shell_word(const std::string& text) {
+  const auto plain = [](unsigned char byte) {
+    return std::isalnum(byte) != 0 ||
+           std::string_view("_-.:/=").find(static_cast<char>(byte)) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, plain)) return text;
+  std::string word = "'";
+  for (const char byte : text) word += byte == '\'' ? std::string("'\\''") : std::string(1, byte);
+  return word + "'";
+}
+
 std::string format_size(std::int64_t bytes) {
   constexpr std::array kUnits = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
   if (bytes < 1024) return fmt::format("{} B", bytes);

@@ -30,6 +30,9 @@ std::string count_of(std::int64_t count, std::string_view noun);
 /// Shortened, printable and in double quotes.
 std::string quote(std::string_view text);
 
+/// As an argument in a shell's command line.
+std::string shell_word(const std::string& text);
+
 /// "1.5 GiB".
 std::string format_size(std::int64_t bytes);
 

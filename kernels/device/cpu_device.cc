@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "kernels/core/file.h"
+#include "kernels/core/text.h"
 #include "kernels/device/devices.h"
 
 namespace sim {
@@ -52,7 +53,7 @@ std::int64_t memory_limit() {
 DeviceInfo describe_cpu() {
   const int threads = omp_get_max_threads();
   const std::string model = read_entry("/proc/cpuinfo", "model name").value_or("CPU");
-  return {DeviceKind::kCpu, "cpu", fmt::format("{}, {} thread{}", model, threads, threads == 1 ? "" : "s"),
+  return {DeviceKind::kCpu, "cpu", fmt::format("{}, {}", model, count_of(threads, "thread")),
           std::min(meminfo_bytes("MemTotal"), memory_limit())};
 }
 

@@ -6,10 +6,10 @@
 
 namespace sim::fft {
 
-Basis basis_of(const Grid& grid, Wave at_walls) {
+Basis basis_of(const Grid& grid) {
   Basis basis{};
   for (int axis = 0; axis < grid.dimensions; ++axis)
-    basis.at(axis) = grid.periodic.at(axis) ? Wave::kPeriodic : at_walls;
+    basis.at(axis) = grid.periodic.at(axis) ? Wave::kPeriodic : Wave::kCosine;
   return basis;
 }
 

@@ -25,8 +25,8 @@ enum class Wave : std::uint8_t {
 /// By axis. It is kPeriodic where the grid is, and on unused axes.
 using Basis = std::array<Wave, 3>;
 
-/// Periodic where the grid is, and `at_walls` elsewhere.
-Basis basis_of(const Grid& grid, Wave at_walls = Wave::kCosine);
+/// Periodic where the grid is, and of cosines elsewhere.
+Basis basis_of(const Grid& grid);
 
 /// The basis of a derivative along the axis.
 Basis after_derivative(Basis basis, int axis);

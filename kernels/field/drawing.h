@@ -1,6 +1,6 @@
 #pragma once
 
-// What pictures of grids and of meshes share.
+// What pictures of grids, meshes and atoms share.
 
 #include <algorithm>
 #include <cmath>
@@ -39,6 +39,17 @@ constexpr double kFloat64Noise = 1e-12;
 inline double share_of(const Summary& range, double value, double noise = kFloat64Noise) {
   const bool uniform = !(range.max - range.min > noise * range.largest_magnitude());
   return uniform ? 0.5 : (value - range.min) / (range.max - range.min);
+}
+
+/// The range gets the levels from `least_level` up.
+inline void set_scale(Picture& picture, const Summary& range, int least_level) {
+  picture.least_level = least_level;
+  picture.least = range.min;
+  picture.greatest = range.max;
+}
+
+inline std::uint8_t level_of(const Picture& picture, double share) {
+  return static_cast<std::uint8_t>(picture.least_level + std::lround((255 - picture.least_level) * share));
 }
 
 }  // namespace sim

@@ -20,14 +20,14 @@ constexpr int kGraphWidth = 1024;
 constexpr int kGraphHeight = 384;
 constexpr int kGraphMargin = 16;
 
-Picture blank_picture(std::int64_t nx, std::int64_t ny, double cell_aspect) {
+Picture blank_picture(std::int64_t nx, std::int64_t ny, double cell_aspect, int most_side) {
   const Proportions proportions(cell_aspect * static_cast<double>(ny) / static_cast<double>(nx));
   // A whole number of pixels a cell along the long side, and at least one along the other.
   const auto [long_cells, short_cells] = proportions.is_tall() ? std::pair(ny, nx) : std::pair(nx, ny);
   const std::int64_t wanted =
       std::max<std::int64_t>(kMinLongSide, std::llround(static_cast<double>(short_cells) * proportions.elongation()));
   return proportions.blank_picture(
-      static_cast<int>(std::min<std::int64_t>(kMaxPictureSide, long_cells * divide_up(wanted, long_cells))));
+      static_cast<int>(std::min<std::int64_t>(most_side, long_cells * divide_up(wanted, long_cells))));
 }
 
 // `cells` cut into `count` nearly equal runs.
@@ -82,9 +82,9 @@ std::vector<double> average(ArraySource& field, const Bins& columns, const Bins&
   return means;
 }
 
-Picture draw_plane(ArraySource& field, double cell_aspect) {
+Picture draw_plane(ArraySource& field, double cell_aspect, int most_side) {
   const Shape& shape = field.info().shape;
-  Picture picture = blank_picture(shape[1], shape[0], cell_aspect);
+  Picture picture = blank_picture(shape[1], shape[0], cell_aspect, most_side);
   const Bins columns{shape[1], std::min<std::int64_t>(shape[1], picture.width)};
   const Bins rows{shape[0], std::min<std::int64_t>(shape[0], picture.height)};
   const std::vector<double> means =
@@ -92,14 +92,14 @@ Picture draw_plane(ArraySource& field, double cell_aspect) {
 
   Summary range;
   for (const double mean : means) range.merge(Summary::of(mean, 0));
+  set_scale(picture, range, 0);
   std::vector<std::uint8_t> line(picture.width);
   std::int64_t row = -1;
   auto out = picture.levels.begin();
   for (int y = picture.height - 1; y >= 0; --y) {
     if (const std::int64_t under = rows.under(y, picture.height); std::exchange(row, under) != under) {
       for (int x = 0; x < picture.width; ++x) {
-        const double share = share_of(range, means[row * columns.count + columns.under(x, picture.width)]);
-        line[x] = static_cast<std::uint8_t>(std::lround(255 * share));
+        line[x] = level_of(picture, share_of(range, means[row * columns.count + columns.under(x, picture.width)]));
       }
     }
     out = std::ranges::copy(line, out).out;
@@ -133,7 +133,7 @@ Picture draw_graph(ArraySource& field) {
 
 }  // namespace
 
-Picture draw_field(ArraySource& field, const std::array<double, 3>& spacing) {
+Picture draw_field(ArraySource& field, const std::array<double, 3>& spacing, int most_side) {
   const Shape& shape = field.info().shape;
   if (shape.empty() || shape.size() > 3 || value_count(shape) == 0)
     refuse("cannot draw an array of shape {}", format_shape(shape));
@@ -145,10 +145,10 @@ Picture draw_field(ArraySource& field, const std::array<double, 3>& spacing) {
   if (axes.size() < 2) return draw_graph(field);
   const std::int64_t slice = axes.size() == 3 ? axes[2].first / 2 : 0;
   Part plane(field, slice * axes[1].first * axes[0].first, {axes[1].first, axes[0].first});
-  return draw_plane(plane, axes[1].second / axes[0].second);
+  return draw_plane(plane, axes[1].second / axes[0].second, most_side);
 }
 
-void write_png(const fs::path& path, const Picture& picture) {
+std::string as_png(const Picture& picture) {
   ColourMap colours = perceptual_colour_map();
   if (picture.has_gaps) colours[0] = {255, 255, 255};
   png_image image{};
@@ -161,9 +161,12 @@ void write_png(const fs::path& path, const Picture& picture) {
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
   std::string encoded(size, '\0');
   if (png_image_write_to_memory(&image, encoded.data(), &size, 0, picture.levels.data(), 0, colours.data()) == 0) {
-    fail(Reason::kInternal, "{}: {}", path.string(), &image.message[0]);
+    fail(Reason::kInternal, "cannot make a PNG: {}", &image.message[0]);
   }
-  write_file(path, std::string_view(encoded).substr(0, size));
+  encoded.resize(size);
+  return encoded;
 }
+
+void write_png(const fs::path& path, const Picture& picture) { write_file(path, as_png(picture)); }
 
 }  // namespace sim

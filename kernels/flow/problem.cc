@@ -19,11 +19,6 @@ Grid grid_of(const InputField& component, const Grid& grid, int axis) {
   return on_cells ? grid : face_grid(grid, axis);
 }
 
-bool is_changing(const InputField& input) {
-  const auto* tree = std::get_if<formula::Formula>(&input.source);
-  return tree != nullptr && tree->uses("t");
-}
-
 formula::Program program_at(const InputField& input, Instant now) {
   formula::Program program =
       compile(formula::bind(std::get<formula::Formula>(input.source), {{"t", now.time}}), input.seed, input.name);
@@ -31,10 +26,7 @@ formula::Program program_at(const InputField& input, Instant now) {
   return program;
 }
 
-InputField at_start(InputField input) {
-  if (auto* tree = std::get_if<formula::Formula>(&input.source)) *tree = formula::bind(*tree, {{"t", 0}});
-  return input;
-}
+InputField at_start(InputField input) { return with_values(std::move(input), {{"t", 0}}); }
 
 void check_inputs_of(const Problem& problem, Precision /*precision*/, const ArrayOpener& open_array) {
   Speeds initial{};

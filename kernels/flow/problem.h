@@ -43,8 +43,7 @@ elliptic::Outline outline_of(const Problem& problem);
 /// Where a component of `initial` or `force` is read: on its faces, unless it is an array on the cells.
 Grid grid_of(const InputField& component, const Grid& grid, int axis);
 
-bool is_changing(const InputField& input);
-/// Of an input that is_changing(). Its random numbers change with the step.
+/// Of an input that uses_time(). Its random numbers change with the step.
 formula::Program program_at(const InputField& input, Instant now);
 /// With t = 0.
 InputField at_start(InputField input);

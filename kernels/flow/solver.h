@@ -7,43 +7,27 @@
 #include "kernels/device/device_array.h"
 #include "kernels/flow/measures.h"
 #include "kernels/flow/stepper.h"
+#include "kernels/solver/stepped_solver.h"
 
 namespace sim::flow {
 
 template <class Backend, class Real>
-class FlowSolver : public Solver {
+class FlowSolver : public SteppedSolver {
  public:
   FlowSolver(Problem problem, const ArrayOpener& open_array)
-      : problem_(std::move(problem)), stepper_(backend_, problem_, open_array) {
+      : SteppedSolver(problem.time), problem_(std::move(problem)), stepper_(backend_, problem_, open_array) {
     backend_.synchronize();
   }
 
-  void advance(Bound bound) override {
-    const std::int64_t target = time().pause_for(bound, step_);
-    for (; step_ < target && !stepper_.failure(); ++step_) {
-      const bool whole = step_ < time().whole_steps();
-      // The pressure of a very short step would be mostly rounding, divided by its length.
-      if (!whole) show_pressure(0.5 + time().last_step / time().step);
-      stepper_.step(now(), whole ? time().step : time().last_step);
-    }
-    backend_.synchronize();
-  }
-
-  [[nodiscard]] Instant now() const override { return {step_, time().time_at(step_)}; }
-  [[nodiscard]] bool reached(double moment) const override { return step_ >= time().first_reaching(moment); }
-  [[nodiscard]] bool finished() const override { return step_ == time().count || stepper_.failure(); }
-  [[nodiscard]] bool at_fork() const override { return step_ == time().whole_steps() && !stepper_.failure(); }
-  [[nodiscard]] double fraction_done() const override { return time().fraction_at(step_); }
-  [[nodiscard]] int steps_per_pass() const override { return 1; }
   [[nodiscard]] double updates_per_step() const override { return static_cast<double>(grid().cell_count()); }
   [[nodiscard]] std::int64_t next_look() const override {
-    return (step_ / kStepsBetweenLooks + 1) * kStepsBetweenLooks;
+    return (now().step / kStepsBetweenLooks + 1) * kStepsBetweenLooks;
   }
 
   [[nodiscard]] std::optional<Error> failure() const override {
     const std::optional<Error>& failure = stepper_.failure();
     if (!failure) return std::nullopt;
-    const std::string place = "step " + std::to_string(step_);
+    const std::string place = "step " + std::to_string(now().step);
     // The solvers do not diverge on this equation unless its right-hand side overflows.
     if (failure->reason() == Reason::kDiverged)
       return Error(Reason::kBlowUp, "the velocity has overflowed by " + place + "; " + kBlowUpAdvice);
@@ -74,7 +58,7 @@ class FlowSolver : public Solver {
 
   FieldSet fields() override {
     measure();
-    if (step_ <= time().whole_steps()) show_pressure(0.5);
+    if (now().step <= time().whole_steps()) show_pressure(0.5);
     FieldSet all;
     for (const auto& [name, values] : {std::pair{"u", u_.get()}, {"v", v_.get()}, {"pressure", pressure_.get()}})
       all[name] = std::make_unique<DeviceArray<Backend, Real>>(backend_, values, grid().shape());
@@ -83,15 +67,22 @@ class FlowSolver : public Solver {
 
   [[nodiscard]] std::string blow_up_advice() const override { return kBlowUpAdvice; }
 
-  void keep(Archive& archive) override {
-    archive.keep("step", step_);
+ private:
+  static constexpr std::int64_t kStepsBetweenLooks = 16;  // fewer than an instability needs to overflow
+
+  void take_step(double length) override {
+    // The pressure of a very short step would be mostly rounding, divided by its length.
+    if (now().step == time().whole_steps()) show_pressure(0.5 + length / time().step);
+    stepper_.step(now(), length);
+  }
+
+  void wait() override { backend_.synchronize(); }
+
+  void keep_state(Archive& archive) override {
     archive.keep("warned_of_walls", warned_of_walls_);
     archive.keep("warned_of_speed", warned_of_speed_);
     stepper_.keep(archive);
   }
-
- private:
-  static constexpr std::int64_t kStepsBetweenLooks = 16;  // fewer than an instability needs to overflow
 
   [[nodiscard]] const Grid& grid() const { return problem_.grid; }
   [[nodiscard]] const FixedSteps& time() const { return problem_.time; }
@@ -113,7 +104,6 @@ class FlowSolver : public Solver {
   BufferOf<Backend, Real> u_ = backend_.template allocate<Real>(grid().cell_count());
   BufferOf<Backend, Real> v_ = backend_.template allocate<Real>(grid().cell_count());
   BufferOf<Backend, Real> pressure_ = backend_.template allocate<Real>(grid().cell_count());
-  std::int64_t step_ = 0;
   bool warned_of_walls_ = false;
   bool warned_of_speed_ = false;
 };

@@ -67,7 +67,7 @@ class Stepper {
       if (instruments().stages != nullptr) note_stage(backend_, "step_pressure", pressure_, grid().shape());
     };
     const bool repeats = length == problem_.time.step && pressure_solver_.direct() && !walls_.changing() &&
-                         std::ranges::none_of(problem_.force, is_changing);
+                         std::ranges::none_of(problem_.force, uses_time);
     repeats ? replay_.run(backend_, work) : work();
   }
 
@@ -166,7 +166,7 @@ class Stepper {
       const double spacing = grid().spacing.at(axis);
       body.advection.at(axis) = static_cast<Real>(1 / (4 * spacing));
       body.diffusion.at(axis) = static_cast<Real>(problem_.viscosity / (spacing * spacing));
-      if (!is_changing(problem_.force.at(axis))) continue;
+      if (!uses_time(problem_.force.at(axis))) continue;
       const Grid faces = face_grid(grid(), axis);
       formula::fill(backend_, program_at(problem_.force.at(axis), of_guess), faces, input_);
       stagger(faces, axis, force_.at(axis));

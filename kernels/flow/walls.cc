@@ -21,7 +21,7 @@ Walls::Walls(const Problem& problem, const ArrayOpener& open_array)
   for (int side = 0; side < 4; ++side) {
     for (int component = 0; component < 2; ++component) {
       const InputField& input = problem.sides.at(side).velocity.at(component);
-      changing_ |= is_changing(input);
+      changing_ |= uses_time(input);
       read_values(*open_input(at_start(input), side_grid(problem.grid, side), open_array), 0,
                   values_of(side, component));
       check_finite(side, component, 0);
@@ -38,7 +38,7 @@ void Walls::check_finite(int side, int component, double time) {
   const auto wrong = std::ranges::find_if(values, [](double value) { return !std::isfinite(value); });
   if (wrong == values.end()) return;
   InputField input = problem_.sides.at(side).velocity.at(component);
-  if (is_changing(input)) input.label += fmt::format(" at t = {:g}", time);
+  if (uses_time(input)) input.label += fmt::format(" at t = {:g}", time);
   refuse_non_finite(input, side_grid(problem_.grid, side), wrong - values.begin(), *wrong, Precision::kFloat64);
 }
 
@@ -46,7 +46,7 @@ const std::vector<double>& Walls::at(Instant now) {
   for (int side = 0; side < 4; ++side) {
     for (int component = 0; component < 2; ++component) {
       const InputField& input = problem_.sides.at(side).velocity.at(component);
-      if (!is_changing(input)) continue;
+      if (!uses_time(input)) continue;
       formula::evaluate(program_at(input, now), side_grid(problem_.grid, side), 0, values_of(side, component));
       check_finite(side, component, now.time);
     }

@@ -94,7 +94,7 @@ class Builder {
     const std::size_t expected = function == nullptr ? 0 : function->operands;
     if (const std::size_t given = pending_.size() - pending_before; given != expected) {
       refuse_at(name.begin(),
-                fmt::format("{} takes {} argument{}, not {}", name, expected, expected == 1 ? "" : "s", given));
+                fmt::format("{} takes {}, not {}", name, count_of(static_cast<int>(expected), "argument"), given));
     }
     if (function != nullptr) {
       add_operation(function->operation);

@@ -1,9 +1,13 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <utility>
 
-#include "kernels/krylov/conjugate_gradients.h"
+#include "kernels/device/fill_and_copy.h"
+#include "kernels/device/tabulate.h"
+#include "kernels/krylov/vectors.h"
+#include "kernels/solver/archive.h"
 
 namespace sim::krylov {
 

@@ -8,7 +8,10 @@
 #include <vector>
 
 #include "kernels/core/unrolled.h"
-#include "kernels/krylov/conjugate_gradients.h"
+#include "kernels/device/fill_and_copy.h"
+#include "kernels/device/tabulate.h"
+#include "kernels/krylov/vectors.h"
+#include "kernels/solver/archive.h"
 
 namespace sim::krylov {
 

@@ -16,8 +16,7 @@ std::vector<double> values_at(const InputField& input, std::span<const Point> po
   const Grid list{1, {static_cast<int>(points.size()), 1, 1}};
   const std::unique_ptr<ArraySource> array = open_input(input, list, open_array);
   std::vector<double> values(array->info().count());
-  for_each_run<double>(
-      *array, [&](std::int64_t first, std::span<const double> run) { std::ranges::copy(run, values.begin() + first); });
+  read_values(*array, 0, std::span(values));
   return values;
 }
 

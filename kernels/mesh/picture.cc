@@ -135,13 +135,14 @@ void colour_in(Picture& picture, const std::vector<double>& pixels, double noise
   for (const double value : pixels) {
     if (std::isfinite(value)) range.merge(Summary::of(value, 0));
   }
+  set_scale(picture, range, 1);
   std::ranges::transform(pixels, picture.levels.begin(), [&](double value) {
-    return static_cast<std::uint8_t>(std::isfinite(value) ? 1 + std::lround(254 * share_of(range, value, noise)) : 0);
+    return std::isfinite(value) ? level_of(picture, share_of(range, value, noise)) : std::uint8_t{0};
   });
   picture.has_gaps = true;
 }
 
-Picture draw(const Mesh& mesh, ArraySource& field, const Window& window, bool by_cell) {
+Picture draw(const Mesh& mesh, ArraySource& field, const Window& window, int most_side, bool by_cell) {
   if (mesh.dimensions != 2) refuse("cannot draw a mesh in {}D", mesh.dimensions);
   const double width = side_of(window, 0);
   const double height = side_of(window, 1);
@@ -154,7 +155,7 @@ Picture draw(const Mesh& mesh, ArraySource& field, const Window& window, bool by
   const Proportions proportions(height / width);
   const double cells_along = std::sqrt(static_cast<double>(cells.size()) * proportions.elongation());
   Picture picture = proportions.blank_picture(
-      static_cast<int>(std::clamp<double>(kPixelsAcrossCell * cells_along, kLeastLongSide, kMaxPictureSide)));
+      static_cast<int>(std::min<double>(std::max(kPixelsAcrossCell * cells_along, kLeastLongSide), most_side)));
   Canvas canvas(window, picture.width, picture.height);
   for (const int cell : cells)
     canvas.paint(mesh, mesh.cells[cell], [&](int point) { return values[by_cell ? cell : point]; });
@@ -181,12 +182,12 @@ Window window_around(const Mesh& mesh, const std::vector<std::string>& groups) {
   return window;
 }
 
-Picture draw_points(const Mesh& mesh, ArraySource& field, const Window& window) {
-  return draw(mesh, field, window, /*by_cell=*/false);
+Picture draw_points(const Mesh& mesh, ArraySource& field, const Window& window, int most_side) {
+  return draw(mesh, field, window, most_side, /*by_cell=*/false);
 }
 
-Picture draw_cells(const Mesh& mesh, ArraySource& field, const Window& window) {
-  return draw(mesh, field, window, /*by_cell=*/true);
+Picture draw_cells(const Mesh& mesh, ArraySource& field, const Window& window, int most_side) {
+  return draw(mesh, field, window, most_side, /*by_cell=*/true);
 }
 
 }  // namespace sim::mesh

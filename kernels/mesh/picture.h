@@ -24,9 +24,9 @@ Window window_around(const Mesh& mesh, const std::vector<std::string>& groups);
 ///
 /// The picture has y upward and the window's proportions, up to 16:1. Its colours run from the least value in view to
 /// the greatest, and it has gaps where there is no cell.
-Picture draw_points(const Mesh& mesh, ArraySource& field, const Window& window);
+Picture draw_points(const Mesh& mesh, ArraySource& field, const Window& window, int most_side = kMaxPictureSide);
 
 /// The same for a field by cell, with each cell in one colour.
-Picture draw_cells(const Mesh& mesh, ArraySource& field, const Window& window);
+Picture draw_cells(const Mesh& mesh, ArraySource& field, const Window& window, int most_side = kMaxPictureSide);
 
 }  // namespace sim::mesh

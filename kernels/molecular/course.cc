@@ -27,8 +27,7 @@ std::vector<std::string> doubts_about(const Problem& problem, Precision precisio
   if (is_odd && problem.potential.sigma != 1 && std::holds_alternative<Arrays>(problem.atoms.source)) {
     doubts.push_back(
         fmt::format("the velocities give a temperature of {:.3g} times epsilon; check their units, in which energy "
-                    "must be mass times "
-                    "speed squared, as it is not in LAMMPS's units real and metal",
+                    "must be mass times speed squared, as it is not in LAMMPS's units real and metal",
                     reduced));
   }
   return doubts;

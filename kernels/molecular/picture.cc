@@ -76,11 +76,12 @@ class Scene {
 
 }  // namespace
 
-Picture draw_atoms(const Problem& problem, ArraySource& positions, ArraySource* vectors) {
+Picture draw_atoms(const Problem& problem, ArraySource& positions, ArraySource* vectors, int most_side) {
   const Atoms& atoms = problem.atoms;
   const double wanted = 2 * kWantedRadius * std::max(atoms.box[0], atoms.box[1]) / problem.potential.sigma;
-  Picture picture = Proportions(atoms.box[1] / atoms.box[0])
-                        .blank_picture(static_cast<int>(std::clamp<double>(wanted, kUsualSide, kMaxPictureSide)));
+  Picture picture =
+      Proportions(atoms.box[1] / atoms.box[0])
+          .blank_picture(static_cast<int>(std::min<double>(std::max<double>(wanted, kUsualSide), most_side)));
   picture.has_gaps = true;
   const Torus<double> torus(atoms.box);
   const auto in_box = [&](const Vector<double>& given) {
@@ -103,10 +104,11 @@ Picture draw_atoms(const Problem& problem, ArraySource& positions, ArraySource* 
     values.push_back(vectors != nullptr ? std::sqrt(given.squared()) : in_box(given).z);
     range.merge(Summary::of(values.back(), row));
   });
+  set_scale(picture, range, kLowestLevel);
   std::ranges::transform(scene.sights(), picture.levels.begin(), [&](const Sight& sight) -> std::int64_t {
     if (sight.row < 0 || sight.on_rim) return sight.on_rim ? kRimLevel : 0;
     const double value = values[std::ranges::lower_bound(seen, sight.row) - seen.begin()];
-    return kLowestLevel + std::lround((255 - kLowestLevel) * share_of(range, value));
+    return level_of(picture, share_of(range, value));
   });
   return picture;
 }

@@ -7,6 +7,7 @@ namespace sim::molecular {
 
 /// Draws the atoms as balls of diameter σ, as seen from high z with y upward, in memory that the picture bounds. They
 /// are coloured by the length of their `vectors` if there are any, and otherwise by z.
-Picture draw_atoms(const Problem& problem, ArraySource& positions, ArraySource* vectors);
+Picture draw_atoms(const Problem& problem, ArraySource& positions, ArraySource* vectors,
+                   int most_side = kMaxPictureSide);
 
 }  // namespace sim::molecular

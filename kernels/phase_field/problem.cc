@@ -10,24 +10,19 @@
 namespace sim::phase_field {
 namespace {
 
-void hash_bound(InputField input, const Problem& problem, Hasher& hasher) {
-  if (auto* tree = std::get_if<formula::Formula>(&input.source)) *tree = formula::bind(*tree, problem.parameters);
-  hash(input, hasher);
-}
-
 void hash(const Field& field, const Problem& problem, Hasher& hasher) {
   hasher.add_word(field.name);
   hasher.add_word(field.conserved ? "conserved" : "free");
   hasher.add_number(field.stabilization);
   for (const InputField* input : {&field.initial, &field.mobility, &field.source, &field.noise, &field.linear_term}) {
-    hash_bound(*input, problem, hasher);
+    hash(with_values(*input, problem.parameters), hasher);
   }
   for (const auto* walls : {&field.wall_values, &field.wall_fluxes}) {
     for (const std::optional<InputField>& given : *walls) {
-      if (given) hash_bound(*given, problem, hasher);
+      if (given) hash(with_values(*given, problem.parameters), hasher);
     }
   }
-  if (field.varying_kappa) hash_bound(*field.varying_kappa, problem, hasher);
+  if (field.varying_kappa) hash(with_values(*field.varying_kappa, problem.parameters), hasher);
   if (!field.noise.is_zero()) hasher.add_word(std::to_string(problem.seed));
 }
 
@@ -83,7 +78,7 @@ void hash(const Problem& problem, Precision precision, Hasher& hasher) {
   hasher.add_number(problem.dealias_above.value_or(0));
   if (problem.by_differences) hasher.add_word("finite differences");
   if (problem.mask) hash(*problem.mask, hasher);
-  hash_bound(problem.free_energy, problem, hasher);
+  hash(with_values(problem.free_energy, problem.parameters), hasher);
   for (const Field& field : problem.fields) hash(field, problem, hasher);
 }
 

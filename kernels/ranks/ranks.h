@@ -36,7 +36,6 @@ class Ranks {
 
   [[nodiscard]] int rank() const { return network_.rank(); }
   [[nodiscard]] int count() const { return network_.count(); }
-  [[nodiscard]] Network& network() const { return network_; }
   [[nodiscard]] Carrier& carrier() const { return *carrier_; }
   [[nodiscard]] const Tally& tally() const { return tally_; }
 

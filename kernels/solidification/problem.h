@@ -3,8 +3,9 @@
 // Karma and Rappel's model of a pure melt, with a phase p that is 1 in the solid and -1 in the melt:
 //
 //     F = integral of W^2 |grad p|^2 / 2 - p^2 / 2 + p^4 / 4 + coupling U p (1 - 2 p^2 / 3 + p^4 / 5) + boundaries
-//     tau dp/dt = -dF/dp + noise            W = W0 a, tau = tau0 a^2, a = 1 + anisotropy cos(symmetry (angle -
-//     grain's)) dU/dt = D laplacian(U) + (dp/dt) / 2 - cooling
+//     tau dp/dt = -dF/dp + noise
+//     dU/dt = D laplacian(U) + (dp/dt) / 2 - cooling
+//     W = W0 a, tau = tau0 a^2, a = 1 + anisotropy cos(symmetry (angle - grain's))
 
 #include <array>
 #include <cstdint>

@@ -101,6 +101,16 @@ Summary scan_input(const InputField& input, const Grid& grid, const ArrayOpener&
 
 bool InputField::is_zero() const { return constant_value(*this, {}) == 0; }
 
+bool uses_time(const InputField& input) {
+  const auto* tree = std::get_if<formula::Formula>(&input.source);
+  return tree != nullptr && tree->uses("t");
+}
+
+InputField with_values(InputField input, const formula::Values& values) {
+  if (auto* tree = std::get_if<formula::Formula>(&input.source)) *tree = formula::bind(*tree, values);
+  return input;
+}
+
 std::optional<double> constant_value(const InputField& input, const formula::Values& known) {
   const auto* tree = std::get_if<formula::Formula>(&input.source);
   if (tree == nullptr) return std::nullopt;

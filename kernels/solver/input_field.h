@@ -28,6 +28,11 @@ struct InputField {
   [[nodiscard]] bool is_zero() const;
 };
 
+bool uses_time(const InputField& input);
+
+/// With these values in place of their names, if it is a formula.
+InputField with_values(InputField input, const formula::Values& values);
+
 /// The field's one value, if it is a formula of these names alone.
 std::optional<double> constant_value(const InputField& input, const formula::Values& known);
 

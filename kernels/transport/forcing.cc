@@ -4,37 +4,11 @@
 #include <cmath>
 #include <numeric>
 
+#include "kernels/core/components.h"
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
 
 namespace sim::transport {
-namespace {
-
-bool uses_time(const InputField& input) {
-  const auto* tree = std::get_if<formula::Formula>(&input.source);
-  return tree != nullptr && tree->uses("t");
-}
-
-// The sets of cells that exchange anything.
-class Parts {
- public:
-  explicit Parts(int cells) : parents_(cells) { std::iota(parents_.begin(), parents_.end(), 0); }
-
-  int of(int cell) {
-    while (parents_[cell] != cell) cell = parents_[cell] = parents_[parents_[cell]];
-    return cell;
-  }
-
-  void join(int first, int second) {
-    const std::array roots = {of(first), of(second)};
-    parents_[std::ranges::max(roots)] = std::ranges::min(roots);
-  }
-
- private:
-  std::vector<int> parents_;
-};
-
-}  // namespace
 
 Forcing::Forcing(const Problem& problem, const Domain& domain, const ArrayOpener& open_array)
     : start(read_input(problem.initial, domain, domain.volumes.centroids, open_array)),
@@ -133,26 +107,27 @@ void Forcing::read_conditions(double time) {
 // A part with no value and no absorption may have any level. If nothing feeds it, it can stay as it starts.
 void Forcing::expect_one_answer() const {
   const double rounding = 1e-13 * largest_flow();
-  Parts parts(domain_.cells());
+  Components exchanging(domain_.cells());
   for (std::size_t face = 0; face < domain_.faces.size(); ++face) {
     if (domain_.faces[face].conductance > 0 || flows[face] != 0)
-      parts.join(domain_.volumes.pairs[face][0], domain_.volumes.pairs[face][1]);
+      exchanging.join(domain_.volumes.pairs[face][0], domain_.volumes.pairs[face][1]);
   }
+  const std::vector<int> parts = std::move(exchanging).labels();
   std::vector<bool> held(domain_.cells());
   std::vector<bool> fed(domain_.cells());
   for (int cell = 0; cell < domain_.cells(); ++cell) {
-    if (domain_.absorptions[cell] > 0) held[parts.of(cell)] = true;
-    if (sources[cell] != 0) fed[parts.of(cell)] = true;
+    if (domain_.absorptions[cell] > 0) held[parts[cell]] = true;
+    if (sources[cell] != 0) fed[parts[cell]] = true;
   }
   for (std::size_t index = 0; const Side& side : domain_.sides) {
-    const int part = parts.of(domain_.cell_of(index));
+    const int part = parts[domain_.cell_of(index)];
     if (side.fixed && (side.conductance > 0 || flows[domain_.faces.size() + index] < -rounding)) held[part] = true;
     if (!side.fixed && given[index] != 0) fed[part] = true;
     ++index;
   }
   const bool any_held = std::ranges::count(held, true) > 0;
   for (int cell = 0; cell < domain_.cells(); ++cell) {
-    if (held[parts.of(cell)] || (any_held && !fed[parts.of(cell)])) continue;
+    if (held[parts[cell]] || (any_held && !fed[parts[cell]])) continue;
     refuse(
         "transport: a steady problem has no one answer{}; give a boundary a value that can diffuse or flow in, or add "
         "absorption or time",
@@ -170,8 +145,7 @@ std::optional<std::string> Forcing::warning() const {
     if (domain_.condition_of[side] != Domain::kNoCondition || -flows[face] <= kShareOfTheLargest * largest) continue;
     return fmt::format(
         "the flow enters where the boundary has no condition, such as at {}, and so brings the value of the cell that "
-        "it "
-        "enters; give that group a value, as a fast flow is otherwise all but undetermined",
+        "it enters; give that group a value, as a fast flow is otherwise all but undetermined",
         mesh::format_point(domain_.volumes.middles[face], domain_.mesh.dimensions));
   }
   return std::nullopt;

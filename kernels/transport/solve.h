@@ -8,6 +8,7 @@
 
 #include "kernels/formula/random.h"
 #include "kernels/krylov/bicgstab.h"
+#include "kernels/krylov/conjugate_gradients.h"
 #include "kernels/krylov/subspace.h"
 #include "kernels/transport/equations.h"
 #include "kernels/transport/system.h"

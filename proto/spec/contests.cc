@@ -67,10 +67,7 @@ v1::Contest interpret_contest(v1::Contest contest) {
   if (contest.ByteSizeLong() > kMaxProblemBytes)
     refuse("the contest has more than the limit of {} bytes", kMaxProblemBytes);
   check_well_formed(contest);
-  if (!is_user_name(contest.name())) {
-    refuse("name: {} cannot name a contest: use up to 64 ASCII letters, digits and . _ - + @, from a letter or digit",
-           quote(contest.name()));
-  }
+  within("name", [&] { expect_plain_name(contest.name(), "a contest"); });
   interpret_problems(contest);
   v1::Contest& c = contest;
   c.set_time_limit_seconds(

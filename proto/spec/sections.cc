@@ -105,17 +105,13 @@ InputReader InputReader::or_on_faces(int axis) const {
 }
 
 InputField InputReader::timed(const v1::InputField& field, const std::string& path) const {
-  InputField input = changing(field, path, {});
   formula::Values parameters = values_;
   parameters.erase("t");
-  if (auto* tree = std::get_if<formula::Formula>(&input.source)) *tree = formula::bind(*tree, parameters);
-  return input;
+  return with_values(changing(field, path, {}), parameters);
 }
 
 InputField InputReader::initial(const v1::InputField& field, const std::string& path) const {
-  InputField input = changing(field, path, {});
-  if (auto* tree = std::get_if<formula::Formula>(&input.source)) *tree = formula::bind(*tree, values_);
-  return input;
+  return with_values(changing(field, path, {}), values_);
 }
 
 InputField InputReader::steady(const v1::InputField& field, const std::string& path) const {

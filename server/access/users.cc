@@ -46,6 +46,11 @@ void Users::expect_not_revoked(const Caller& caller) const {
     fail(Reason::kUnauthenticated, "the credentials of {} have been revoked", caller.name);
 }
 
+Caller Users::as_now(const Caller& caller) const {
+  const std::scoped_lock lock(mutex_);
+  return caller.credential.empty() ? caller : holder_of(caller.credential, "token or certificate");
+}
+
 v1::User Users::get(const std::string& name) const {
   if (name == spec::kLocalUser) {
     v1::User local;
@@ -205,6 +210,13 @@ void Users::forget(const std::string& name) {
     holders_.erase(token_credential(old.mapped().token_hash));
     holders_.erase(certificate_credential(old.mapped().fingerprint));
   }
+}
+
+std::string bearer_token(const std::string& authorization) {
+  constexpr std::string_view kScheme = "bearer ";
+  if (lower_case(authorization.substr(0, kScheme.size())) != kScheme)
+    fail(Reason::kUnauthenticated, R"("authorization" must be "Bearer " and a token)");
+  return trim(authorization.substr(kScheme.size()));
 }
 
 }  // namespace sim

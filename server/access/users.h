@@ -21,10 +21,12 @@ class Users {
   /// Tokens name `own_certificate`.
   Users(Database& database, std::optional<std::int64_t> default_quota, std::optional<tls::Certificate> own_certificate);
 
-  /// These three throw kUnauthenticated.
+  /// These four throw kUnauthenticated.
   [[nodiscard]] Caller with_token(const std::string& token) const;
   [[nodiscard]] Caller with_certificate(const std::string& pem) const;
   void expect_not_revoked(const Caller& caller) const;
+  /// An earlier caller, with the rights that they have now.
+  [[nodiscard]] Caller as_now(const Caller& caller) const;
 
   /// Of the local user too.
   [[nodiscard]] v1::User get(const std::string& name) const;
@@ -67,5 +69,8 @@ class Users {
   std::map<std::string, Record> records_;       // by name in lower case, so that no two differ by case alone
   std::map<std::string, std::string> holders_;  // the name for each credential
 };
+
+/// From the value of a call's "authorization". Throws kUnauthenticated.
+std::string bearer_token(const std::string& authorization);
 
 }  // namespace sim

@@ -26,12 +26,8 @@ std::string property_of(const grpc::AuthContext* connection, const char* name) {
 }
 
 std::optional<std::string> token_in(const Metadata& metadata) {
-  constexpr std::string_view kScheme = "bearer ";
   const std::optional<std::string> header = entry_of(metadata, "authorization");
-  if (!header) return std::nullopt;
-  if (lower_case(header->substr(0, kScheme.size())) != kScheme)
-    fail(Reason::kUnauthenticated, R"(the metadata "authorization" must be "Bearer " and a token)");
-  return trim(header->substr(kScheme.size()));
+  return header ? std::optional(bearer_token(*header)) : std::nullopt;
 }
 
 Caller identify(const Users& users, const Metadata& metadata, const grpc::AuthContext* connection) {

@@ -23,14 +23,12 @@ class ContestService final : public v1::ContestService::Service {
 
   grpc::Status GetContest(grpc::ServerContext* context, const v1::GetContestRequest* request,
                           v1::Contest* response) override {
-    return answer(context, get_contest, request->name(), *response);
+    return answer(context, get_contest, *request, *response);
   }
 
   grpc::Status ListContests(grpc::ServerContext* context, const v1::ListContestsRequest* request,
                             v1::ListContestsResponse* response) override {
-    return handle(context, parts_, [&](const Caller& caller) {
-      *response = list_contests(parts_, caller, request->page_token(), page_size(request->page_size()));
-    });
+    return answer(context, list_contests, *request, *response);
   }
 
   grpc::Status DeleteContest(grpc::ServerContext* context, const v1::DeleteContestRequest* request,
@@ -45,10 +43,7 @@ class ContestService final : public v1::ContestService::Service {
 
   grpc::Status GetLeaderboard(grpc::ServerContext* context, const v1::GetLeaderboardRequest* request,
                               v1::Leaderboard* response) override {
-    return handle(context, parts_, [&](const Caller& caller) {
-      *response = get_leaderboard(parts_, caller, request->contest(), read_page_token(request->page_token()),
-                                  page_size(request->page_size()));
-    });
+    return answer(context, get_leaderboard, *request, *response);
   }
 
   grpc::Status SubmitEntry(grpc::ServerContext* context, grpc::ServerReader<v1::SubmitEntryRequest>* reader,
@@ -70,13 +65,10 @@ class ContestService final : public v1::ContestService::Service {
 
   grpc::Status ListEntries(grpc::ServerContext* context, const v1::ListEntriesRequest* request,
                            v1::ListEntriesResponse* response) override {
-    return handle(context, parts_, [&](const Caller& caller) {
-      *response = list_entries(parts_, caller, *request, read_page_token(request->page_token()),
-                               page_size(request->page_size()));
-    });
+    return answer(context, list_entries, *request, *response);
   }
 
-  grpc::Status DownloadEntry(grpc::ServerContext* context, const v1::GetEntryRequest* request,
+  grpc::Status DownloadEntry(grpc::ServerContext* context, const v1::DownloadEntryRequest* request,
                              grpc::ServerWriter<v1::EntryChunk>* writer) override {
     return handle(context, parts_, [&](const Caller& caller) {
       const StreamLimit::Place place(parts_.transfers, caller.name);

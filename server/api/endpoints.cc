@@ -26,14 +26,14 @@ constexpr int kThreadsForAWorker = 4;
 
 }  // namespace
 
-Endpoints::Endpoints(const Parts& parts, const tls::Identity& identity)
+Endpoints::Endpoints(const Parts& parts, const tls::Identity& identity, web::Site& site)
     : settings_(parts.settings), addresses_(addresses_of(settings_)), ports_(addresses_.size()) {
   grpc_init();  // never undone: winding gRPC down can wait ten seconds for a poller
   // Debian's Abseil looks for deadlocks, under one lock for all of gRPC's.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-  start_public_server(parts, identity);
+  start_public_server(parts, identity, site);
   start_worker_server(parts);
 }
 
@@ -43,7 +43,7 @@ Endpoints::~Endpoints() {
   worker_server_->Shutdown(deadline);
 }
 
-void Endpoints::start_public_server(const Parts& parts, const tls::Identity& identity) {
+void Endpoints::start_public_server(const Parts& parts, const tls::Identity& identity, web::Site& site) {
   grpc::ServerBuilder builder;
   rpc::configure(builder);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 3 * rpc::kKeepaliveMilliseconds);
@@ -61,10 +61,10 @@ void Endpoints::start_public_server(const Parts& parts, const tls::Identity& ide
         needs_tls(settings_, address) ? tls_credentials(identity, parts.users) : grpc::InsecureServerCredentials(),
         &ports_[i]);
   }
-  for (const auto make :
-       {make_array_service, make_contest_service, make_host_service, make_job_service, make_reference_service,
-        make_server_service, make_user_service, make_worker_service, make_worker_token_service})
+  for (const auto make : {make_array_service, make_contest_service, make_host_service, make_job_service,
+                          make_reference_service, make_user_service, make_worker_service, make_worker_token_service})
     builder.RegisterService(keep(make(parts)));
+  builder.RegisterService(keep(make_server_service(parts, site)));
   public_server_ = builder.BuildAndStart();
   if (!public_server_)
     fail(Reason::kWrongState, "cannot listen on {}: it is in use, or not permitted",

@@ -20,7 +20,7 @@ namespace sim {
 class Endpoints {
  public:
   /// `identity` is for the addresses that need TLS. Throws kWrongState if one is in use.
-  Endpoints(const Parts& parts, const tls::Identity& identity);
+  Endpoints(const Parts& parts, const tls::Identity& identity, web::Site& site);
   Endpoints(const Endpoints&) = delete;
   Endpoints& operator=(const Endpoints&) = delete;
   ~Endpoints();
@@ -38,7 +38,7 @@ class Endpoints {
   void accept_worker(Descriptor connection);
 
  private:
-  void start_public_server(const Parts& parts, const tls::Identity& identity);
+  void start_public_server(const Parts& parts, const tls::Identity& identity, web::Site& site);
   void start_worker_server(const Parts& parts);
   grpc::Service* keep(std::unique_ptr<grpc::Service> service);
 

@@ -7,6 +7,7 @@
 #include "proto/spec/groups.h"
 #include "proto/spec/messages.h"
 #include "proto/spec/spec.h"
+#include "server/access/job_access.h"
 #include "server/api/submission.h"
 #include "server/queue/job_queue.h"
 
@@ -73,6 +74,7 @@ v1::Job queue_group(const Parts& parts, const Caller& caller, const Header& head
     const int index = static_cast<int>(jobs.size());
     within(spec::describe_member(index, header.paths(), member.settings()), [&] {
       check_settings(header, member);
+      if (member.resumed_from().empty() != first_earlier.empty()) refuse("resumed_from: give it for all or none");
       v1::Job job = draft_member(parts, submission, group, member, index);
       if (!jobs.empty() && job.group_index() <= jobs.back().group_index())
         refuse("resumed_from: give the jobs of one group, in their order");

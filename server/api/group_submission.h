@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "server/access/caller.h"
-#include "server/api/services.h"
+#include "server/daemon/parts.h"
 #include "sim/v1/job_service.pb.h"
 
 namespace sim {

@@ -8,9 +8,6 @@
 
 namespace sim {
 
-/// An exception as the daemon reports it: trouble with its own files is no fault of the caller's.
-Error as_server_error(const std::exception& exception);
-
 /// Runs the body of an RPC, and turns what it throws into a status.
 grpc::Status handle(grpc::ServerContext* context, const std::function<void()>& body);
 
@@ -20,11 +17,5 @@ grpc::Status handle(grpc::ServerContext* context, const Parts& parts, const std:
 /// The same for a worker's call. Unless it came on a private connection, it needs the token of that worker's host.
 grpc::Status handle_worker(grpc::ServerContext* context, const Parts& parts, bool is_local,
                            const std::string& worker_id, const std::function<void()>& body);
-
-/// One that is a number. 0 for the first page.
-std::int64_t read_page_token(const std::string& token);
-
-/// The size of a page, from a request's page_size.
-int page_size(int requested);
 
 }  // namespace sim

@@ -1,13 +1,14 @@
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
+#include "server/access/job_access.h"
 #include "server/access/users.h"
 #include "server/api/group_submission.h"
 #include "server/api/handler.h"
+#include "server/api/job_queries.h"
 #include "server/api/job_watch.h"
 #include "server/api/stream_limit.h"
 #include "server/api/submission.h"
 #include "server/config/settings.h"
-#include "server/grader/entries.h"
 #include "server/queue/job_queue.h"
 #include "server/store/collector.h"
 #include "sim/v1/job_service.grpc.pb.h"
@@ -37,20 +38,12 @@ class JobService final : public v1::JobService::Service {
   }
 
   grpc::Status GetJob(grpc::ServerContext* context, const v1::GetJobRequest* request, v1::Job* response) override {
-    return handle(context, parts_, [&](const Caller& caller) {
-      expect_job_access(parts_, caller, request->id(), JobAccess::kWatch);
-      *response = parts_.queue.get(request->id());
-    });
+    return handle(context, parts_, [&](const Caller& caller) { *response = get_job(parts_, caller, *request); });
   }
 
   grpc::Status ListJobs(grpc::ServerContext* context, const v1::ListJobsRequest* request,
                         v1::ListJobsResponse* response) override {
-    return handle(context, parts_, [&](const Caller& caller) {
-      JobPage page = parts_.queue.list(filter_for(caller, *request), read_page_token(request->page_token()),
-                                       page_size(request->page_size()));
-      for (v1::Job& job : page.jobs) *response->add_jobs() = std::move(job);
-      if (page.next != 0) response->set_next_page_token(std::to_string(page.next));
-    });
+    return handle(context, parts_, [&](const Caller& caller) { *response = list_jobs(parts_, caller, *request); });
   }
 
   grpc::Status CancelJob(grpc::ServerContext* context, const v1::CancelJobRequest* request,
@@ -100,16 +93,12 @@ class JobService final : public v1::JobService::Service {
     });
   }
 
- private:
-  [[nodiscard]] JobFilter filter_for(const Caller& caller, const v1::ListJobsRequest& request) const {
-    if (const std::string& id = request.group_id(); !id.empty()) {
-      if (!visible_job(parts_, caller, id).has_group()) refuse("{} is a job, not a group", id);
-      return {.group_id = id};
-    }
-    if (request.owner().empty()) return {caller.admin ? "" : caller.name};
-    return {parts_.users.get(caller.self_or(request.owner())).name()};
+  grpc::Status GetPreview(grpc::ServerContext* context, const v1::GetPreviewRequest* request,
+                          v1::Preview* response) override {
+    return handle(context, parts_, [&](const Caller& caller) { *response = get_preview(parts_, caller, *request); });
   }
 
+ private:
   Parts parts_;
   StreamLimit watches_{"watches", parts_.settings.limits.open_watches()};
 };

@@ -1,9 +1,11 @@
 #include "proto/spec/messages.h"
+#include "server/access/job_access.h"
 #include "server/access/users.h"
 #include "server/api/handler.h"
 #include "server/api/submission.h"
 #include "server/check/answers.h"
 #include "server/check/checker.h"
+#include "server/store/paging.h"
 #include "server/store/quotas.h"
 #include "sim/v1/reference_service.grpc.pb.h"
 

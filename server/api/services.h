@@ -1,8 +1,8 @@
 #pragma once
 
-#include <atomic>
-#include <chrono>
 #include <memory>
+
+#include "server/daemon/parts.h"
 
 namespace grpc {
 class Service;
@@ -10,86 +10,16 @@ class Service;
 
 namespace sim {
 
-class ArrayStores;
-class Checker;
-class Collector;
-class ContestTable;
-class Database;
-class DataFolder;
-class Hosts;
-class JobQueue;
-class Quotas;
-class ReferenceStore;
-class StreamLimit;
-class TuningStore;
-class Users;
-class WorkerTokens;
-struct Settings;
-
-namespace slurm {
-class Allocator;
+namespace web {
+class Site;
 }
-
-/// When clients last called. Any thread may use it.
-class Activity {
- public:
-  /// Lives as long as a call.
-  class Call {
-   public:
-    explicit Call(Activity& activity) : activity_(activity) { ++activity_.open_calls_; }
-    Call(const Call&) = delete;
-    Call& operator=(const Call&) = delete;
-    ~Call() {
-      activity_.touch();
-      --activity_.open_calls_;
-    }
-
-   private:
-    Activity& activity_;
-  };
-
-  void touch() { last_ = Clock::now(); }
-
-  [[nodiscard]] double idle_seconds() const {
-    return open_calls_ > 0 ? 0 : std::chrono::duration<double>(Clock::now() - last_.load()).count();
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  std::atomic<int> open_calls_ = 0;
-  std::atomic<Clock::time_point> last_ = Clock::now();
-};
-
-/// What the services work on. Each must outlive them.
-struct Parts {
-  const Settings& settings;
-  DataFolder& data;
-  const Database& database;
-  Users& users;
-  ArrayStores& arrays;
-  Collector& collector;
-  ReferenceStore& references;
-  Quotas& quotas;
-  const Checker& checker;
-  ContestTable& contests;
-  JobQueue& queue;
-  Activity& activity;
-  StreamLimit& transfers;
-  TuningStore& tunings;
-  WorkerTokens& worker_tokens;
-  Hosts& hosts;
-  slurm::Allocator& allocator;
-};
-
-/// Tells the queue whether anything can be stored.
-void look_at_data_folder(const Parts& parts);
 
 std::unique_ptr<grpc::Service> make_array_service(const Parts& parts);
 std::unique_ptr<grpc::Service> make_contest_service(const Parts& parts);
 std::unique_ptr<grpc::Service> make_host_service(const Parts& parts);
 std::unique_ptr<grpc::Service> make_job_service(const Parts& parts);
 std::unique_ptr<grpc::Service> make_reference_service(const Parts& parts);
-std::unique_ptr<grpc::Service> make_server_service(const Parts& parts);
+std::unique_ptr<grpc::Service> make_server_service(const Parts& parts, web::Site& site);
 std::unique_ptr<grpc::Service> make_user_service(const Parts& parts);
 std::unique_ptr<grpc::Service> make_worker_service(const Parts& parts);
 std::unique_ptr<grpc::Service> make_worker_token_service(const Parts& parts);

@@ -5,6 +5,7 @@
 #include "proto/spec/job_results.h"
 #include "proto/spec/resources.h"
 #include "proto/spec/resume.h"
+#include "server/access/job_access.h"
 #include "server/check/checker.h"
 #include "server/config/settings.h"
 #include "server/queue/job_queue.h"
@@ -142,11 +143,6 @@ v1::Job admit_and_enqueue(Submission& submission, v1::Job job, bool validate_onl
   if (validate_only) return job;
   submission.hold_inputs(job);
   return submission.enqueue(job);
-}
-
-v1::Job visible_job(const Parts& parts, const Caller& caller, const std::string& id) {
-  if (const std::string owner = parts.queue.owner_of(id); owner.empty() || !caller.may_see(owner)) fail_without_job(id);
-  return parts.queue.get(id);
 }
 
 v1::Job submit_job(const Parts& parts, const Caller& caller, const v1::SubmitJobRequest& request) {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "server/access/caller.h"
-#include "server/api/services.h"
+#include "server/daemon/parts.h"
 #include "server/store/collector.h"
 #include "sim/v1/job_service.pb.h"
 
@@ -47,9 +47,6 @@ class Submission {
 
 /// All that follows Submission::repeated, for a single job.
 v1::Job admit_and_enqueue(Submission& submission, v1::Job job, bool validate_only);
-
-/// Throws kNotFound unless there is such a job, and the caller may see it.
-v1::Job visible_job(const Parts& parts, const Caller& caller, const std::string& id);
 
 v1::Job submit_job(const Parts& parts, const Caller& caller, const v1::SubmitJobRequest& request);
 v1::Job resume_job(const Parts& parts, const v1::Job& earlier, const v1::ResumeJobRequest& request);

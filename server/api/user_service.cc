@@ -6,6 +6,7 @@
 #include "server/api/handler.h"
 #include "server/grader/contests.h"
 #include "server/queue/job_queue.h"
+#include "server/store/paging.h"
 #include "server/store/quotas.h"
 #include "sim/v1/user_service.grpc.pb.h"
 

@@ -1,10 +1,12 @@
 #include "kernels/core/stopwatch.h"
 #include "kernels/core/text.h"
 #include "proto/spec/messages.h"
+#include "server/api/failures.h"
 #include "server/api/handler.h"
 #include "server/check/checker.h"
 #include "server/config/settings.h"
 #include "server/grader/grading.h"
+#include "server/preview/live_previews.h"
 #include "server/queue/job_queue.h"
 #include "server/store/array_stores.h"
 #include "server/store/collector.h"
@@ -50,8 +52,13 @@ class WorkerService final : public api::WorkerService::Service {
 
   grpc::Status Heartbeat(grpc::ServerContext* context, const api::HeartbeatRequest* request,
                          api::Receipt* response) override {
-    return handle_worker(context, parts_, is_local_, request->attempt().worker_id(),
-                         [&] { response->set_stop(!parts_.queue.heartbeat(*request)); });
+    return handle_worker(context, parts_, is_local_, request->attempt().worker_id(), [&] {
+      response->set_stop(!parts_.queue.heartbeat(*request));
+      if (response->stop()) return;
+      const std::string& job_id = request->attempt().job_id();
+      if (request->has_preview()) parts_.live_previews.post(job_id, request->preview());
+      if (const auto view = parts_.live_previews.next_view(job_id)) *response->mutable_wanted_view() = *view;
+    });
   }
 
   grpc::Status ReportSnapshot(grpc::ServerContext* context, const api::ReportSnapshotRequest* request,

@@ -2,6 +2,7 @@
 
 #include "server/api/handler.h"
 #include "server/remote/hosts.h"
+#include "server/store/paging.h"
 #include "sim/v1/worker_token_service.grpc.pb.h"
 
 namespace sim {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "server/access/caller.h"
-#include "server/api/services.h"
+#include "server/daemon/parts.h"
 #include "sim/v1/reference_service.pb.h"
 
 namespace sim {

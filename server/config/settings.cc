@@ -84,6 +84,13 @@ std::string from_folder(const fs::path& folder, const char* field, const std::st
   return (folder / path).string();
 }
 
+void expect_waiver_to_fit(const Settings& settings, const rpc::Address& address) {
+  if (settings.insecure_loopback && needs_tls(settings, address)) {
+    refuse("cannot listen on {}: only a loopback address, such as 127.0.0.1:PORT, may waive TLS and users",
+           address.text());
+  }
+}
+
 }  // namespace
 
 Config read_config(const fs::path& file) {
@@ -121,6 +128,7 @@ Settings interpret(const Config& config) {
   if (listen.empty()) listen = {std::string(kUnixScheme) + (fs::path(config.data()) / rpc::kSocketName).string()};
   return {.data = config.data(),
           .listen = std::move(listen),
+          .web = trim(config.web()),
           .insecure_loopback = config.insecure_loopback(),
           .socket_for_group = config.socket_for_group(),
           .tls = config.has_tls() ? std::optional(config.tls()) : std::nullopt,
@@ -153,21 +161,33 @@ std::vector<rpc::Address> addresses_of(const Settings& settings) {
   std::vector<rpc::Address> addresses;
   for (const std::string& text : settings.listen) {
     if (std::ranges::count(settings.listen, text) > 1) refuse("listen: {} is given twice", text);
-    const rpc::Address& address = addresses.emplace_back(text);
-    if (settings.insecure_loopback && needs_tls(settings, address))
-      refuse("cannot listen on {}: only a loopback address, such as 127.0.0.1:PORT, may waive TLS and users", text);
+    expect_waiver_to_fit(settings, addresses.emplace_back(text));
   }
   return addresses;
+}
+
+std::optional<rpc::Address> web_address_of(const Settings& settings) {
+  if (settings.web.empty()) return std::nullopt;
+  if (settings.web.starts_with(kUnixScheme) || settings.web.find(':') == std::string::npos)
+    refuse("web: {} is not a HOST:PORT, such as 127.0.0.1:7071", quote(settings.web));
+  rpc::Address address = within("web", [&] { return rpc::Address(settings.web); });
+  if (address.port() != "0" && std::ranges::count(settings.listen, settings.web) > 0)
+    refuse("web: {} is the API's; the page needs a port of its own", settings.web);
+  expect_waiver_to_fit(settings, address);
+  return address;
 }
 
 bool needs_tls(const Settings& settings, const rpc::Address& address) {
   return !address.is_socket() && !(settings.insecure_loopback && address.is_loopback());
 }
 
+bool listens_with_tls(const Settings& settings) {
+  return std::ranges::any_of(addresses_of(settings), std::bind_front(needs_tls, std::cref(settings)));
+}
+
 void expect_way_for_workers(const Settings& settings) {
   if (settings.local_workers && settings.slurm.empty() && settings.advertise.empty()) return;
-  if (std::ranges::any_of(addresses_of(settings), std::bind_front(needs_tls, std::cref(settings)))) return;
-  refuse("{}", kWorkersNeedTls);
+  if (!listens_with_tls(settings)) refuse("{}", kWorkersNeedTls);
 }
 
 }  // namespace sim

@@ -24,6 +24,7 @@ struct Retention {
 struct Settings {
   fs::path data;
   std::vector<std::string> listen;
+  std::string web;  ///< empty for none
   bool insecure_loopback;
   bool socket_for_group;
   std::optional<config::v1::Tls> tls;
@@ -51,9 +52,12 @@ config::v1::Config read_config(const fs::path& file);
 /// Refuses a value out of range, naming the field.
 Settings interpret(const config::v1::Config& config);
 
-/// Refuses one that is malformed.
+/// These two refuse one that is malformed.
 std::vector<rpc::Address> addresses_of(const Settings& settings);
+std::optional<rpc::Address> web_address_of(const Settings& settings);
 bool needs_tls(const Settings& settings, const rpc::Address& address);
+/// Whether the API does, on any of its addresses.
+bool listens_with_tls(const Settings& settings);
 
 constexpr const char* kWorkersNeedTls =
     R"(workers on other hosts need a port with TLS: run `simserve init`, and add listen: "0.0.0.0:7070")";

@@ -9,11 +9,13 @@
 #include "server/access/server_identity.h"
 #include "server/access/users.h"
 #include "server/api/endpoints.h"
+#include "server/api/server_status.h"
 #include "server/api/stream_limit.h"
 #include "server/check/checker.h"
 #include "server/daemon/housekeeper.h"
 #include "server/daemon/local_roster.h"
 #include "server/grader/grading.h"
+#include "server/preview/live_previews.h"
 #include "server/remote/hosts.h"
 #include "server/slurm/allocator.h"
 #include "server/store/quotas.h"
@@ -21,9 +23,12 @@
 #include "server/supervisor/discovery.h"
 #include "server/supervisor/signals.h"
 #include "server/supervisor/supervisor.h"
+#include "server/web/site.h"
 
 namespace sim {
 namespace {
+
+constexpr int kDrawingsAtOnce = 4;
 
 worker::v1::DeviceList own_devices(const Settings& settings) {
   worker::v1::DeviceList devices;
@@ -90,6 +95,7 @@ class MainLoop {
     if (signal == SIGHUP && !supervisor_.is_winding_down()) return false;  // a closing terminal sends two
     supervisor_.tend();
     parts_.hosts.tend();
+    parts_.live_previews.tend();
     look_at_data_folder(parts_);
     const v1::ServerStatus status = parts_.queue.status();
     endpoints_.set_healthy(status.healthy());
@@ -107,16 +113,17 @@ class MainLoop {
 
 void run_daemon(const Settings& settings) {
   expect_way_for_workers(settings);
-  const bool with_tls = std::ranges::any_of(addresses_of(settings),
-                                            [&](const rpc::Address& address) { return needs_tls(settings, address); });
-  const tls::Identity identity = with_tls ? server_identity(settings) : tls::Identity();
+  const bool with_tls = listens_with_tls(settings);
+  const std::optional<rpc::Address> web = web_address_of(settings);
+  const tls::Identity identity =
+      with_tls || (web && needs_tls(settings, *web)) ? server_identity(settings) : tls::Identity();
   const Signals signals;
   DataFolder data(settings.data);
   Database database(data.database(), [&] { return data.disk().free_reserve(); });
   Users users(database, settings.quota_bytes, own_certificate(settings));
   ArrayStores arrays(data);
   Collector collector(database, arrays);
-  ReferenceStore references(data, database, program_folder().parent_path() / "share/simserve/references");
+  ReferenceStore references(data, database, share_folder() / "simserve/examples/references");
   Quotas quotas(arrays, collector, references, [&](const std::string& owner) { return users.quota_of(owner); });
   const Checker checker(arrays, references);
   const worker::v1::DeviceList devices = own_devices(settings);
@@ -124,16 +131,20 @@ void run_daemon(const Settings& settings) {
   JobQueue queue(database, devices, rules_for(settings, data, quotas, contests));
   Activity activity;
   StreamLimit transfers("transfers", settings.limits.open_transfers());
+  StreamLimit drawings("drawings", kDrawingsAtOnce);
+  LivePreviews live_previews;
   TuningStore tunings(data.tunings());
   WorkerTokens worker_tokens(database, with_tls ? std::optional(tls::Certificate(identity.certificate)) : std::nullopt,
                              /*is_own=*/!settings.tls);
   Hosts hosts(settings, worker_tokens, queue, collector);
   slurm::Allocator allocator(settings, database, worker_tokens, hosts, queue);
-  const Parts parts{settings, data,  database, users,     arrays,  collector,     references, quotas,   checker,
-                    contests, queue, activity, transfers, tunings, worker_tokens, hosts,      allocator};
+  const Parts parts{settings,      data,    database,      users, arrays,   collector, references,
+                    quotas,        checker, contests,      queue, activity, transfers, drawings,
+                    live_previews, tunings, worker_tokens, hosts, allocator};
   look_at_data_folder(parts);
 
-  Endpoints endpoints(parts, identity);
+  web::Site site(parts, identity);
+  Endpoints endpoints(parts, identity, site);
   hosts.set_address(endpoints.address_for_workers());
   LocalRoster roster(queue, collector, endpoints);
   Supervisor supervisor(roster, devices, worker_command(settings.cpu_workers), settings.patience);
@@ -141,6 +152,7 @@ void run_daemon(const Settings& settings) {
   const std::jthread housekeeper = start_housekeeper(settings.retention, queue, collector, quotas, data.disk());
   const std::jthread allocating = allocator.start();
   supervisor.tend();
+  if (web) spdlog::info("the web page is at {}", site.url());
   spdlog::info("simserve {} is listening on {}, with its data in {}", version(), endpoints.public_addresses(),
                data.root().string());
   MainLoop loop(parts, endpoints, supervisor, signals);

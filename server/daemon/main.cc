@@ -26,7 +26,7 @@ constexpr int kBadUsage = 2;
 constexpr const char* kExamples = R"(Examples:
   simserve --data ~/simserve-data --listen unix:/tmp/simserve.sock
   simserve init --data /srv/simserve --admin ada
-  simserve --data /srv/simserve --listen 0.0.0.0:7070
+  simserve --data /srv/simserve --listen 0.0.0.0:7070 --web 0.0.0.0:7071
   simserve --config /etc/simserve.txtpb
 
 Point simctl at it with `simctl login`, --server or SIMCTL_SERVER.
@@ -36,6 +36,7 @@ struct Options {
   std::optional<std::string> config;
   std::optional<std::string> data;
   std::vector<std::string> listen;
+  std::optional<std::string> web;
   bool insecure_loopback = false;
   std::optional<double> idle_exit_seconds;
   std::string admin = "admin";
@@ -46,6 +47,7 @@ Settings settings_for(const Options& options) {
   Config config = options.config ? read_config(*options.config) : Config();
   if (options.data) config.set_data(*options.data);
   if (!options.listen.empty()) config.mutable_listen()->Assign(options.listen.begin(), options.listen.end());
+  if (options.web) config.set_web(*options.web);
   if (options.insecure_loopback) config.set_insecure_loopback(true);
   if (options.idle_exit_seconds) config.set_idle_exit_seconds(*options.idle_exit_seconds);
   if (config.data().empty()) refuse("--data is required, unless the --config file has `data`; see `simserve --help`");
@@ -63,6 +65,8 @@ void add_serving_options(CLI::App& app, Options& options) {
                  "unix:PATH, or HOST:PORT with TLS and users; may be repeated (default: unix:DIR/simserve.sock)")
       ->type_name("ADDRESS")
       ->allow_extra_args(false);
+  app.add_option("--web", options.web, "Serve the web page and /metrics on this HOST:PORT, with the same TLS and users")
+      ->type_name("ADDRESS");
   app.add_flag("--insecure-loopback", options.insecure_loopback,
                "Waive TLS and users on a loopback address: every user of this host is then an admin");
   app.add_option("--idle-exit", options.idle_exit_seconds,

@@ -8,11 +8,10 @@
 #include "server/access/users.h"
 #include "server/queue/job_queue.h"
 #include "server/store/collector.h"
+#include "server/store/paging.h"
 
 namespace sim {
 namespace {
-
-constexpr std::size_t kMostContestPageBytes = 2 << 20;
 
 bool may_enter(const Caller& caller, const v1::Contest& contest) {
   return teaches(caller, contest) || contest.student().empty() || spec::lists_student(contest, caller.name);
@@ -62,17 +61,19 @@ StoredContest visible_contest(const Parts& parts, const Caller& caller, const st
   return stored;
 }
 
-v1::Contest get_contest(const Parts& parts, const Caller& caller, const std::string& name) {
-  return as_seen_by(caller, visible_contest(parts, caller, name).contest());
+v1::Contest get_contest(const Parts& parts, const Caller& caller, const v1::GetContestRequest& request) {
+  return as_seen_by(caller, visible_contest(parts, caller, request.name()).contest());
 }
 
-v1::ListContestsResponse list_contests(const Parts& parts, const Caller& caller, const std::string& after, int size) {
+v1::ListContestsResponse list_contests(const Parts& parts, const Caller& caller,
+                                       const v1::ListContestsRequest& request) {
+  const int size = page_size(request.page_size());
   v1::ListContestsResponse page;
   std::size_t bytes = 0;
-  for (const std::string& name : parts.contests.names_after(after)) {
+  for (const std::string& name : parts.contests.names_after(request.page_token())) {
     const std::optional<StoredContest> stored = parts.contests.find(name);
     if (!stored || !may_enter(caller, stored->contest())) continue;
-    if (page.contests_size() == size || bytes > kMostContestPageBytes) {
+    if (page.contests_size() == size || bytes > kMostPageBytes) {
       page.set_next_page_token(page.contests().rbegin()->name());
       break;
     }

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "server/access/caller.h"
-#include "server/api/services.h"
+#include "server/daemon/parts.h"
 #include "server/grader/contest_table.h"
 #include "sim/v1/contest_service.pb.h"
 
@@ -23,8 +23,9 @@ StoredContest visible_contest(const Parts& parts, const Caller& caller, const st
 
 v1::Job prepare_problem(const Parts& parts, const Caller& caller, const v1::PrepareProblemRequest& request);
 v1::Contest create_contest(const Parts& parts, const Caller& caller, const v1::CreateContestRequest& request);
-v1::Contest get_contest(const Parts& parts, const Caller& caller, const std::string& name);
-v1::ListContestsResponse list_contests(const Parts& parts, const Caller& caller, const std::string& after, int size);
+v1::Contest get_contest(const Parts& parts, const Caller& caller, const v1::GetContestRequest& request);
+v1::ListContestsResponse list_contests(const Parts& parts, const Caller& caller,
+                                       const v1::ListContestsRequest& request);
 v1::Contest extend_deadline(const Parts& parts, const Caller& caller, const v1::ExtendDeadlineRequest& request);
 v1::Contest delete_contest(const Parts& parts, const Caller& caller, const v1::DeleteContestRequest& request);
 

@@ -9,6 +9,7 @@
 
 #include "proto/spec/contests.h"
 #include "proto/spec/messages.h"
+#include "server/access/job_access.h"
 #include "server/access/users.h"
 #include "server/api/submission.h"
 #include "server/config/settings.h"

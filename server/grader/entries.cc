@@ -7,11 +7,11 @@
 #include "proto/spec/entries.h"
 #include "server/queue/job_queue.h"
 #include "server/store/array_stores.h"
+#include "server/store/paging.h"
 
 namespace sim {
 namespace {
 
-constexpr std::size_t kMostEntryPageBytes = 2 << 20;
 constexpr std::size_t kMostReasonBytes = 1000;
 
 v1::Entry present(v1::Entry entry, const v1::Contest& contest, const Caller& caller) {
@@ -29,36 +29,22 @@ std::pair<StoredEntry, v1::Contest> visible_entry(const Parts& parts, const Call
   return {std::move(stored), std::move(contest)};
 }
 
-bool reaches_job(const Parts& parts, const Caller& caller, const std::string& id, JobAccess needed) try {
-  if (const std::string owner = parts.queue.owner_of(id); !owner.empty() && caller.may_see(owner)) return true;
-  const v1::Contest contest = visible_entry(parts, caller, parts.queue.get(id).grading().entry_id()).second;
-  if (needed > (teaches(caller, contest) ? JobAccess::kChange : JobAccess::kWatch))
-    fail(Reason::kPermissionDenied, "job {} is another user's", id);
-  return true;
-} catch (const Error& error) {
-  if (error.reason() != Reason::kNotFound) throw;
-  return false;
-}
-
-void expect_job_access(const Parts& parts, const Caller& caller, const std::string& id, JobAccess needed) {
-  if (!reaches_job(parts, caller, id, needed)) fail_without_job(id);
-}
-
 v1::Entry get_entry(const Parts& parts, const Caller& caller, const std::string& id) {
   const auto [stored, contest] = visible_entry(parts, caller, id);
   return present(stored.entry(), contest, caller);
 }
 
-v1::ListEntriesResponse list_entries(const Parts& parts, const Caller& caller, const v1::ListEntriesRequest& request,
-                                     std::int64_t after, int size) {
+v1::ListEntriesResponse list_entries(const Parts& parts, const Caller& caller, const v1::ListEntriesRequest& request) {
   const v1::Contest contest = visible_contest(parts, caller, request.contest()).contest();
   if (!request.student().empty() && !caller.is_called(request.student()))
     expect_teacher(caller, contest, "list another student's entries");
+  std::int64_t after = read_page_token(request.page_token());
+  const int size = page_size(request.page_size());
   v1::ListEntriesResponse page;
   std::size_t bytes = 0;
   parts.contests.for_each_entry(contest.name(), teaches(caller, contest) ? request.student() : caller.name, after,
                                 [&](v1::Entry entry, std::int64_t place) {
-                                  if (page.entries_size() == size || bytes > kMostEntryPageBytes) {
+                                  if (page.entries_size() == size || bytes > kMostPageBytes) {
                                     page.set_next_page_token(std::to_string(after));
                                     return false;
                                   }
@@ -70,9 +56,8 @@ v1::ListEntriesResponse list_entries(const Parts& parts, const Caller& caller, c
   return page;
 }
 
-v1::Leaderboard get_leaderboard(const Parts& parts, const Caller& caller, const std::string& name, std::int64_t skipped,
-                                int size) {
-  const v1::Contest contest = visible_contest(parts, caller, name).contest();
+v1::Leaderboard get_leaderboard(const Parts& parts, const Caller& caller, const v1::GetLeaderboardRequest& request) {
+  const v1::Contest contest = visible_contest(parts, caller, request.contest()).contest();
   std::vector<v1::Entry> accepted;
   parts.contests.for_each_entry(contest.name(), "", 0, [&](v1::Entry entry, std::int64_t /*place*/) {
     spec::score(entry, contest);
@@ -81,8 +66,8 @@ v1::Leaderboard get_leaderboard(const Parts& parts, const Caller& caller, const 
     return true;
   });
   const std::vector<v1::Leaderboard::Row> rows = spec::rank(std::move(accepted));
-  const std::int64_t first = std::clamp<std::int64_t>(skipped, 0, std::ssize(rows));
-  const std::int64_t last = std::min<std::int64_t>(first + size, std::ssize(rows));
+  const std::int64_t first = std::clamp<std::int64_t>(read_page_token(request.page_token()), 0, std::ssize(rows));
+  const std::int64_t last = std::min<std::int64_t>(first + page_size(request.page_size()), std::ssize(rows));
   v1::Leaderboard page;
   page.mutable_rows()->Assign(rows.begin() + first, rows.begin() + last);
   if (last < std::ssize(rows)) page.set_next_page_token(std::to_string(last));

@@ -17,19 +17,9 @@ v1::Entry regrade_entry(const Parts& parts, const Caller& caller, const v1::Regr
 /// Whole, with its contest. Throws kNotFound unless it is the caller's own, or they teach the contest.
 std::pair<StoredEntry, v1::Contest> visible_entry(const Parts& parts, const Caller& caller, const std::string& id);
 
-/// From least to most. An entry's student may watch the job that grades it, and its teacher may cancel or move it.
-enum class JobAccess : std::uint8_t { kWatch, kChange, kOwn };
-
-/// False unless there is such a job, and the caller may see it. Throws kPermissionDenied if they may, but lack
-/// `needed`.
-bool reaches_job(const Parts& parts, const Caller& caller, const std::string& id, JobAccess needed);
-void expect_job_access(const Parts& parts, const Caller& caller, const std::string& id, JobAccess needed);
-
 v1::Entry get_entry(const Parts& parts, const Caller& caller, const std::string& id);
-v1::ListEntriesResponse list_entries(const Parts& parts, const Caller& caller, const v1::ListEntriesRequest& request,
-                                     std::int64_t after, int size);
-v1::Leaderboard get_leaderboard(const Parts& parts, const Caller& caller, const std::string& name, std::int64_t skipped,
-                                int size);
+v1::ListEntriesResponse list_entries(const Parts& parts, const Caller& caller, const v1::ListEntriesRequest& request);
+v1::Leaderboard get_leaderboard(const Parts& parts, const Caller& caller, const v1::GetLeaderboardRequest& request);
 /// Until `write` returns false.
 void download_entry(const Parts& parts, const Caller& caller, const std::string& id,
                     const std::function<bool(const v1::EntryChunk&)>& write);

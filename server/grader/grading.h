@@ -2,7 +2,7 @@
 
 // Between an entry and the job that grades it.
 
-#include "server/api/services.h"
+#include "server/daemon/parts.h"
 #include "server/grader/contest_table.h"
 #include "sim/worker/v1/worker_service.pb.h"
 

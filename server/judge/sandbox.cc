@@ -30,12 +30,6 @@ constexpr std::size_t kBuildExcerptBytes = 32768;
 // So that a program which fills a file system is seen to be past its limit.
 constexpr std::int64_t kSpareDiskBytes = 4 << 20;
 
-std::pair<Descriptor, Descriptor> socket_pair(int type) {
-  std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends.data()) != 0) fail_with_errno("socketpair");
-  return {Descriptor(ends[0]), Descriptor(ends[1])};
-}
-
 std::pair<Descriptor, Descriptor> output_pipe() {
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0 || ::fcntl(ends[0], F_SETFL, O_NONBLOCK) != 0) fail_with_errno("pipe");

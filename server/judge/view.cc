@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <sstream>
 
 #include "kernels/core/fail.h"
 #include "kernels/core/process.h"
@@ -25,16 +24,6 @@ constexpr std::array kSystemPaths = {"/usr",
                                      "/sys/devices/system/node"};
 constexpr std::array kDriverPaths = {"/sys/module/nvidia", "/sys/module/nvidia_uvm", "/sys/bus/pci/devices",
                                      "/sys/devices/system/memory"};
-
-// Empty if it is in none of the folders.
-fs::path find_program(const char* name, const std::vector<std::string>& search_paths) {
-  std::istringstream folders(fmt::to_string(fmt::join(search_paths, ":")));
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    const fs::path program = fs::path(folder) / name;
-    if (program.is_absolute() && ::access(program.c_str(), X_OK) == 0) return fs::canonical(program);
-  }
-  return {};
-}
 
 bool is_within(const fs::path& path, const fs::path& folder) {
   return std::ranges::mismatch(folder, path).in1 == folder.end();

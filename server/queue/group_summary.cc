@@ -8,7 +8,7 @@
 namespace sim {
 namespace {
 
-void add(v1::Group& counts, const Tally& tally) {
+void add(v1::Group& counts, const GroupTally& tally) {
   if (tally.state == v1::Job::QUEUED) counts.set_queued(counts.queued() + tally.jobs);
   if (tally.state == v1::Job::RUNNING) counts.set_running(counts.running() + tally.jobs);
   if (tally.state == v1::Job::SUCCEEDED) counts.set_succeeded(counts.succeeded() + tally.jobs);
@@ -38,10 +38,10 @@ void count_as_deleted(v1::Job& group, const v1::Job& job) {
   counts.set_deleted(counts.deleted() + 1);
 }
 
-void summarise(v1::Job& group, const std::vector<Tally>& tallies, double running_done) {
+void summarise(v1::Job& group, const std::vector<GroupTally>& tallies, double running_done) {
   v1::Group& counts = *group.mutable_group();
   std::int64_t last_finish = 0;
-  for (const Tally& tally : tallies) {
+  for (const GroupTally& tally : tallies) {
     add(counts, tally);
     last_finish = std::max(last_finish, tally.last_finish_microseconds);
   }

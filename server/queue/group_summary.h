@@ -8,7 +8,7 @@
 namespace sim {
 
 /// A group's jobs that have one state and verdict.
-struct Tally {
+struct GroupTally {
   v1::Job::State state;
   v1::Job::Verdict verdict;
   int jobs;
@@ -19,6 +19,6 @@ struct Tally {
 void count_as_deleted(v1::Job& group, const v1::Job& job);
 
 /// Fills in a stored group's counts, state, verdict, progress and end. `running_done` sums its running jobs' fractions.
-void summarise(v1::Job& group, const std::vector<Tally>& tallies, double running_done);
+void summarise(v1::Job& group, const std::vector<GroupTally>& tallies, double running_done);
 
 }  // namespace sim

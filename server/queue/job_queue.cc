@@ -108,6 +108,11 @@ v1::ServerStatus JobQueue::status() {
   return status;
 }
 
+JobTotals JobQueue::totals() {
+  const std::scoped_lock lock(mutex_);
+  return totals_;
+}
+
 void JobQueue::drain(const std::vector<std::string>& devices, const std::optional<std::string>& reason) {
   const std::scoped_lock lock(mutex_);
   drains_.set(pool_.named(devices), reason, /*absent_too=*/devices.empty());
@@ -166,7 +171,10 @@ void JobQueue::save(std::span<const v1::Job> jobs, const std::string& detail,
 
 void JobQueue::announce(const v1::Job& job, const std::string& detail) {
   scheduler_.follow(job);
-  if (spec::is_finished(job)) fruitless_attempts_.erase(job.id());
+  if (spec::is_finished(job)) {
+    fruitless_attempts_.erase(job.id());
+    totals_.add(job);
+  }
   bulletin_.post_change(job.id());
   if (!job.group_id().empty()) bulletin_.post_change(job.group_id());
   wake_workers();  // of a start too, so that the next worker looks

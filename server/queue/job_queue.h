@@ -16,6 +16,7 @@
 #include "server/queue/drain_table.h"
 #include "server/queue/job_table.h"
 #include "server/queue/scheduler.h"
+#include "server/queue/totals.h"
 #include "sim/worker/v1/host_service.pb.h"
 
 namespace sim {
@@ -73,6 +74,7 @@ class JobQueue {
   [[nodiscard]] std::vector<v1::Snapshot> snapshots(const std::string& id, int first, int count);
   /// The devices, workers, queues and health.
   [[nodiscard]] v1::ServerStatus status();
+  [[nodiscard]] JobTotals totals();
   /// Without a reason, they take jobs again.
   void drain(const std::vector<std::string>& devices, const std::optional<std::string>& reason);
   /// Tells of every change of a job, but for its waiting_reason.
@@ -162,6 +164,7 @@ class JobQueue {
   decltype(QueueRules::on_grading) on_grading_;
   Scheduler scheduler_;
   std::map<std::string, int> fruitless_attempts_;  // by job
+  JobTotals totals_;
   std::string data_problem_;
   bool stopping_ = false;
   bool closed_ = false;

@@ -7,14 +7,13 @@
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
 #include "server/store/array_uses.h"
+#include "server/store/paging.h"
 
 namespace sim {
 namespace {
 
 using Blob = Database::Blob;
 using Row = Database::Row;
-
-constexpr std::size_t kMostPageBytes = 2 << 20;
 
 std::string serialise_without_problem(v1::Job job) {
   job.clear_problem();
@@ -221,8 +220,8 @@ v1::Job JobTable::first_queued(const std::string& group_id) const {
       .at(0);
 }
 
-std::vector<Tally> JobTable::tally(const std::string& group_id) const {
-  std::vector<Tally> tallies;
+std::vector<GroupTally> JobTable::tally(const std::string& group_id) const {
+  std::vector<GroupTally> tallies;
   database_.run(
       "SELECT state, verdict, count(*), max(finish_microseconds) FROM jobs WHERE group_id = ? GROUP BY state, verdict",
       {group_id}, [&](const Row& row) {

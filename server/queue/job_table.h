@@ -70,7 +70,7 @@ class JobTable {
   [[nodiscard]] std::vector<std::string> unfinished_members(const std::string& group_id) const;
   /// It must have one.
   [[nodiscard]] v1::Job first_queued(const std::string& group_id) const;
-  [[nodiscard]] std::vector<Tally> tally(const std::string& group_id) const;
+  [[nodiscard]] std::vector<GroupTally> tally(const std::string& group_id) const;
 
  private:
   // These need a transaction.

@@ -45,11 +45,7 @@ const char* launcher_name(bool allocated) { return allocated ? "srun" : "mpirun"
 fs::path rank_program() { return environment_variable("SIMRANK").value_or(program_folder() / "simrank"); }
 
 bool is_on_path(const char* program) {
-  std::istringstream folders(environment_variable("PATH").value_or("/bin:/usr/bin"));
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    if (::access((fs::path(folder) / program).c_str(), X_OK) == 0) return true;
-  }
-  return false;
+  return !find_program(program, {environment_variable("PATH").value_or("/bin:/usr/bin")}).empty();
 }
 
 Words options_for(const worker::v1::Launch& launch) {
@@ -114,9 +110,7 @@ bool Launcher::ends_within(double seconds) {
 Error Launcher::cause_of_loss() {
   const std::string how = ends_within(kSecondsToExplain) ? describe_exit(status_.value_or(0)) : "had to be stopped";
   end();
-  const InputFile file(path_of(output_));
-  const std::int64_t bytes = std::min(file.size(), kMostOutputRead);
-  const std::string output = file.read_text(file.size() - bytes, bytes);
+  const std::string output = InputFile(path_of(output_)).read_tail(kMostOutputRead);
   if (const std::optional<Error> own = last_words_in(output)) return {own->reason(), printable(as_utf8(own->what()))};
   return {Reason::kWorkerLost, fmt::format("a rank was lost: {} {}{}", program_, how, excerpt_of(output))};
 }

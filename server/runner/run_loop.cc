@@ -157,7 +157,8 @@ class RunLoop {
     const bool dump_due = dumps_.pass(solver_);
     const bool snapshot_due = snapshots_.pass(solver_) || dump_due;
     const bool look_due = now.step >= std::exchange(state_.next_look, std::min(solver_.next_look(), kNever));
-    if (!row_due && !snapshot_due && !look_due && since_observed_.seconds() < kObserveSeconds) return;
+    const bool preview_due = !last && sink_.wants_preview();
+    if (!row_due && !snapshot_due && !look_due && !preview_due && since_observed_.seconds() < kObserveSeconds) return;
 
     const Observation observation = observe();
     for (const std::string& warning : observation.warnings) sink_.warning(warning);
@@ -165,6 +166,7 @@ class RunLoop {
     for (const FieldSummary& field : observation.fields) expect_finite(field, now);
     if (row_due) sink_.series_row(now, observation.series);
     if (snapshot_due && !dump_due) take_snapshot();
+    if (preview_due) sink_.preview(now, [this] { return solver_.fields(); });
     since_observed_.restart();
   }
 

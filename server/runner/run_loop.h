@@ -49,6 +49,9 @@ class RunSink {
   /// An intermediate array of the step that ends with the next snapshot.
   virtual void stage(const std::string& name, ArraySource& values) = 0;
   virtual void snapshot(Instant now, FieldSet fields) = 0;
+  /// Whether it wants the call below at this pause, which changes nothing of the run.
+  [[nodiscard]] virtual bool wants_preview() { return false; }
+  virtual void preview(Instant /*now*/, const std::function<FieldSet()>& /*fields*/) {}
 };
 
 /// Puts a new solver into a saved state, and returns the rest of it, for run(). Throws kCorruptData.

@@ -51,12 +51,6 @@ simserve_pass_on
 exec {worker}
 )script";
 
-std::string for_shell(const std::string& text) {
-  std::string quoted = "'";
-  for (const char letter : text) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
-  return quoted + "'";
-}
-
 }  // namespace
 
 std::vector<std::string> BatchJob::options(int nodes) const {
@@ -84,14 +78,14 @@ std::string BatchJob::script(const std::string& token) const {
   for (const std::string& flag : flags) directives += "#SBATCH " + flag + "\n";
   std::string prologue;
   for (const std::string& command : settings.prologue) {
-    prologue += fmt::format("eval {} || simserve_fail {}\n", for_shell(command),
-                            for_shell("The prologue failed at: " + shorten(command, kMostQuotedBytes)));
+    prologue += fmt::format("eval {} || simserve_fail {}\n", shell_word(command),
+                            shell_word("The prologue failed at: " + shorten(command, kMostQuotedBytes)));
   }
   const std::string worker =
       fmt::format(R"({} --server {} --name "$SLURMD_NODENAME" --gpus {} --cpu-workers {} --idle-exit {:g} )"
                   R"(--nodes "${{SLURM_JOB_NUM_NODES:-1}}")",
-                  settings.command.empty() ? for_shell(program_folder() / "simworker") : settings.command,
-                  for_shell(server), settings.gpus, runs_cpu_jobs ? 1 : 0, settings.idle_seconds);
+                  settings.command.empty() ? shell_word(program_folder() / "simworker") : settings.command,
+                  shell_word(server), settings.gpus, runs_cpu_jobs ? 1 : 0, settings.idle_seconds);
   return fmt::format(fmt::runtime(kScript), fmt::arg("directives", directives), fmt::arg("mark", kCommentMark),
                      fmt::arg("prologue", prologue), fmt::arg("token", token), fmt::arg("worker", worker));
 }

@@ -39,9 +39,7 @@ std::vector<std::string> with_own_environment(const std::vector<std::string>& co
 }
 
 std::string text_of(const Descriptor& file, std::int64_t most_bytes = std::numeric_limits<std::int64_t>::max()) {
-  const InputFile input(path_of(file));
-  const std::int64_t bytes = std::min(input.size(), most_bytes);
-  return as_utf8(input.read_text(input.size() - bytes, bytes));
+  return as_utf8(InputFile(path_of(file)).read_tail(most_bytes));
 }
 
 std::string run(const std::vector<std::string>& command, const Deadline& deadline, const std::string& input = "") {

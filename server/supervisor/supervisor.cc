@@ -132,11 +132,7 @@ void Supervisor::kill(Worker& worker, Ending ending) {
 void Supervisor::start(Worker& worker) {
   worker.since_change.restart();
   ++worker.early_deaths;  // unless all below succeeds
-  std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends.data()) != 0)
-    fail_with_errno("socketpair");
-  Descriptor ours(ends[0]);
-  Descriptor theirs(ends[1]);
+  auto [ours, theirs] = socket_pair(SOCK_STREAM | SOCK_NONBLOCK);
   worker.id = roster_.new_worker_id();
   std::vector<std::string> command = command_;
   command.insert(command.begin() + 1, {"--device", worker.device_id, "--id", worker.id, "--connection",

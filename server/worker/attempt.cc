@@ -11,6 +11,7 @@
 #include "server/runner/stored_fields.h"
 #include "server/worker/checkpoints.h"
 #include "server/worker/loader.h"
+#include "server/worker/preview_maker.h"
 #include "server/worker/profiles.h"
 #include "server/worker/series_table.h"
 #include "server/worker/snapshot_queue.h"
@@ -125,6 +126,9 @@ class Attempt : public RunSink {
       snapshots_stored_ = report.index() + 1;
     });
   }
+
+  bool wants_preview() override { return previews_.is_due(); }
+  void preview(Instant now, const std::function<FieldSet()>& fields) override { previews_.make(now, fields, series_); }
 
  private:
   // Whether this process computes there, and not ranks of its own.
@@ -295,6 +299,7 @@ class Attempt : public RunSink {
   api::ReportOutcomeRequest outcome_;
   OutputPlan plan_;
   SeriesTable series_;
+  PreviewMaker previews_{lease_.problem(), daemon_.arrays(), heartbeat_};
   CheckpointClock checkpoints_{lease_.checkpoint_seconds(), spec::keeps_checkpoint(lease_.problem())};
   RunProgress first_;           // of this attempt
   double earlier_seconds_ = 0;  // that the attempts before it ran for

@@ -62,8 +62,8 @@ worker::v1::LeaseResponse DaemonLink::lease() const {
   return call(&Stub::Lease, request);
 }
 
-bool DaemonLink::send(const worker::v1::HeartbeatRequest& heartbeat) const {
-  return !call(&Stub::Heartbeat, heartbeat).stop();
+worker::v1::Receipt DaemonLink::send(const worker::v1::HeartbeatRequest& heartbeat) const {
+  return call(&Stub::Heartbeat, heartbeat);
 }
 
 bool DaemonLink::send(const worker::v1::ReportSnapshotRequest& snapshot) const {

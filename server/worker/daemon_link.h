@@ -25,8 +25,8 @@ class DaemonLink {
   /// Has no attempt if no job came.
   [[nodiscard]] worker::v1::LeaseResponse lease() const;
 
-  /// These two return whether the attempt is still wanted.
-  [[nodiscard]] bool send(const worker::v1::HeartbeatRequest& heartbeat) const;
+  [[nodiscard]] worker::v1::Receipt send(const worker::v1::HeartbeatRequest& heartbeat) const;
+  /// Returns whether the attempt is still wanted.
   [[nodiscard]] bool send(const worker::v1::ReportSnapshotRequest& snapshot) const;
   void send(const worker::v1::ReportCheckpointRequest& checkpoint) const;
   void send(const worker::v1::ReportOutcomeRequest& outcome) const;

@@ -34,6 +34,7 @@ void Heartbeat::begin(const worker::v1::Attempt& attempt) {
   *report_.mutable_attempt() = attempt;
   ++begun_;
   told_to_stop_ = false;
+  wanted_view_.reset();
 }
 
 void Heartbeat::end() {
@@ -52,6 +53,17 @@ void Heartbeat::add_warning(const std::string& text) {
   report_.add_warnings(text);
 }
 
+std::optional<v1::Preview::View> Heartbeat::wanted_view() {
+  const std::scoped_lock lock(mutex_);
+  return report_.has_preview() ? std::nullopt : wanted_view_;
+}
+
+void Heartbeat::set_preview(v1::Preview preview) {
+  const std::scoped_lock lock(mutex_);
+  *report_.mutable_preview() = std::move(preview);
+  wanted_view_.reset();
+}
+
 void Heartbeat::beat(const std::stop_token& done) try {
   const int periods_in_a_job = daemon_.is_remote() ? kPeriodsWhenRemote : 1;
   std::unique_lock lock(mutex_);
@@ -65,9 +77,12 @@ void Heartbeat::beat(const std::stop_token& done) try {
     const worker::v1::HeartbeatRequest report = report_;
     const std::uint64_t attempt = begun_;
     lock.unlock();
-    const bool wanted = daemon_.send(report);
+    const worker::v1::Receipt receipt = daemon_.send(report);
     lock.lock();
-    if (!wanted && attempt == begun_) told_to_stop_ = true;
+    if (attempt != begun_) continue;
+    if (receipt.stop()) told_to_stop_ = true;
+    if (report.has_preview()) report_.clear_preview();
+    wanted_view_ = receipt.has_wanted_view() ? std::optional(receipt.wanted_view()) : std::nullopt;
   }
 } catch (const std::exception& exception) {
   std::fprintf(stderr, "simworker: lost the daemon: %s\n", exception.what());

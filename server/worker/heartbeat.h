@@ -3,6 +3,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 #include "server/worker/daemon_link.h"
@@ -24,6 +25,9 @@ class Heartbeat {
 
   void set_progress(const v1::Progress& progress);
   void add_warning(const std::string& text);
+  /// What someone is waiting to see of the job, unless a preview is still on its way.
+  [[nodiscard]] std::optional<v1::Preview::View> wanted_view();
+  void set_preview(v1::Preview preview);
   /// Of the attempt that was last begun.
   [[nodiscard]] bool told_to_stop() const { return told_to_stop_; }
 
@@ -32,8 +36,9 @@ class Heartbeat {
 
   const DaemonLink& daemon_;
   std::mutex mutex_;
-  worker::v1::HeartbeatRequest report_;  // guarded by mutex_
-  std::uint64_t begun_ = 0;              // likewise
+  worker::v1::HeartbeatRequest report_;           // guarded by mutex_
+  std::uint64_t begun_ = 0;                       // likewise
+  std::optional<v1::Preview::View> wanted_view_;  // likewise
   std::condition_variable_any pause_;
   std::atomic<bool> told_to_stop_ = false;
   std::jthread thread_;  // last, so that it ends first

@@ -28,11 +28,16 @@ void SeriesTable::add_row(Instant now, const std::vector<Scalar>& row) {
 }
 
 v1::Series SeriesTable::store(const rpc::RemoteArrays& arrays) const {
-  HostArray<double> table({std::ssize(values_) / std::ssize(columns_), std::ssize(columns_)}, values_);
+  HostArray<double> table(shape(), values_);
   v1::Series series;
   *series.mutable_values() = spec::to_message(arrays.upload(table));
   series.mutable_columns()->Assign(columns_.begin(), columns_.end());
   return series;
+}
+
+Curves SeriesTable::plot(bool against_time) const {
+  HostArray<double> table(shape(), values_);
+  return plot_series(columns_, table, against_time);
 }
 
 }  // namespace sim

@@ -5,6 +5,7 @@
 
 #include "kernels/solver/solver.h"
 #include "proto/rpc/remote_arrays.h"
+#include "server/preview/curves.h"
 #include "sim/v1/job.pb.h"
 
 namespace sim {
@@ -21,8 +22,11 @@ class SeriesTable {
 
   void add_row(Instant now, const std::vector<Scalar>& row);
   [[nodiscard]] v1::Series store(const rpc::RemoteArrays& arrays) const;
+  [[nodiscard]] Curves plot(bool against_time) const;
 
  private:
+  [[nodiscard]] Shape shape() const { return {std::ssize(values_) / std::ssize(columns_), std::ssize(columns_)}; }
+
   std::vector<std::string> columns_ = {"step", "time"};
   std::vector<double> values_;
 };

@@ -10,9 +10,9 @@
 #include "kernels/core/stopwatch.h"
 #include "kernels/device/devices.h"
 #include "tests/bench/sample_kernel.h"
+#include "tests/bench/timing.h"
 #include "tests/support/advection_case.h"
 #include "tests/support/recording_sink.h"
-#include "tests/support/timing.h"
 
 namespace sim::testing {
 namespace {

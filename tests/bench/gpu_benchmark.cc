@@ -10,9 +10,9 @@
 #include "kernels/device/profiler.h"
 #include "tests/bench/bare_pair.h"
 #include "tests/bench/sample_kernel.h"
+#include "tests/bench/timing.h"
 #include "tests/support/poisson_case.h"
 #include "tests/support/spinodal.h"
-#include "tests/support/timing.h"
 
 namespace sim::testing {
 namespace {

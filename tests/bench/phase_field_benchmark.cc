@@ -7,9 +7,9 @@
 #include "kernels/core/fail.h"
 #include "kernels/device/devices.h"
 #include "tests/bench/bare_pair.h"
+#include "tests/bench/timing.h"
 #include "tests/support/job_case.h"
 #include "tests/support/spinodal.h"
-#include "tests/support/timing.h"
 
 namespace sim::testing {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "kernels/core/fail.h"
 #include "kernels/device/devices.h"
+#include "tests/bench/timing.h"
 #include "tests/support/poisson_case.h"
-#include "tests/support/timing.h"
 
 namespace sim::testing {
 namespace {

@@ -17,9 +17,9 @@
 #include "server/queue/job_table.h"
 #include "tests/bench/bare_stream.h"
 #include "tests/bench/daemon_process.h"
+#include "tests/bench/timing.h"
 #include "tests/support/problems.h"
 #include "tests/support/scratch_folder.h"
-#include "tests/support/timing.h"
 
 namespace sim::testing {
 namespace {

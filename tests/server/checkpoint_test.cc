@@ -1,4 +1,4 @@
-// A run that is saved and restored gives the bits of an unbroken one.
+// A run that is saved and restored gives the bits of an unbroken one, and so does a run that is looked at.
 
 #include <bit>
 
@@ -41,7 +41,9 @@ struct Saved {
 // Saves at every pause.
 class SavingRun : public RunSink {
  public:
-  SavingRun(Target target, const std::string& text, const Changes& changes, const Saved* from = nullptr) {
+  SavingRun(Target target, const std::string& text, const Changes& changes, const Saved* from = nullptr,
+            bool is_watched = false)
+      : is_watched_(is_watched) {
     JobCase job(target, text, changes);
     if (from != nullptr) output = from->output;
     const LoopState state = from == nullptr ? LoopState() : restore(*job.solver, from->state());
@@ -68,8 +70,15 @@ class SavingRun : public RunSink {
   void stage(const std::string& /*name*/, ArraySource& /*values*/) override {}
   void snapshot(Instant now, FieldSet fields) override { add(now, fields); }
 
+  bool wants_preview() override { return is_watched_; }
+
+  void preview(Instant /*now*/, const std::function<FieldSet()>& fields) override {
+    for (const auto& [name, field] : fields()) values_previewed += all_values(*field).size();
+  }
+
   Output output;
   std::vector<Saved> saves;
+  std::size_t values_previewed = 0;
 
  private:
   void add(Instant now, const FieldSet& fields) {
@@ -79,6 +88,8 @@ class SavingRun : public RunSink {
   void add(Instant now, const std::string& name, const std::vector<double>& values) {
     output.emplace_back(name + " at step " + std::to_string(now.step), bits_of(values));
   }
+
+  bool is_watched_;
 };
 
 void expect_same(const Output& actual, const Output& expected) {
@@ -196,6 +207,18 @@ TEST_P(Checkpoints, GiveTheBitsOfAnUnbrokenRunFromEveryPause) {
       SCOPED_TRACE(saved.now.step);
       expect_same(SavingRun(GetParam(), text, changes, &saved).output, unbroken.output);
     }
+  }
+}
+
+class Previews : public OnTarget {};
+INSTANTIATE_TEST_SUITE_P(, Previews, all_targets(), ::testing::PrintToStringParamName());
+
+TEST_P(Previews, ChangeNoBitOfARun) {
+  for (const auto& [text, changes] : variants(GetParam().precision)) {
+    SCOPED_TRACE(text + ::testing::PrintToString(changes));
+    const SavingRun watched(GetParam(), text, changes, nullptr, /*is_watched=*/true);
+    ASSERT_GT(watched.values_previewed, 0);
+    expect_same(watched.output, SavingRun(GetParam(), text, changes).output);
   }
 }
 

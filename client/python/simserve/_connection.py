@@ -1,5 +1,6 @@
 """Calls to a server, which ride out its restart."""
 
+import contextlib
 import ipaddress
 import os
 import threading
@@ -115,10 +116,10 @@ class Connection:
         text = os.environ.get("SIMCTL_RETRY_SECONDS")
         if not text:
             return _FIRST_CONTACT_SECONDS if self._last_answer is None else _OUTAGE_SECONDS
-        try:
-            return float(text)
-        except ValueError:
-            raise InvalidInput(f"SIMCTL_RETRY_SECONDS: {text!r} is not a number of seconds") from None
+        with contextlib.suppress(ValueError):
+            if float(text) >= 0:
+                return float(text)
+        raise InvalidInput(f"SIMCTL_RETRY_SECONDS: {text!r} is not a number of seconds")
 
     def _method(self, kind: str, name: str, parsed: bool = True) -> Any:
         with self._lock:

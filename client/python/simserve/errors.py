@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from simserve.job import Job
 
+__all__ = ["AccessDenied", "CheckFailed", "Error", "InvalidInput", "JobFailed", "NotFound", "Unreachable"]
+
 
 class Error(Exception):
     """`reason` is one of the stable names of docs/api.md, such as "QUOTA_EXCEEDED"."""

@@ -13,6 +13,8 @@ from simserve._connection import Connection
 from simserve._submitted import Submitted
 from simserve.job import Job
 
+__all__ = ["Group"]
+
 
 class Group(Submitted, Sequence[Job]):
     """A sequence of its jobs, in the order of their combinations."""
