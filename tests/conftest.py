@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("contests", "harness", "interruptions", "lab", "slurm")
+pytest.register_assert_rewrite("contests", "harness", "interruptions", "lab", "site_client", "slurm")
 from harness import BUILD, SIMSERVE, Daemon  # noqa: E402
 from lab import Lab  # noqa: E402
 from slurm import Slurm  # noqa: E402

@@ -9,7 +9,7 @@ FROM ${BASE} AS build
 WORKDIR /src
 # Apart from the sources, so that a change of those installs nothing again.
 COPY deploy/install-dependencies deploy/
-RUN deploy/install-dependencies build bundle cuda
+RUN deploy/install-dependencies build package cuda
 COPY . .
 ARG CUDAARCHS
 RUN SIM_JOIN_SOURCES=ON deploy/bundle --with-cuda /src/bundle.tar && \

@@ -122,6 +122,7 @@ def tries_on(adas):
         "ResumeJob": by_id,
         "DeleteJob": [*by_id, ({"id": adas.done.id, "allow_missing": True}, "OK")],
         "WatchJob": by_id,
+        "GetPreview": by_id,
         "UploadArray": [({"array": adas.array, "chunk": {"data": bytes(1536)}}, "DATA_LOSS")],
         "DownloadArray": [
             ({"digest": result.digest}, hidden),
@@ -143,6 +144,7 @@ def tries_on(adas):
             ({"name": "../ada/secret"}, "INVALID_ARGUMENT"),
         ],
         "GetStatus": [({}, "OK")],
+        "CreateWebLink": [({"start": True}, "FAILED_PRECONDITION WRONG_STATE")],
         "Drain": [({}, denied)],
         "ResumeSlurm": [({}, denied)],
         "AddWorkerToken": [({"name": "mine"}, denied)],

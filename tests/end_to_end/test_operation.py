@@ -126,7 +126,7 @@ def test_systemd_accepts_the_unit_and_finds_it_hardened(drop_ins, exposure):
     if not shutil.which("systemd-analyze"):
         pytest.skip("systemd-analyze is missing")
     unit = "".join((ROOT / "deploy/systemd" / name).read_text() for name in ["simserve.service", *drop_ins])
-    Path("simserve.service").write_text(unit.replace("/opt/simserve/bin/simserve", str(SIMSERVE)))
+    Path("simserve.service").write_text(unit.replace("ExecStart=simserve", f"ExecStart={SIMSERVE}"))
     verified = subprocess.run(
         ["systemd-analyze", "verify", "--man=no", "simserve.service"], capture_output=True, text=True
     )

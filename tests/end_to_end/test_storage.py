@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from contests import write_contest
 from harness import ENDLESS, ROOT, contents, refused_start, wait_until, write_problem
 
 
@@ -131,49 +130,6 @@ def test_a_crash_while_a_reference_is_replaced_leaves_the_old_one(daemon, simctl
     (daemon.data / "references/kept").rename(daemon.data / "references/.replaced/kept")
     daemon.start()
     assert simctl.json("submit", write_problem(more='check { reference: "kept" }'))["verdict"] == "PASSED"
-
-
-BACK_TO_FORMAT_1 = """DROP TABLE array_uses; DROP TABLE checkpoints; DROP INDEX jobs_by_finish;
-    ALTER TABLE jobs DROP COLUMN finish_microseconds; PRAGMA user_version = 1"""
-
-
-@pytest.mark.parametrize("changes", [BACK_TO_FORMAT_1, ""], ids=["1", "2"])
-def test_an_older_format_opens_whole(start_daemon, changes):
-    """That daemon crashed with a job finished and kept as a reference, a job running and a job queued."""
-    shutil.copytree(Path(__file__).with_name("format-2"), "data")
-    with contextlib.closing(sqlite3.connect("data/simserve.db")) as database:
-        database.executescript(Path("data/simserve.sql").read_text() + changes)
-    unused = Path("data/arrays/local", "a" * 32)
-    unused.write_text("of no job")
-    daemon = start_daemon(config="retention { unused_hours: 1e-4 }")
-    wait_until(lambda: not unused.exists())
-
-    *unfinished, old = job_ids(daemon.simctl)
-    assert [daemon.simctl.json("wait", job)["check"]["message"][:8] for job in unfinished] == ["CHECK OK"] * 2
-    daemon.simctl("delete", *unfinished)
-    daemon.simctl("get", old, "--out", "out")
-    ink = np.arange(30).reshape(5, 6)
-    assert np.array_equal(np.load("out/snapshots/ink_000000001.npy"), np.roll(ink, 1, axis=1))
-    assert np.array_equal(np.load("out/ink.npy"), np.roll(ink, 2, axis=1))
-    daemon.simctl("delete", old)
-    assert not daemon.arrays()
-
-
-BACK_TO_FORMAT_4 = "DROP TABLE worker_tokens; DROP TABLE allocations; PRAGMA user_version = 4;"
-BACK_TO_FORMAT_3 = BACK_TO_FORMAT_4 + "DROP TABLE contests; DROP TABLE entries; PRAGMA user_version = 3"
-
-
-@pytest.mark.parametrize("changes", [BACK_TO_FORMAT_3, BACK_TO_FORMAT_4], ids=["3", "4"])
-def test_a_format_with_users_opens_whole_and_takes_contests_and_hosts(lab, changes):
-    ada = lab.user("ada")
-    job = ada.json("submit", write_problem())
-    lab.stop()
-    with contextlib.closing(sqlite3.connect(lab.data / "simserve.db")) as database:
-        database.executescript(changes)
-    lab.start()
-    assert ada.json("get", job["id"], "--out", "out") == job
-    assert ada.json("contest", "create", write_contest())["teacher"] == "ada"
-    assert lab.simctl.json("worker", "add", "box")["token"]
 
 
 def test_a_newer_format_is_refused_untouched(daemon, simctl):

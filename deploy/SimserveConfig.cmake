@@ -1,0 +1,30 @@
+# find_package(Simserve COMPONENTS client kernels) gives Simserve::client and Simserve::kernels; by default, both.
+# They are static, so each needs the libraries that it was built with.
+
+include(CMakeFindDependencyMacro)
+if(NOT Simserve_FIND_COMPONENTS)
+  set(Simserve_FIND_COMPONENTS client kernels)
+endif()
+
+find_dependency(fmt)
+find_dependency(OpenMP COMPONENTS CXX)
+find_dependency(PkgConfig)
+find_dependency(PNG)
+pkg_check_modules(xxhash REQUIRED QUIET IMPORTED_TARGET libxxhash)
+include(${CMAKE_CURRENT_LIST_DIR}/host.cmake)
+
+foreach(simserve_part IN LISTS Simserve_FIND_COMPONENTS)
+  if(simserve_part STREQUAL "client")
+    find_dependency(OpenSSL 3)
+    pkg_check_modules(grpc REQUIRED QUIET IMPORTED_TARGET grpc++)
+    pkg_check_modules(protobuf REQUIRED QUIET IMPORTED_TARGET protobuf)
+  elseif(simserve_part STREQUAL "kernels")
+    pkg_check_modules(fftw REQUIRED QUIET IMPORTED_TARGET fftw3 fftw3f)
+  else()
+    set(Simserve_FOUND FALSE)
+    set(Simserve_NOT_FOUND_MESSAGE "Simserve has the components client and kernels, and no ${simserve_part}")
+    return()
+  endif()
+  include(${CMAKE_CURRENT_LIST_DIR}/${simserve_part}.cmake)
+  set(Simserve_${simserve_part}_FOUND TRUE)
+endforeach()
