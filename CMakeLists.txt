@@ -94,7 +94,7 @@ find_package(LibArchive REQUIRED)
 find_library(SECCOMP_LIBRARY NAMES libseccomp.a seccomp REQUIRED)
 find_library(archive_LIBRARY NAMES libarchive.a archive REQUIRED)
 add_library(sim_libarchive INTERFACE)
-target_include_directories(sim_libarchive SYSTEM INTERFACE ${LibArchive_INCLUDE_DIRS})
+target_include_directories(sim_libarchive SYSTEM INTERFACE $<BUILD_INTERFACE:${LibArchive_INCLUDE_DIRS}>)
 target_link_libraries(sim_libarchive INTERFACE ${archive_LIBRARY})
 if(archive_LIBRARY MATCHES "[.]a$")
   target_link_options(sim_libarchive INTERFACE LINKER:--gc-sections)  # drops the format that needs libxml2

@@ -83,7 +83,7 @@ add_library(sim_host STATIC
 set_source_files_properties(core/version.cc PROPERTIES COMPILE_DEFINITIONS SIM_VERSION="${PROJECT_VERSION}")
 target_include_directories(sim_host PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:include/simserve>)
 target_compile_features(sim_host INTERFACE cxx_std_20)
-target_include_directories(sim_host SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
+target_include_directories(sim_host SYSTEM PUBLIC $<BUILD_INTERFACE:${RANDOM123_INCLUDE_DIR}>)
 target_link_libraries(sim_host PUBLIC fmt::fmt OpenMP::OpenMP_CXX
                       PRIVATE PNG::PNG PkgConfig::xxhash $<BUILD_INTERFACE:sim_header_libraries>)
 

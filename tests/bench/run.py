@@ -59,6 +59,7 @@ OTHERS = {
     "service": [BUILD / "bin/service_benchmark"],
     "cluster": [BUILD / "bin/cluster_benchmark"],
     "judge": [sys.executable, HERE / "contest_benchmark.py"],
+    "previews": [sys.executable, HERE / "previews.py"],
 }
 
 

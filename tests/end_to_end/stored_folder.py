@@ -18,6 +18,8 @@ KINDS = {
     "phase_field": GRID + 'phase_field { free_energy: "c^4" field { name: "c" initial { formula: "x" } } }',
     "solidification": "grid { cells: [12, 8] spacing: [1, 1] } solidification { temperature { constant: -0.6 } "
     "diffusivity: 2 random_nuclei { rate: 5 radius: 3 } }",
+    "poisson": 'grid { cells: [64, 48] length: [1, 1] } poisson { coefficient { formula: "1 + 9*x" } '
+    'source { formula: "x*y" } boundary { on: "x_low" value { constant: 1 } } }',
     "flow": GRID + 'incompressible_flow { viscosity: 0.1 boundary { on: "y_high" u { constant: 1 } } }',
     "euler": MESH + 'euler { initial { pressure { formula: "1 + x" } } }',
     "transport": MESH + 'transport { boundary { on: "x_low" value { constant: 1 } } }',
@@ -26,8 +28,9 @@ KINDS = {
 
 
 def digests_of_results(simctl, job):
-    simctl("get", job, "--out", job)
+    simctl.start("get", job, "--out", job).communicate()
     files = contents(job)
+    assert "series.csv" in files
     return {name: hashlib.sha256(files[name]).hexdigest() for name in files if name.endswith((".npy", "series.csv"))}
 
 
@@ -36,8 +39,9 @@ def fill(lab):
     ada = lab.user("ada", "--full-name", "Ada", "--quota", "1G", SIMCTL_CA_FILE="site.pem")
     record = {"token": lab.token("ada"), "checkpointed": []}
     for name, kind in KINDS.items():
-        Path(f"{name}.txtpb").write_text(f"{kind} time {{ step: 0.004 steps: 3 }} output {{ keep_checkpoint: true }}")
-        record["checkpointed"].append(ada.json("submit", f"{name}.txtpb")["id"])
+        time = "" if name == "poisson" else "time { step: 0.004 steps: 6 }"
+        Path(f"{name}.txtpb").write_text(f"{kind} {time} output {{ series_every: 2 }} time_limit_seconds: 1e-9")
+        record["checkpointed"].append(ada.json("submit", f"{name}.txtpb", status=3)["id"])
     np.save("ink.npy", np.arange(24.0 * 16).reshape(16, 24))
     problem = write_problem(ink='file: "ink.npy"', more="output { snapshot_every: 5 series_every: 2 }")
     first = ada.json("submit", problem)["id"]
@@ -51,7 +55,7 @@ def fill(lab):
     entry = lab.user("bob", SIMCTL_CA_FILE="site.pem").json("grade", "course", write_entry())["id"]
     questions += [["contest", "show", "course"], ["entry", "show", entry], ["leaderboard", "course"]]
     lab.simctl("worker", "add", "box")
-    questions.append(["worker", "list"])
+    record["worker_tokens"] = ["box"]
     lab.simctl("drain", "--reason", "stored")
     record["queued"] = ada.detach(problem)
     record["answers"] = [[words, lab.simctl.json(*words)] for words in questions]

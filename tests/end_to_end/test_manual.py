@@ -11,22 +11,33 @@ from pathlib import Path
 import numpy as np
 import pytest
 from contests import write_entry
-from harness import BUILD, EXAMPLES, ROOT, Simctl
+from harness import BUILD, EXAMPLES, ROOT, Simctl, free_address
 from manual import PAGES, PATH, all_blocks, anchors_of, follow, relative_links_of
 from ranks import needs_mpi
+from site_client import OPEN_WEB
 
 RUN_ELSEWHERE = {
+    ("README.md", "deploy/quickstart"): "test_packages.py::test_a_clone_builds_runs_the_main_job_and_installs",
+    ("install.md", "deploy/quickstart"): "test_packages.py::test_a_clone_builds_runs_the_main_job_and_installs",
+    ("install.md", "cmake --install"): "test_packages.py::test_another_project_links_the_libraries_of_an_install",
+    ("install.md", "linking/advect"): "test_packages.py::test_another_project_links_the_libraries_of_an_install",
+    ("install.md", "deploy/debs"): "test_packages.py::test_apt_installs_the_packages_on_a_bare_debian_and_removes_them",
+    ("install.md", "deploy/rootless"): "test_rootless.py::test_the_example_passes_whatever_libraries_a_module_offers",
     ("python.md", "```python"): "test_python_package.py::test_the_python_page_runs",
     ("storage.md", ".backup"): "test_storage.py::test_the_manuals_backup_of_a_running_daemon_restores",
     ("tutorial.md", "```python"): "test_python_package.py::test_the_tutorial_runs_to_its_figure",
 }
 
 NOT_RUN = {
+    ("development.md", "cmake --preset"): "it is how tests/run builds what the tests run",
+    ("development.md", "bin/unit_tests"): "it runs these tests, on a host with a GPU",
+    ("install.md", "apptainer build"): "it needs Apptainer, and a registry of images",
+    ("install.md", "docker build"): "it needs a Docker engine",
     ("performance.md", "tests/bench/run.py"): "it is the benchmark suite, and needs a GPU with 80 GB",
     ("profiling.md", "simctl tune"): "it needs a GPU, and times large grids; test_tuning.py tunes small ones",
     ("python.md", "pip install"): "it changes the reader's Python; test_python_package.py installs into a folder",
     ("ranks.md", "--target simrank"): "it compiles the project again, against a site's MPI",
-    ("server.md", "systemctl enable"): "it needs systemd, and adds a user and a service to the host",
+    ("server.md", "systemctl enable"): "it needs systemd, and starts a service on the host",
 }
 
 BLOCKS = list(all_blocks())
@@ -109,6 +120,30 @@ def test_the_whole_problems_are_valid():
     for block in problems:
         Path(f"{block.page}.txtpb").write_text(block.text)
         Simctl()("validate", f"{block.page}.txtpb")
+
+
+@follows("README.md")
+def test_the_readmes_job_passes(blocks, type_in):
+    assert "CHECK OK" in type_in(blocks, changes={"build/bin/": ""})
+
+
+@follows("install.md")
+def test_completion_loads_and_a_man_page_is_found(blocks):
+    assert "--sweep" in follow(blocks, changes={"source <(simctl completion zsh)": "zsh -n <(simctl completion zsh)"})
+
+
+@follows("web.md", "Opening it")
+def test_a_job_is_opened_in_a_browser(blocks, start_daemon, examples):
+    daemon = start_daemon(config=OPEN_WEB)
+    assert re.fullmatch(r"http://\S+/#/jobs/\S+\n", follow(blocks, SIMCTL_SERVER=daemon.address, BROWSER="true"))
+
+
+@follows("web.md", "On a shared server", "Metrics")
+def test_a_shared_server_gives_its_metrics(blocks):
+    address = free_address()
+    site = {"0.0.0.0:7071": address, "lab.example.org:7071": address, "certificate.pem": "simserve/tls/certificate.pem"}
+    site["--admin ada"] = "--admin ada >setup; SIMCTL_TOKEN=$(grep -o 'sim_.*' setup)"
+    assert "\nsimserve_healthy " in follow(blocks, changes=site, no_proxy="127.0.0.1")
 
 
 @follows("tutorial.md")

@@ -48,7 +48,7 @@ def expect_first_use(prefix):
     assert Path("disc/fields.h5").exists()
 
 
-def test_cmake_installs_the_programs_and_libraries_that_another_project_links():
+def test_another_project_links_the_libraries_of_an_install():
     run("cmake", "--install", BUILD, "--prefix", "first place")
     Path("first place").rename("prefix")
     expect_first_use("prefix")

@@ -83,6 +83,7 @@ def test_files_as_editors_save_them():
     for text, cause in [
         (problem_text(cells="[010, 16]"), "line 1: 010 would be read as octal"),
         (problem_text(more="time { step: 1 }"), "multiple"),
+        (problem_text(more='parameters [{ key: "a" value: 1 }, { key: "a" value: 2 }]'), "'a' is given twice"),
         (problem_text(more="colour: 1"), "colour"),
     ]:
         with pytest.raises(InvalidInput, match=f"p.txtpb: .*{cause}"):

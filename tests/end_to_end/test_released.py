@@ -116,6 +116,7 @@ def test_a_stored_folder_opens_whole_and_its_work_goes_on(start_lab, version):
             continue
         kept = {each["name"]: each for each in lab.simctl.json(*words)["references"]}
         assert all(without_additions(kept[each["name"]], each) == each for each in answer["references"])
+    assert [each["name"] for each in lab.simctl.json("worker", "list")["tokens"]] == record.get("worker_tokens", [])
     for job, digests in record["results"].items():
         assert digests_of_results(ada, job) == digests
 
@@ -123,8 +124,8 @@ def test_a_stored_folder_opens_whole_and_its_work_goes_on(start_lab, version):
     lab.simctl("undrain")
     assert ada.json("wait", record["queued"])["verdict"] == "PASSED"
     for job in record["checkpointed"]:
-        resumed = ada.json("resume", job, "--steps", 6, "--out", f"{job}-resumed")
-        assert (resumed["start_step"], resumed["progress"]["step"]) == (3, 6)
+        resumed = ada.json("resume", job, "--time-limit", "1h", "--out", f"{job}-resumed")
+        assert resumed["start_step"] == 2
         Path("whole.json").write_text(json.dumps(resumed["problem"]))
         ada("submit", "whole.json", "--out", f"{job}-whole")
         assert "CHECK OK" in ada("compare", f"{job}-resumed", f"{job}-whole").stdout

@@ -1,5 +1,6 @@
 """The API's messages. They are made from its descriptors, which every version of Protobuf reads."""
 
+import functools
 from collections.abc import Iterator
 from importlib import resources
 from typing import Any, TypeAlias
@@ -14,6 +15,21 @@ _CLASSES: dict[str, Any] = message_factory.GetMessages(list(_FILES.file))
 
 def new(name: str, /, **fields: object) -> Message:
     return _CLASSES[f"sim.v1.{name}"](**fields)
+
+
+@functools.cache
+def _classes_without_maps() -> dict[str, Any]:
+    # Under other names of the same length, as Protobuf 4 makes classes in one pool only.
+    renamed = _FILES.SerializeToString().replace(b"sim.v1", b"raw.v1").replace(b"sim/v1", b"raw/v1")
+    files = descriptor_pb2.FileDescriptorSet.FromString(renamed).file
+    for entry in (nested for file in files for message in file.message_type for nested in message.nested_type):
+        entry.options.map_entry = False
+    return message_factory.GetMessages(list(files))
+
+
+def problem_with_lists_for_maps() -> Message:
+    """It keeps a key that is given twice, where a map has only the last."""
+    return _classes_without_maps()["raw.v1.Problem"]()
 
 
 def copy_of(message: Message) -> Message:

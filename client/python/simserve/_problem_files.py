@@ -1,6 +1,7 @@
 """Reads the files of problems, by simctl's rules."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 from google.protobuf import json_format, text_format
@@ -57,3 +58,9 @@ def _parse_text(text: str, problem: Message) -> None:
             line = text.count("\n", 0, match.start()) + 1
             raise InvalidInput(f"line {line}: {match[1]} would be read as octal; drop its leading zeros")
     text_format.Parse(text, problem)
+    for place, part in _api.walk(text_format.Parse(text, _api.problem_with_lists_for_maps())):
+        for field, entries in part.ListFields():
+            if field.message_type is not None and list(field.message_type.fields_by_name) == ["key", "value"]:
+                key, count = Counter(entry.key for entry in entries).most_common(1)[0]
+                if count > 1:
+                    raise InvalidInput(f"{place}.{field.name}: the key {key!r} is given twice".removeprefix("."))

@@ -22,7 +22,7 @@ function board(device, rows) {
                 ['Time', row => html('strong', {}, duration(row.seconds)), 'number'],
                 ['Speed', row => bar(best / row.seconds), 'wide'],
                 [
-                  'Behind', row => row !== rows[0] && html('span.faint', {}, `${number(row.seconds / best, 3)} ×`),
+                  'Slower by', row => row !== rows[0] && html('span.faint', {}, `${number(row.seconds / best, 3)} ×`),
                   'number'
                 ],
                 ['Submitted', row => html('span.faint', {}, moment(row.create_time)), 'number'],
@@ -39,7 +39,7 @@ export function contestPage(name, query) {
     update(
         element, html('div.row.apart', {}, html('h1', {}, contest.name), figures({
                         Problems: count(contest.problem.length),
-                        Teacher: contest.teacher,
+                        Teacher: contest.teacher !== 'local' && contest.teacher,
                         Deadline: contest.deadline && moment(contest.deadline)
                       })),
         rows.length === 0 && html('p.card.faint', {}, 'No entry has been accepted yet.'),

@@ -36,7 +36,9 @@ export function percent(fraction) {
   return `${Math.floor(100 * fraction)}%`;
 }
 
-/** In the reader's time zone. */
+/** In the reader's time zone. Today's has no date. */
 export function moment(timestamp) {
-  return new Date(timestamp).toLocaleString(undefined, {dateStyle: 'medium', timeStyle: 'short'});
+  const then = new Date(timestamp);
+  const dateStyle = then.toDateString() === new Date().toDateString() ? undefined : 'medium';
+  return then.toLocaleString(undefined, {dateStyle, timeStyle: 'short'});
 }

@@ -27,7 +27,8 @@ function figuresOf(job) {
            [problem.time ? 'Step' : 'Iteration']: count(progress.step),
            Time: problem.time && number(progress.time, 5),
            'Updates/s': progress.updates_per_second > 0 && magnitude(progress.updates_per_second),
-           Left: job.state === 'RUNNING' && progress.seconds_left !== undefined && duration(progress.seconds_left),
+           Left: job.state === 'RUNNING' && progress.seconds_left !== undefined &&
+               duration(Math.ceil(progress.seconds_left)),
            Took: job.timings?.total_seconds > 0 && duration(job.timings.total_seconds),
          });
 }

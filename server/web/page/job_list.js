@@ -10,7 +10,7 @@ const BADGES = {
   CANCELLED: ['faint', 'Cancelled'],
   PASSED: ['good', 'Passed'],
   MISMATCH: ['bad', 'Mismatch'],
-  UNCHECKED: ['good', 'Done'],
+  UNCHECKED: ['faint', 'Unchecked'],
 };
 
 export function isFinished(job) {

@@ -12,8 +12,8 @@ const MARGIN = {
 const LOG_RATIO = 1e3;
 
 function roundTicks(low, high, leastStep) {
-  const unit = 10 ** Math.floor(Math.log10((high - low) / 4));
-  const step = Math.max(leastStep, [1, 2, 5, 10].map(factor => factor * unit).find(size => (high - low) / size <= 4.5));
+  const unit = 10 ** Math.floor(Math.log10((high - low) / 5));
+  const step = Math.max(leastStep, [1, 2, 5, 10].map(factor => factor * unit).find(size => (high - low) / size <= 5.5));
   const first = Math.ceil(low / step - 1e-9);
   return Array.from({length: Math.floor(high / step + 1e-9) - first + 1}, (_, index) => (first + index) * step);
 }
