@@ -78,6 +78,9 @@ foreach(package libabsl-dev libacl1-dev libarchive-dev libbz2-dev libcli11-dev l
           COMPONENT licences EXCLUDE_FROM_ALL OPTIONAL)
 endforeach()
 
+# These two components are for the Debian packages alone.
+install(FILES ${source}/client/simctl/completion/_simctl DESTINATION share/zsh/vendor-completions COMPONENT zsh
+        EXCLUDE_FROM_ALL)
 install(FILES systemd/simserve.service DESTINATION /lib/systemd/system COMPONENT service EXCLUDE_FROM_ALL)
 install(FILES systemd/simserve.txtpb DESTINATION /etc COMPONENT service EXCLUDE_FROM_ALL)
 
@@ -89,7 +92,7 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXE
 set(CPACK_STRIP_FILES ON)
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_DEB_COMPONENT_INSTALL ON)
-set(CPACK_COMPONENTS_ALL client licences server service)
+set(CPACK_COMPONENTS_ALL client licences server service zsh)
 if(TARGET simrank)
   list(APPEND CPACK_COMPONENTS_ALL mpi)
 endif()
@@ -101,7 +104,7 @@ set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_DEBIAN_CLIENT_DESCRIPTION "simctl, which submits problems to a server, with the examples and the manual.")
 set(CPACK_DEBIAN_CLIENT_PACKAGE_RECOMMENDS "python3-matplotlib, python3-numpy, xdg-utils")
 set(CPACK_DEBIAN_CLIENT_PACKAGE_SUGGESTS simserve-server)
-set(CPACK_DEBIAN_SERVER_DESCRIPTION "The daemon, its workers and its web page, and a systemd unit that is not enabled.")
+set(CPACK_DEBIAN_SERVER_DESCRIPTION "The daemon, its workers and web page, and a systemd unit that is not enabled.")
 set(CPACK_DEBIAN_SERVER_PACKAGE_DEPENDS "simserve-client (= ${PROJECT_VERSION}), passwd")
 set(CPACK_DEBIAN_SERVER_PACKAGE_RECOMMENDS "bubblewrap, g++, make")
 set(CPACK_DEBIAN_SERVER_PACKAGE_SUGGESTS simserve-mpi)
@@ -110,7 +113,7 @@ list(TRANSFORM control PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/debian/ OUTPUT_VARIAB
 set(CPACK_DEBIAN_MPI_DESCRIPTION "simrank, which shares one problem among devices.")
 set(CPACK_DEBIAN_MPI_PACKAGE_DEPENDS "simserve-server (= ${PROJECT_VERSION}), openmpi-bin")
 
-foreach(component CLIENT LICENCES)
+foreach(component CLIENT LICENCES ZSH)
   set(CPACK_COMPONENT_${component}_GROUP client)
 endforeach()
 foreach(component SERVER SERVICE)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "kernels/field/picture.h"
 #include "kernels/field/summary.h"
@@ -32,19 +33,17 @@ class Proportions {
   double aspect_;
 };
 
-/// Rounding makes a uniform field of float64 uneven by less than this share of its size.
-constexpr double kFloat64Noise = 1e-12;
-
-/// Where a value lies in a range, from 0 to 1. A field that is uneven only by `noise` must not be drawn as a pattern.
-inline double share_of(const Summary& range, double value, double noise = kFloat64Noise) {
+/// Where a value lies in a range, from 0 to 1. A field that is uneven only by rounding must not be drawn as a pattern.
+inline double share_of(const Summary& range, double value, Precision precision) {
+  const double noise = precision == Precision::kFloat32 ? 16 * std::numeric_limits<float>::epsilon() : 1e-12;
   const bool uniform = !(range.max - range.min > noise * range.largest_magnitude());
-  return uniform ? 0.5 : (value - range.min) / (range.max - range.min);
+  return uniform || !range.finite() ? 0.5 : (value - range.min) / (range.max - range.min);
 }
 
 /// The range gets the levels from `least_level` up.
 inline void set_scale(Picture& picture, const Summary& range, int least_level) {
   picture.least_level = least_level;
-  picture.least = range.min;
+  picture.least = range.finite() ? range.min : std::numeric_limits<double>::quiet_NaN();
   picture.greatest = range.max;
 }
 

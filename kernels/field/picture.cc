@@ -99,7 +99,8 @@ Picture draw_plane(ArraySource& field, double cell_aspect, int most_side) {
   for (int y = picture.height - 1; y >= 0; --y) {
     if (const std::int64_t under = rows.under(y, picture.height); std::exchange(row, under) != under) {
       for (int x = 0; x < picture.width; ++x) {
-        line[x] = level_of(picture, share_of(range, means[row * columns.count + columns.under(x, picture.width)]));
+        const double mean = means[row * columns.count + columns.under(x, picture.width)];
+        line[x] = level_of(picture, share_of(range, mean, field.info().precision));
       }
     }
     out = std::ranges::copy(line, out).out;
@@ -118,8 +119,8 @@ Picture draw_graph(ArraySource& field) {
   });
   for (const Summary& span : spans) range.merge(span);
   const auto row_of = [&](double value) {
-    return kGraphMargin +
-           static_cast<int>(std::lround((1 - share_of(range, value)) * (kGraphHeight - 1 - 2 * kGraphMargin)));
+    return kGraphMargin + static_cast<int>(std::lround((1 - share_of(range, value, field.info().precision)) *
+                                                       (kGraphHeight - 1 - 2 * kGraphMargin)));
   };
   for (int x = 0; x < kGraphWidth; ++x) {
     const Summary& span = spans[bins.under(x, kGraphWidth)];

@@ -19,7 +19,7 @@ struct Picture {
   std::vector<std::uint8_t> levels;
   bool has_gaps = false;  ///< if so, level 0 is white, for where there is nothing
   int least_level = 0;    ///< that of the least value; the greatest has the last level
-  double least = 0;
+  double least = 0;       ///< NaN if what is shown is not finite
   double greatest = 0;
 };
 

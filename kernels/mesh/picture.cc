@@ -16,7 +16,6 @@ constexpr Window kEmptyWindow{{kEndless, kEndless}, {-kEndless, -kEndless}};
 constexpr double kWindowMargin = 0.6;
 constexpr double kLeastLongSide = 1024;
 constexpr double kPixelsAcrossCell = 2;
-constexpr double kFloat32Noise = 16 * std::numeric_limits<float>::epsilon();
 
 void widen(Window& window, const Mesh& mesh, Corners corners) {
   for (const int corner : corners) {
@@ -130,14 +129,14 @@ class Canvas {
   std::vector<Sample> crossings_;
 };
 
-void colour_in(Picture& picture, const std::vector<double>& pixels, double noise) {
+void colour_in(Picture& picture, const std::vector<double>& pixels, Precision precision) {
   Summary range;
   for (const double value : pixels) {
     if (std::isfinite(value)) range.merge(Summary::of(value, 0));
   }
   set_scale(picture, range, 1);
   std::ranges::transform(pixels, picture.levels.begin(), [&](double value) {
-    return std::isfinite(value) ? level_of(picture, share_of(range, value, noise)) : std::uint8_t{0};
+    return std::isfinite(value) ? level_of(picture, share_of(range, value, precision)) : std::uint8_t{0};
   });
   picture.has_gaps = true;
 }
@@ -159,7 +158,7 @@ Picture draw(const Mesh& mesh, ArraySource& field, const Window& window, int mos
   Canvas canvas(window, picture.width, picture.height);
   for (const int cell : cells)
     canvas.paint(mesh, mesh.cells[cell], [&](int point) { return values[by_cell ? cell : point]; });
-  colour_in(picture, canvas.pixels(), field.info().precision == Precision::kFloat32 ? kFloat32Noise : kFloat64Noise);
+  colour_in(picture, canvas.pixels(), field.info().precision);
   return picture;
 }
 

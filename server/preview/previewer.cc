@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "kernels/core/fail.h"
 #include "kernels/field/box.h"
@@ -107,12 +108,15 @@ std::optional<v1::Preview::Curve> Previewer::graph_of(const std::string& name, A
 void Previewer::paint(v1::Preview& preview, const FieldSet& fields) {
   if (!painter_) painter_.emplace(problem_, open_array_);
   const std::string& name = preview.view().field();
-  if (const std::optional<Picture> picture = painter_->draw(name, fields, kPreviewSide)) {
-    *preview.mutable_picture() = to_message(*picture);
-    preview.mutable_picture()->set_quantity(quantity_in(problem_, name, shapes_.at(name)));
-  } else {
+  const std::optional<Picture> picture = painter_->draw(name, fields, kPreviewSide);
+  if (!picture) {
     preview.set_note(problem_.has_mesh() ? "A 3D mesh is left to ParaView: simctl get writes fields.vtu."
                                          : "Atoms are drawn only if the job stores their positions.");
+  } else if (!std::isfinite(picture->least) || !std::isfinite(picture->greatest)) {
+    preview.set_note("Its values are not finite at this step.");
+  } else {
+    *preview.mutable_picture() = to_message(*picture);
+    preview.mutable_picture()->set_quantity(quantity_in(problem_, name, shapes_.at(name)));
   }
 }
 

@@ -21,7 +21,7 @@ class Previewer {
   /// With the view's defaults filled in, and nothing drawn. Refuses a field or slice that there is not.
   [[nodiscard]] v1::Preview outline(const std::string& field, std::optional<int> slice) const;
 
-  /// Without the series. The fields must be finite.
+  /// Without the series.
   [[nodiscard]] v1::Preview draw(const v1::Preview::View& view, Instant now, FieldSet fields);
 
  private:

@@ -9,6 +9,8 @@ import tempfile
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorSet
 from harness import BUILD, ROOT
 
+SPECIAL_METHODS = {f"__{name}__" for name in ["contains", "enter", "exit", "getitem", "init", "iter", "len", "setitem"]}
+
 
 def describe_api(folder=ROOT / "proto"):
     """With the workers' messages, as the data folder stores some."""
@@ -57,23 +59,41 @@ def _flags_of(program, *command):
     options, _, commands = text.partition("\nCommands:\n")
     words = " ".join([program, *command])
     yield words
+    arguments = re.findall(r"(?m)^  \S", options.partition("\nPositionals:\n")[2].split("\n\n")[0])
+    yield from (f"{words} takes argument {place + 1}" for place in range(len(arguments)))
     for flag in re.findall(r"(?m)^  (?:-\w,)?(--[\w-]+)", options):
         yield f"{words} {flag}"
     for name in re.findall(r"(?m)^  (\w+)", commands.split("\n\n")[0]):
         yield from _flags_of(program, *command, name)
 
 
+def _ways_to_call(function, name):
+    parameters = inspect.signature(function).parameters.values()
+    variadic = [each for each in parameters if each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
+    needed = [each.name for each in parameters if each.default is each.empty and each not in variadic]
+    yield f"{name} needs only ({', '.join(needed)})"
+    for place, parameter in enumerate(parameters):
+        yield f"{name}({parameter.name})"
+        if parameter.kind == parameter.POSITIONAL_OR_KEYWORD:
+            yield f"{name}({parameter.name}) at place {place}"
+
+
+def _is_public(member):
+    return not member.startswith("_") or member in SPECIAL_METHODS
+
+
 def _names_in(thing, name):
     yield name
-    if inspect.isfunction(thing):
-        yield from (f"{name}({parameter})" for parameter in inspect.signature(thing).parameters)
+    if inspect.isfunction(thing) or inspect.ismethod(thing):
+        yield from _ways_to_call(thing, name)
     elif inspect.ismodule(thing):
         for member in thing.__all__:
             yield from _names_in(getattr(thing, member), f"{name}.{member}")
     elif inspect.isclass(thing):
         for base in (each for each in thing.__mro__ if each.__module__.startswith("simserve")):
-            for member in (each for each in vars(base) if not each.startswith("_")):
-                yield from _names_in(getattr(thing, member), f"{name}.{member}")
+            attributes = [*re.findall(r"\bself\.(\w+)", inspect.getsource(base)), *inspect.get_annotations(base)]
+            for member in filter(_is_public, {*vars(base), *attributes}):
+                yield from _names_in(getattr(thing, member, None), f"{name}.{member}")
 
 
 def present_names():

@@ -35,6 +35,12 @@ def run(*command, **options):
     return done.stdout
 
 
+@pytest.fixture(autouse=True)
+def _finished_build():
+    """Or the scripts would replace the programs under the other tests."""
+    assert "no work to do" in run("ninja", "-C", BUILD, "-n", "simctl", "simserve", "simworker"), "run deploy/build"
+
+
 def without_checkout(script, prefix):
     """Any daemon ends with the script."""
     hiding = ["bwrap", "--dev-bind", "/", "/", "--tmpfs", ROOT, "--unshare-pid", "--proc", "/proc", "--die-with-parent"]

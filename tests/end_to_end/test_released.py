@@ -28,7 +28,9 @@ def test_the_api_keeps_all_that_it_has_had():
 
 def test_the_commands_and_the_python_package_keep_their_names():
     present = present_names()
-    assert {"simctl user add --quota", "simserve --web", "simserve.Client.submit(priority)"} <= present
+    assert {"simctl user add --quota", "simctl compare takes argument 2", "simserve --web"} <= present
+    python = ["Client.__init__(ca_file)", "Group.__getitem__", "Job.id", "Progress.step", "Snapshot.step"]
+    assert {f"simserve.{name}" for name in python} <= present
     assert sorted(released_names() - present) == [], "a script written against a release would break"
     assert sorted(present - released_names()) == [], RECORD_IT
 

@@ -37,7 +37,7 @@ def test_a_damaged_snapshot_spares_the_rest_and_is_mended_from_a_backup(daemon, 
     damage(stored)
     assert "snapshots/ink_000000005.npy is damaged or lost" in simctl("get", job, "--out", "out", status=3).stderr
     assert contents("out") == expected | {"snapshots/index.csv": b"step,time\n0,0\n10,0.1\n"}
-    assert f"these jobs: {job}" in simctl("doctor", status=3).stdout
+    assert f"these: {job}" in simctl("doctor", status=3).stdout
 
     stored.write_bytes(values)
     simctl("get", job, "--out", "out")

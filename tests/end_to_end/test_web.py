@@ -179,3 +179,13 @@ def test_prometheus_reads_the_metrics(lab):
     computed = sum(job["timings"]["compute_seconds"] for job in [first, second])
     assert values["simserve_compute_seconds_total",] == pytest.approx(computed)
     assert values["simserve_stored_bytes",] == int(lab.simctl.json("status")["stored_bytes"]) > 0
+    others = {
+        "build_info",
+        "healthy",
+        "queue_seconds_total",
+        "lost_attempts_total",
+        "free_disk_bytes",
+        "damaged_arrays",
+    }
+    others |= {"device_drained", "device_memory_bytes"}
+    assert {f"simserve_{name}" for name in others} <= {name for name, *_ in values}

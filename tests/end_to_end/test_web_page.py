@@ -58,6 +58,8 @@ def test_a_lecture_shows_the_queue_a_live_job_its_check_and_its_profile(start_la
     assert browser.picture()[[0, -1], 0].tolist() == [0, 255]
     ada("cancel", cube)
     browser.wait_for("Cancelled", ".badge")
+    assert browser.all_of(".field img", "alt") == ["b"]
+    assert browser.all_of(".plot polyline")
 
     browser.go(f"#/jobs/{disc['id']}")
     browser.wait_for(disc["check"]["message"], ".verdict.good")
@@ -67,9 +69,15 @@ def test_a_lecture_shows_the_queue_a_live_job_its_check_and_its_profile(start_la
     browser.wait_for("step 640", ".field")
     rows = np.nonzero(browser.picture() == 255)[0]
     assert rows.mean() / 512 == pytest.approx(0.25, abs=0.01)
+    browser.driver.refresh()
+    browser.wait_for("step 640", ".field")
+    (lab.data / "arrays/ada" / disc["fields"]["ink"]["digest"].split(":")[1]).unlink()
+    browser.go(f"#/jobs/{disc['id']}")
+    assert "CHECK OK" in browser.wait_for("The server has no array")
 
     browser.go(f"#/jobs/{group}")
     assert "time.steps=2" in browser.wait_for("time.steps=1")
+    assert "unspecified" not in browser.all_of("main")[0]
     sources = browser.driver.execute_script("return performance.getEntriesByType('resource').map(each => each.name)")
     assert all(source.startswith(Site(lab).url) for source in sources)
 
@@ -121,3 +129,6 @@ def test_a_leaderboard_follows_the_entries_and_outlasts_a_restart(start_daemon, 
     wait_until(lambda: browser.all_of("#outage") == [""])
     assert browser.all_of(".leaderboard td.text") == ["ada", HOSTILE]
     browser.screenshot("leaderboard")
+    broken = grade(simctl, "COMPILE_ERROR", "course", write_entry("broken", "not C"))
+    browser.go(f"#/jobs/{broken['job_id']}")
+    assert "COMPILE_ERROR" in browser.wait_for(f"simctl entry show {broken['id']}")

@@ -3,10 +3,15 @@
 import {call, CallError, hasSession, signIn, signOut} from './api.js';
 import {contestPage} from './contest.js';
 import {html} from './dom.js';
+import {sentence} from './format.js';
 import {jobPage} from './job.js';
 import {overviewPage} from './overview.js';
 
 const OUTAGE_SECONDS = 2;
+const ADVICE = {
+  UNREACHABLE: 'Trying again; if it has moved, run simctl web.',
+  SERVER_FULL: ''
+};
 
 const main = document.querySelector('main');
 const [outage, user, signOutButton] = ['outage', 'user', 'sign-out'].map(id => document.getElementById(id));
@@ -22,10 +27,6 @@ function pageAt(path, query, hurry) {
   if (kind === 'jobs' && name) return jobPage(name, query, hurry);
   if (kind === 'contests' && name) return contestPage(name, query);
   return overviewPage(query);
-}
-
-function sentence(text) {
-  return text[0].toUpperCase() + text.slice(1).replace(/\.?$/, '.');
 }
 
 function showUser(caller) {
@@ -50,6 +51,7 @@ function showSignIn(refusal) {
 
 function showFailure(error, refusal) {
   document.title = 'Simserve';
+  outage.textContent = '';
   if (error.reason === 'UNAUTHENTICATED') {
     showUser();
     return showSignIn(refusal);
@@ -81,7 +83,7 @@ async function keepFresh(page, isCurrent, takeHurry) {
       seconds = fresh.seconds;
     } catch (error) {
       if (!error.mayPass) throw error;
-      if (isCurrent()) outage.textContent = `${sentence(error.message)} Trying again…`;
+      if (isCurrent()) outage.textContent = `${sentence(error.message)} ${ADVICE[error.reason]}`;
     }
     if (isCurrent() && !takeHurry()) await rest(seconds);
   }
@@ -118,5 +120,6 @@ window.onhashchange = () => {
   scrollTo(0, 0);
   navigate();
 };
+window.onstorage = () => navigate();  // another tab has signed in or out
 document.onvisibilitychange = () => document.hidden || wake();
 navigate();

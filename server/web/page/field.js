@@ -2,8 +2,7 @@
 
 import {call} from './api.js';
 import {html, update} from './dom.js';
-import {count, number} from './format.js';
-import {isFinished} from './job_list.js';
+import {count, number, sentence} from './format.js';
 import {plot} from './plot.js';
 
 class Slider {
@@ -22,19 +21,47 @@ class Slider {
   }
 }
 
-export class FieldPanel {
-  /** What the reader has chosen. The server picks the rest. */
-  #choice = {};
-  /** What the preview was fetched for. */
+/** A job's preview, which is fetched again only when it can have changed. */
+class Feed {
   #fetched;
-  preview;
+  /** An unfinished job's last drawing and series stay until there are newer ones, and so outlast a cancel. */
+  preview = {fields: [], slices: 0, view: {}, series: []};
 
-  constructor(id, hurry) {
+  async refresh(job, choice) {
+    const isLive = job.state === 'RUNNING' && choice.snapshot === undefined;
+    const wanted = JSON.stringify([choice, job.state, job.attempts]);
+    const isSame = wanted === this.#fetched;
+    if (isSame && !isLive) return;
+    const old = this.preview;
+    try {
+      const fresh = await call('GetPreview', {id: job.id, ...choice, known_step: isSame ? old.step : undefined});
+      const isOfOldView = fresh.view.field === old.view.field && fresh.view.slice === old.view.slice;
+      const keepsOld = fresh.step === undefined && old.step !== undefined && (isLive || isOfOldView);
+      this.preview = {...(keepsOld ? old : fresh), series: fresh.series.length > 0 ? fresh.series : old.series};
+      if (isLive && fresh.step === undefined) return;
+    } catch (error) {
+      if (error.mayPass || error.reason === 'UNAUTHENTICATED') throw error;
+      const {fields, slices, view, series} = old;
+      this.preview = {fields, slices, view, series, note: sentence(error.message)};
+    }
+    this.#fetched = wanted;
+  }
+}
+
+export class FieldPanel {
+  /** What the reader has chosen, which the address keeps. The server picks the rest. */
+  #choice;
+  #latest = new Feed();
+  #snapshot = new Feed();
+
+  constructor(id, query, hurry) {
+    this.#choice = Object.fromEntries([...query].filter(([name]) => ['field', 'slice', 'snapshot'].includes(name)));
     const choose = change => {
-      this.#choice = {...this.#choice, ...change};
+      const chosen = Object.entries({...this.#choice, ...change}).filter(([, value]) => value !== undefined);
+      this.#choice = Object.fromEntries(chosen);
+      history.replaceState(null, '', `#/jobs/${id}?${new URLSearchParams(chosen)}`);
       hurry();
     };
-    this.id = id;
     this.tabs = html('div.row', {});
     this.tabs.onclick = ({target}) => target.value && choose({field: target.value, slice: undefined});
     this.moment = html('span.faint', {});
@@ -43,39 +70,26 @@ export class FieldPanel {
     [this.quantity, this.least, this.greatest] = ['strong', 'span', 'span'].map(tag => html(tag, {}));
     this.scale = html('div.scale', {}, this.quantity, this.least, this.colours, this.greatest);
     this.slices = new Slider('slice', slice => choose({slice}));
-    this.snapshots =
-        new Slider('snapshot', (snapshot, isLatest) => choose({snapshot: isLatest ? undefined : snapshot}));
+    this.snapshots = new Slider('snapshot', (index, isLatest) => choose({snapshot: isLatest ? undefined : index}));
     this.element = html(
         'section.card.field', {}, html('div.row.apart', {}, this.tabs, this.moment), this.drawing, this.scale,
         this.slices.element, this.snapshots.element);
   }
 
-  /** Fetches only what can have changed. */
+  /** Returns the job's series. */
   async refresh(job) {
-    const choice = this.#choice;
-    const isLive = job.state === 'RUNNING' && choice.snapshot === undefined;
-    const wanted = JSON.stringify([choice, job.state, job.attempts]);
-    const isSame = wanted === this.#fetched;
-    if (isLive || !isSame) {
-      const preview =
-          await call('GetPreview', {id: this.id, ...choice, known_step: isSame ? this.preview.step : undefined});
-      const isDrawn = preview.step !== undefined;
-      // Until its worker has drawn the new choice, a running job's last picture stays.
-      if (isDrawn || !isLive || this.preview?.step === undefined) {
-        if (!isFinished(job) && preview.series.length === 0) preview.series = this.preview?.series ?? [];
-        [this.preview, this.#fetched] = [preview, wanted];
-        this.#draw(job.problem.time !== undefined);
-      } else if (!isSame && preview.note) {
-        this.moment.textContent = preview.note;
-      }
-    }
-    this.#showChoice(job);
+    const {snapshot, ...view} = this.#choice;
+    if (snapshot === undefined || job.state === 'RUNNING') await this.#latest.refresh(job, view);
+    if (snapshot !== undefined) await this.#snapshot.refresh(job, {snapshot, ...view});
+    const {preview} = snapshot === undefined ? this.#latest : this.#snapshot;
+    this.#draw(preview, job.problem.time !== undefined);
+    this.#showChoice(preview, job);
+    return preview.series.length > 0 ? preview.series : this.#latest.preview.series;
   }
 
-  #draw(hasTime) {
-    const {picture, graph, note, step, time, view} = this.preview;
-    this.moment.textContent =
-        step === undefined ? '' : `${hasTime ? `t = ${number(time, 6)} · step` : 'iteration'} ${count(step)}`;
+  #draw({picture, graph, note, step, time, view}, hasTime) {
+    const clock = hasTime ? `t = ${number(time, 6)} · step` : 'iteration';
+    this.moment.textContent = step === undefined ? '' : `${clock} ${count(step)}`;
     update(
         this.drawing, picture && html('img', {src: `data:image/png;base64,${picture.png}`, alt: view.field}),
         graph && html('div.plot', {}, plot(graph, {width: 720, height: 440})), note && html('p.note.faint', {}, note));
@@ -87,14 +101,14 @@ export class FieldPanel {
     this.colours.style.background = `linear-gradient(to right, ${picture.colours})`;
   }
 
-  #showChoice(job) {
-    const {fields, slices, view} = this.preview;
+  #showChoice({fields, slices, view}, job) {
     const {field = view.field, slice = view.slice, snapshot} = this.#choice;
     update(this.tabs, fields.map(name => html('button', {value: name, 'aria-pressed': name === field}, name)));
-    this.slices.show(slice, slices - 1, `Slice at z index ${slice}`);
+    const canDraw = job.state === 'RUNNING' || job.snapshot_count > 0 || Object.keys(job.fields).length > 0;
+    this.slices.show(slice, canDraw ? slices - 1 : 0, `Slice at z index ${slice}`);
     const latest = job.state === 'RUNNING' ? 'Live' : 'Latest';
     this.snapshots.show(
         snapshot ?? job.snapshot_count, job.snapshot_count,
-        snapshot === undefined ? latest : `Snapshot ${snapshot + 1} of ${job.snapshot_count}`);
+        snapshot === undefined ? latest : `Snapshot ${Number(snapshot) + 1} of ${job.snapshot_count}`);
   }
 }

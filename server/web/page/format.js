@@ -42,3 +42,8 @@ export function moment(timestamp) {
   const dateStyle = then.toDateString() === new Date().toDateString() ? undefined : 'medium';
   return then.toLocaleString(undefined, {dateStyle, timeStyle: 'short'});
 }
+
+/** From one of the server's messages, which may start with a field's name. */
+export function sentence(message) {
+  return message.replace(/^[a-z](?=[a-z]* )/, letter => letter.toUpperCase()).replace(/\.?$/, '.');
+}

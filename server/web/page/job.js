@@ -8,6 +8,10 @@ import {checkCard, metricsCard, profileCard} from './job_cards.js';
 import {badgeOf, isFinished, jobLink, jobTable, pager, settingsOf} from './job_list.js';
 import {seriesPlots} from './plot.js';
 
+function isSimulation(job) {
+  return !job.group && !job.grading;
+}
+
 function figuresOf(job) {
   const {group, progress, problem} = job;
   if (group) {
@@ -22,15 +26,15 @@ function figuresOf(job) {
     };
     return figures(Object.fromEntries(Object.entries(counts).map(([name, jobs]) => [name, jobs > 0 && count(jobs)])));
   }
-  return problem && progress && figures({
-           Done: percent(progress.fraction_done),
-           [problem.time ? 'Step' : 'Iteration']: count(progress.step),
-           Time: problem.time && number(progress.time, 5),
-           'Updates/s': progress.updates_per_second > 0 && magnitude(progress.updates_per_second),
-           Left: job.state === 'RUNNING' && progress.seconds_left !== undefined &&
-               duration(Math.ceil(progress.seconds_left)),
-           Took: job.timings?.total_seconds > 0 && duration(job.timings.total_seconds),
-         });
+  if (!isSimulation(job) || !progress) return false;
+  return figures({
+    Done: percent(progress.fraction_done),
+    [problem.time ? 'Step' : 'Iteration']: count(progress.step),
+    Time: problem.time && number(progress.time, 5),
+    'Updates/s': progress.updates_per_second > 0 && magnitude(progress.updates_per_second),
+    Left: job.state === 'RUNNING' && progress.seconds_left !== undefined && duration(Math.ceil(progress.seconds_left)),
+    Took: job.timings?.total_seconds > 0 && duration(job.timings.total_seconds),
+  });
 }
 
 function factsOf(job) {
@@ -41,8 +45,8 @@ function factsOf(job) {
     job.grading?.contest && ['for ', html('a', {href: `#/contests/${job.grading.contest}`}, job.grading.contest)],
     job.device?.name,
     job.problem?.grid && `${job.problem.grid.cells.join(' × ')} cells`,
-    job.problem?.precision.toLowerCase(),
-    job.attempts > 1 && `attempt ${job.attempts}`,
+    isSimulation(job) && job.problem.precision.toLowerCase(),
+    isSimulation(job) && job.attempts > 1 && `attempt ${job.attempts}`,
   ];
   return html('p.faint', {}, facts.filter(Boolean).map((fact, index) => [index > 0 && ' · ', fact]));
 }
@@ -72,22 +76,26 @@ function seriesCard({problem}, curves) {
 }
 
 export function jobPage(id, query, hurry) {
-  const panel = new FieldPanel(id, hurry);
+  const panel = new FieldPanel(id, query, hurry);
   const [head, belowField, aside, rest] = Array.from({length: 4}, () => html('div.stack', {}));
   const columns = html('div.columns', {}, html('div.stack', {}, panel.element, belowField), aside);
 
   async function refresh() {
     const job = await call('GetJob', {id});
-    columns.hidden = Boolean(job.group || job.grading);
+    columns.hidden = !isSimulation(job);
     if (job.group) {
       const list = await call('ListJobs', {group_id: id, page_size: 100, page_token: query.get('page') ?? undefined});
       update(rest, card('Jobs', jobTable(list.jobs), pager(`jobs/${job.id}`, query, list.next_page_token)));
     } else if (job.grading) {
-      update(rest, checkCard(job), profileCard(job));
+      const entry = job.grading.entry_id;
+      update(
+          rest,
+          entry &&
+              html('p.card', {}, html('code', {}, `simctl entry show ${entry}`), ' has this entry\'s times and logs.'));
     } else {
-      await panel.refresh(job);
+      const series = await panel.refresh(job);
       update(belowField, metricsCard(job));
-      update(aside, checkCard(job), seriesCard(job, panel.preview.series), profileCard(job));
+      update(aside, checkCard(job), seriesCard(job, series), profileCard(job));
     }
     update(head, heading(job));
     return {title: job.name || job.id, seconds: isFinished(job) ? 10 : job.group ? 1 : 0.25};

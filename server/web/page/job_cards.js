@@ -48,9 +48,9 @@ function timerTable({timers, peak_bytes_per_second: peak}) {
       timers);
 }
 
-export function profileCard({profile, timings, problem}) {
+export function profileCard({profile, timings}) {
   if (profile) return card('Profile', timerTable(profile));
-  if (!(timings?.total_seconds > 0)) return false;
+  if (!(timings?.compute_seconds > 0)) return false;
   return card(
       'Profile',
       table(
@@ -60,7 +60,7 @@ export function profileCard({profile, timings, problem}) {
             ['', ([key]) => bar(timings[key] / timings.total_seconds), 'wide'],
           ],
           Object.entries(STAGES).filter(([key]) => timings[key] > 0)),
-      problem && html('p.faint', {}, html('code', {}, 'simctl submit --profile'), ' times each kernel.'));
+      html('p.faint', {}, html('code', {}, 'simctl submit --profile'), ' times each kernel.'));
 }
 
 export function metricsCard({metrics}) {

@@ -19,7 +19,7 @@ export function isFinished(job) {
 
 export function badgeOf(job) {
   const [tone, text] = BADGES[job.state === 'SUCCEEDED' ? job.verdict : job.state];
-  return html(`span.badge.${tone}`, {}, text);
+  return html(`span.badge.${tone}`, {}, (job.grading?.entry_id && job.check?.message) || text);
 }
 
 export function jobLink(id, text) {
@@ -34,7 +34,7 @@ export function settingsOf(job) {
 function courseOf(job) {
   if (job.state === 'RUNNING') return bar(job.progress?.fraction_done);
   if (job.state === 'QUEUED') return html('span.faint', {}, job.waiting_reason);
-  return job.timings?.total_seconds > 0 && duration(job.timings.total_seconds);
+  return !job.group && job.start_time && duration(job.timings.total_seconds - job.timings.queue_seconds);
 }
 
 /** Links to the first and the next page of a list, from the route that shows it. */
@@ -52,12 +52,12 @@ export function jobTable(jobs) {
           job =>
               [jobLink(job.id, settingsOf(job) || job.name),
                job.group && html('span.faint', {}, ` · ${job.group.size} jobs`)],
-          'text'
+          'text name'
         ],
         ['Id', job => html('code.faint', {}, job.id)],
         jobs.some(job => job.owner !== 'local') && ['User', job => job.owner],
         ['State', badgeOf],
-        ['Progress or time', courseOf],
+        ['Progress or run time', courseOf],
         ['Submitted', job => html('span.faint', {}, moment(job.create_time)), 'number'],
       ],
       jobs);

@@ -4,7 +4,7 @@ import {html, svg} from './dom.js';
 import {number} from './format.js';
 
 const MARGIN = {
-  left: 78,
+  left: 84,
   right: 24,
   top: 12,
   bottom: 44
