@@ -32,7 +32,8 @@ def groups_under(paths: list[str]) -> dict[tuple[Path, str], list[Path]]:
     groups: dict[tuple[Path, str], list[Path]] = defaultdict(list)
     for name in subprocess.check_output(listing, text=True).splitlines():
         if (file := Path(name).resolve()).suffix in (".c", ".cc"):
-            alone = file.suffix == ".c" or file.stem.endswith("_benchmark")  # each of the latter has its own main
+            # Each benchmark and example has its own main.
+            alone = file.suffix == ".c" or file.stem.endswith("_benchmark") or file.parent.name == "linking"
             place = file if alone else file.parent
             groups[place, compilers.get(file, name)].append(file)
     return groups

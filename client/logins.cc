@@ -10,13 +10,17 @@
 #include "proto/spec/text_format.h"
 
 namespace sim::client {
+namespace {
 
+// Empty if neither variable is set.
 fs::path logins_file() {
   constexpr const char* kName = "simserve/logins.json";
   if (const auto config_home = environment_variable("XDG_CONFIG_HOME")) return fs::absolute(*config_home) / kName;
   if (const auto home = environment_variable("HOME")) return fs::absolute(*home) / ".config" / kName;
   return {};
 }
+
+}  // namespace
 
 Logins read_logins() {
   constexpr std::int64_t kMostBytes = 16 << 20;

@@ -9,10 +9,7 @@ namespace sim::client {
 
 using config::v1::Logins;
 
-/// In $XDG_CONFIG_HOME/simserve, or ~/.config/simserve. Empty if neither variable is set.
-fs::path logins_file();
-
-/// Empty if there is no such file.
+/// From $XDG_CONFIG_HOME/simserve, or ~/.config/simserve. Empty if there is no such file.
 Logins read_logins();
 
 /// Commands that do this at once take turns. Only the user may read the file.

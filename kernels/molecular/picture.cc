@@ -44,16 +44,15 @@ class Scene {
         height_(picture.height),
         scales_{width_ / problem.atoms.box[0], height_ / problem.atoms.box[1]},
         scale_(std::min(scales_[0], scales_[1])),
-        radius_(
-            std::max(std::min(problem.potential.sigma / 2 * scale_, most_radius(problem.atoms.count)), kLeastRadius)),
+        radius_(std::max(problem.potential.sigma / 2 * scale_, kLeastRadius)),
         sights_(picture.levels.size()) {}
 
   // A ball that crosses a side comes in at the other.
   void add(int row, const Vector<double>& at) {
     const double x = at.x * scales_[0];
     const double y = at.y * scales_[1];
-    if (!std::isfinite(x + y) || x < 0 || y < 0 || x > width_ + 1 || y > height_ + 1)
-      return;  // as in a dump of a blow-up
+    // A dump of a blow-up may have any position.
+    if (!std::isfinite(x + y) || x < -1 || y < -1 || x > width_ + 1 || y > height_ + 1) return;
     for (int up = static_cast<int>(std::floor(y - radius_)); up < y + radius_; ++up) {
       for (int over = static_cast<int>(std::floor(x - radius_)); over < x + radius_; ++over) {
         const double squared = (over + 0.5 - x) * (over + 0.5 - x) + (up + 0.5 - y) * (up + 0.5 - y);
@@ -69,12 +68,6 @@ class Scene {
   [[nodiscard]] const std::vector<Sight>& sights() const { return sights_; }
 
  private:
-  // Whatever σ is, a ball fits the picture, and all are painted in seconds.
-  [[nodiscard]] double most_radius(int atoms) const {
-    constexpr double kMostPixelsPainted = 1e9;
-    return std::min(std::min(width_, height_) / 2.0, std::sqrt(kMostPixelsPainted / atoms) / 2);
-  }
-
   int width_;
   int height_;
   std::array<double, 2> scales_;  // pixels a length

@@ -97,7 +97,7 @@ std::optional<v1::Preview::Curve> Previewer::graph_of(const std::string& name, A
   const Shape& shape = field.info().shape;
   if (!problem_.has_grid() || count_long_sides(shape) > 1) return std::nullopt;
   const Grid grid = spec::read_grid(problem_.grid());
-  const auto axis = static_cast<int>(std::max_element(shape.rbegin(), shape.rend()) - shape.rbegin());
+  const auto axis = static_cast<int>(shape.end() - std::ranges::max_element(shape)) - 1;
   const bool on_faces = field.info().count() > grid.cells.at(axis);
   v1::Preview::Curve graph =
       plot_values(field, on_faces ? grid.origin.at(axis) : grid.centre(axis, 0), grid.spacing.at(axis));

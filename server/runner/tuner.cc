@@ -76,14 +76,15 @@ const std::string& fastest(const std::vector<KernelChoice::Trial>& trials) {
   return best->variant;
 }
 
-}  // namespace
-
+// Such as "4096x2048": each side to the nearest power of two.
 std::string size_class_of(const Extent& cells) {
   std::string text;
   for (const int side : std::span(cells).first(cells[2] > 1 ? 3 : 2))
     text += fmt::format("{}{}", text.empty() ? "" : "x", std::int64_t{1} << std::lround(std::log2(side)));
   return text;
 }
+
+}  // namespace
 
 std::size_t Tuner::choose(const Variants& variants) {
   const KernelChoice by_default{variants.kernel, variants.precision, size_class_of(variants.cells),

@@ -28,9 +28,6 @@ struct KernelChoice {
   std::vector<Trial> trials{};
 };
 
-/// Such as "4096x2048": each side to the nearest power of two.
-std::string size_class_of(const Extent& cells);
-
 /// Chooses the variants of one job's kernels. Install it while the job's solvers are made.
 class Tuner final : public Tuning {
  public:

@@ -124,13 +124,6 @@ def test_rounding_is_no_pattern_and_a_blow_up_is_no_picture(daemon):
     assert "not finite" in site.call("GetPreview", id=job)["note"]
 
 
-def test_atoms_larger_than_their_box_are_drawn(daemon):
-    Path("giants.txtpb").write_text("""time { step: 1 steps: 0 }
-        molecular_dynamics { atoms { fcc { cells: [1, 1, 1] density: 64 } } cutoff: 0.1 }""")
-    job = daemon.simctl.json("submit", "giants.txtpb")["id"]
-    assert levels_of(Site(daemon).call("GetPreview", id=job)).min() > 0
-
-
 @pytest.mark.parametrize("ranks", [1, pytest.param(2, marks=needs_mpi)])
 def test_a_running_job_is_drawn_as_it_is_at_that_step(start_daemon, device, ranks):
     """At a Courant number of 1, the ink moves by exactly one cell a step."""

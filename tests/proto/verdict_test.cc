@@ -99,8 +99,7 @@ class RotatingDisc : public ::testing::Test {
   }
 
   AdvectionCase disc_{.nx = kSide, .ny = kSide, .dx = 1.0 / kSide, .dy = 1.0 / kSide, .dt = 1.0 / 1280, .steps = 1280};
-  FieldSet reference_ =
-      open_npy_folder(program_folder().parent_path() / "share/simserve/references/example-rotating-disc");
+  FieldSet reference_ = open_npy_folder(share_folder() / "simserve/examples/references/example-rotating-disc");
 };
 
 TEST_F(RotatingDisc, ReferenceIsThePlainLoopsAnswer) {
