@@ -10,9 +10,10 @@ import numpy as np
 import pytest
 from harness import BUILD, EXAMPLES, ROOT
 
-pytestmark = pytest.mark.skipif(
-    BUILD != ROOT / "build" or not (ROOT / "CMakeLists.txt").exists(), reason="the scripts pack the default build"
-)
+pytestmark = [
+    pytest.mark.packages,
+    pytest.mark.skipif(BUILD != ROOT / "build" or not (ROOT / "CMakeLists.txt").exists(), reason="it packs build/"),
+]
 
 FETCH = """import json, sys, urllib.request
 url = json.load(sys.stdin)["url"].split("#")[0]
@@ -33,12 +34,6 @@ def run(*command, **options):
     done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options)
     assert done.returncode == 0, done.stdout
     return done.stdout
-
-
-@pytest.fixture(autouse=True)
-def _finished_build():
-    """Or the scripts would replace the programs under the other tests."""
-    assert "no work to do" in run("ninja", "-C", BUILD, "-n", "simctl", "simserve", "simworker"), "run deploy/build"
 
 
 def without_checkout(script, prefix):
