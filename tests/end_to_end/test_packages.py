@@ -131,6 +131,7 @@ def test_a_clone_builds_runs_the_main_job_and_installs():
     """Of the last commit, as a new user has it."""
     run("git", "clone", "--quiet", ROOT.as_uri(), "clone")
     quick = {"CUDAARCHS": "75", "SIM_JOIN_SOURCES": "ON", "SIMCTL_LOCAL_IDLE_SECONDS": "1"}
+    quick["XDG_DATA_HOME"] = str(Path("first").absolute())  # or its daemon would serve the install too
     assert "CHECK OK" in run("clone/deploy/quickstart", env=os.environ | quick)
     run("cmake", "--install", "clone/build", "--prefix", "prefix")
     shutil.rmtree("clone")
