@@ -64,6 +64,7 @@ add_library(sim_client STATIC
   result_folder.cc
   selection.cc
   simfiles_call.cc
+  snapshot_index.cc
   sweep.cc
   sweep_table.cc
   trace.cc)

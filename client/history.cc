@@ -2,17 +2,14 @@
 
 #include <cmath>
 
-#include "client/formats/csv.h"
 #include "client/result_files.h"
+#include "client/snapshot_index.h"
 #include "kernels/core/fail.h"
-#include "kernels/core/parse_number.h"
 #include "kernels/field/npy.h"
 #include "proto/spec/messages.h"
 
 namespace sim::client {
 namespace {
-
-constexpr std::int64_t kMostIndexBytes = 64 << 20;
 
 // To the digits that a spreadsheet keeps.
 bool at_one_time(const KeptStep& a, const KeptStep& b) {
@@ -21,20 +18,6 @@ bool at_one_time(const KeptStep& a, const KeptStep& b) {
 
 KeptStep::Array in_file(std::string name, bool is_stage, const fs::path& file) {
   return {std::move(name), is_stage, [file] { return open_npy(file); }};
-}
-
-void add_times(const std::string& index, History& history) {
-  const std::size_t delimiter = index.find_first_of(";\t");
-  std::size_t columns = 2;
-  for (CsvRow& row : parse_csv(index, delimiter == std::string::npos ? ',' : index[delimiter])) {
-    if (row.cells[0].ends_with("step")) columns = row.cells.size();
-    const auto step = parse_number<std::int64_t>(row.cells[0]);
-    if (!step || !history.contains(*step)) continue;
-    for (std::string& cell : row.cells) std::ranges::replace(cell, ',', '.');
-    const auto time = row.cells.size() < 2 ? std::nullopt : parse_number<double>(row.cells[1]);
-    if (!time || row.cells.size() > columns) refuse("line {} is not a step and its time", row.line);
-    history[*step].time = time;
-  }
 }
 
 // An array that is refused does not keep the later ones from being compared.
@@ -87,9 +70,8 @@ History history_in(const fs::path& folder) {
     if (const std::optional<SnapshotName> name = parse_snapshot_name(stem))
       history[name->step].arrays.push_back(in_file(name->field, false, file));
   }
-  if (const fs::path index = folder / kSnapshotFolder / kSnapshotIndexFile; fs::exists(index)) {
-    const std::string text = read_file(index, kMostIndexBytes);
-    within(index.string(), [&] { add_times(text, history); });
+  for (const SnapshotIndex index(folder); const auto& [step, time] : index.times()) {
+    if (history.contains(step)) history[step].time = time;
   }
   return history;
 }

@@ -2,14 +2,11 @@
 
 #include <fmt/ranges.h>
 
-#include <fstream>
-
 #include "client/download.h"
 #include "client/formats/vtu.h"
 #include "client/result_files.h"
 #include "client/trace.h"
 #include "kernels/core/fail.h"
-#include "kernels/core/parse_number.h"
 #include "kernels/core/text.h"
 #include "kernels/field/npy.h"
 #include "kernels/field/picture.h"
@@ -48,12 +45,6 @@ void ResultFolder::claim() {
   if (std::exchange(claimed_, true)) return;
   expect_free_folder(folder_, job_, force_, selection_.slice());
   take_folder(folder_, job_, selection_.slice());
-  std::ifstream index(folder_ / kSnapshotFolder / kSnapshotIndexFile);
-  for (std::string line; std::getline(index, line) && !index.eof();) {
-    const std::size_t comma = line.find(',');
-    const auto step = parse_number<std::int64_t>(line.substr(0, comma));
-    if (const auto time = parse_number<double>(trim(line.substr(comma + 1))); step && time) index_[*step] = *time;
-  }
 }
 
 // One damaged array must not keep the others from the user.
@@ -99,7 +90,9 @@ void ResultFolder::add_snapshot(const v1::Snapshot& snapshot) {
     if (frame && selection_.names_steps()) other_forms_.push_back(*frame);
   }
   if (!selection_.names_fields() && selection_.slice().empty()) fetch_stages(snapshot);
-  if (damaged_.size() == damaged_before) add_to_index(snapshot);
+  if (damaged_.size() > damaged_before) return;
+  index().add(snapshot.step(), snapshot.time());
+  ++snapshots_fetched_;
 }
 
 void ResultFolder::fetch_stages(const v1::Snapshot& snapshot) {
@@ -107,20 +100,6 @@ void ResultFolder::fetch_stages(const v1::Snapshot& snapshot) {
     const fs::path file = stage_file(folder_, stage.name(), snapshot.step(), place++);
     fs::create_directories(file.parent_path());
     if (unless_damaged(file, [&] { fetch(stage.values(), file); })) ++stages_fetched_;
-  }
-}
-
-// Only the first rewrites the file, and any that comes out of order.
-void ResultFolder::add_to_index(const v1::Snapshot& snapshot) {
-  const fs::path path = folder_ / kSnapshotFolder / kSnapshotIndexFile;
-  const auto [line, is_new] = index_.emplace(snapshot.step(), snapshot.time());
-  const auto text_of = [](const auto& entry) { return fmt::format("{},{}\n", entry.first, entry.second); };
-  if (snapshots_fetched_++ == 0 || (is_new && std::next(line) != index_.end())) {
-    std::string text = "step,time\n";
-    for (const auto& entry : index_) text += text_of(entry);
-    write_file(path, text);
-  } else if (is_new && !(std::ofstream(path, std::ios::app) << text_of(*line) << std::flush)) {
-    fail_with_errno(path);
   }
 }
 
@@ -150,6 +129,8 @@ const AtomResults* ResultFolder::atoms() {
     return nullptr;
   return atoms_ ? &*atoms_ : nullptr;
 }
+
+SnapshotIndex& ResultFolder::index() { return index_ ? *index_ : index_.emplace(folder_); }
 
 const spec::Painter& ResultFolder::painter() {
   if (painter_) return *painter_;
@@ -191,8 +172,8 @@ void ResultFolder::export_as(ExportFormats formats, const v1::Job& job) {
   if (!formats.vtk && !formats.hdf5) return;
   (void)unless_damaged(folder_ / (formats.vtk ? kPvdFile : kHdf5File), [&] {
     std::vector<Frame> frames;
-    frames.reserve(index_.size() + 1);
-    for (const auto& [step, time] : index_) frames.push_back({step, step, time});
+    frames.reserve(index().times().size() + 1);
+    for (const auto& [step, time] : index().times()) frames.push_back({step, step, time});
     frames.push_back({std::nullopt, job.progress().step(), job.progress().time()});
     const FetchedRun run(job, selection_, painter().mesh(), folder_, frames);
     if (formats.vtk && export_vtk(run, other_forms_)) other_forms_.push_back(folder_ / kPvdFile);

@@ -8,6 +8,7 @@
 #include "client/atom_results.h"
 #include "client/exports/exports.h"
 #include "client/selection.h"
+#include "client/snapshot_index.h"
 #include "kernels/core/file.h"
 #include "proto/rpc/remote_arrays.h"
 #include "proto/spec/painter.h"
@@ -40,12 +41,12 @@ class ResultFolder {
  private:
   void claim();
   [[nodiscard]] const AtomResults* atoms();
+  SnapshotIndex& index();
   [[nodiscard]] const spec::Painter& painter();
   void write_other_forms(std::optional<std::int64_t> step, const FieldSet& fields);
   [[nodiscard]] bool unless_damaged(const fs::path& path, const std::function<void()>& write);
   void fetch(const v1::Array& array, const fs::path& path) const;
   void fetch_stages(const v1::Snapshot& snapshot);
-  void add_to_index(const v1::Snapshot& snapshot);
   void write_series(const v1::Series& series) const;
 
   fs::path folder_;
@@ -55,7 +56,7 @@ class ResultFolder {
   rpc::RemoteArrays server_;
   bool claimed_ = false;
   std::set<std::int64_t> steps_seen_;
-  std::map<std::int64_t, double> index_;  // the snapshots' times, by step
+  std::optional<SnapshotIndex> index_;
   // The .npy files that have just been fetched: by a snapshot's step, or none for the final fields, and then by field.
   std::map<std::optional<std::int64_t>, std::map<std::string, fs::path>> to_draw_;
   std::int64_t last_step_ = 0;

@@ -1,5 +1,6 @@
 """Storing and fetching a part of the results."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -75,6 +76,33 @@ def test_parts_add_up_in_one_folder(simctl, job):
     assert read_series("out/snapshots/index.csv")["step"].tolist() == [0, 8]
     simctl("get", job, "--out", "out")
     assert contents("out").items() > contents("all").items()
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace(",", ";").replace(".", ","),
+        lambda text: text.replace(",", "\t"),
+        lambda text: re.sub(r"[^,\n]+", r'"\g<0>"', text),
+        str.strip,
+    ],
+)
+def test_parts_add_up_after_a_spreadsheet_has_saved_their_index(simctl, job, saved):
+    simctl("get", job, "--step", 8, "--out", "out")
+    simctl("get", job, "--step", "0,8", "--out", "clean")
+    index = Path("out/snapshots/index.csv")
+    index.write_text(saved(index.read_text()))
+    simctl("get", job, "--step", 0, "--out", "out")
+    assert index.read_text() == Path("clean/snapshots/index.csv").read_text()
+
+
+def test_an_index_that_cannot_be_read_is_left_as_it_is(simctl, job):
+    simctl("get", job, "--step", 8, "--out", "out")
+    index = Path("out/snapshots/index.csv")
+    index.write_text("step,time\n8,late\n")
+    assert "index.csv: line 2 is not a step and its time" in simctl.refusal("get", job, "--step", 0, "--out", "out")
+    assert index.read_text() == "step,time\n8,late\n"
 
 
 def test_slices_and_whole_fields_never_mix(simctl, job):
