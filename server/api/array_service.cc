@@ -60,11 +60,7 @@ class ArrayService final : public v1::ArrayService::Service {
   grpc::Status UploadArray(grpc::ServerContext* context, grpc::ServerReader<v1::UploadArrayRequest>* reader,
                            v1::Array* response) override {
     return transfer(context, [&](const Caller& caller) {
-      const ChunkReader read = [&](v1::UploadArrayRequest& next) {
-        const bool more = reader->Read(&next);
-        parts_.users.expect_not_revoked(caller);
-        return more;
-      };
+      const ChunkReader read = reading_for(caller, parts_, reader);
       v1::UploadArrayRequest request;
       if (!read(request) || !request.has_array()) refuse("an upload starts with the array's type and shape");
       StoredArray expected = spec::from_message(request.array());
@@ -81,10 +77,7 @@ class ArrayService final : public v1::ArrayService::Service {
   grpc::Status DownloadArray(grpc::ServerContext* context, const v1::DownloadArrayRequest* request,
                              grpc::ServerWriter<v1::ArrayChunk>* writer) override {
     return transfer(context, [&](const Caller& caller) {
-      const ChunkWriter write = [&](const v1::ArrayChunk& chunk) {
-        parts_.users.expect_not_revoked(caller);
-        return writer->Write(chunk);
-      };
+      const ChunkWriter write = writing_for(caller, parts_, writer);
       const std::string owner = caller.self_or(request->owner());
       const ArrayStore& arrays = parts_.arrays.of(owner == caller.name ? owner : parts_.users.get(owner).name());
       if (!arrays.has(request->digest()) && parts_.collector.ledger().is_used(arrays.owner(), request->digest()))

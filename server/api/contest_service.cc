@@ -50,11 +50,7 @@ class ContestService final : public v1::ContestService::Service {
                            v1::Entry* response) override {
     return handle(context, parts_, [&](const Caller& caller) {
       const StreamLimit::Place place(parts_.transfers, caller.name);
-      *response = submit_entry(parts_, caller, [&](v1::SubmitEntryRequest& next) {
-        const bool more = reader->Read(&next);
-        parts_.users.expect_not_revoked(caller);
-        return more;
-      });
+      *response = submit_entry(parts_, caller, reading_for(caller, parts_, reader));
     });
   }
 
@@ -72,10 +68,7 @@ class ContestService final : public v1::ContestService::Service {
                              grpc::ServerWriter<v1::EntryChunk>* writer) override {
     return handle(context, parts_, [&](const Caller& caller) {
       const StreamLimit::Place place(parts_.transfers, caller.name);
-      download_entry(parts_, caller, request->id(), [&](const v1::EntryChunk& chunk) {
-        parts_.users.expect_not_revoked(caller);
-        return writer->Write(chunk);
-      });
+      download_entry(parts_, caller, request->id(), writing_for(caller, parts_, writer));
     });
   }
 

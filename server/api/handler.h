@@ -18,4 +18,22 @@ grpc::Status handle(grpc::ServerContext* context, const Parts& parts, const std:
 grpc::Status handle_worker(grpc::ServerContext* context, const Parts& parts, bool is_local,
                            const std::string& worker_id, const std::function<void()>& body);
 
+/// A stream's Read and Write, which fail once the caller's credentials are revoked.
+template <class Message>
+auto reading_for(const Caller& caller, const Parts& parts, grpc::ServerReader<Message>* reader) {
+  return [&caller, &parts, reader](Message& next) {
+    const bool more = reader->Read(&next);
+    parts.users.expect_not_revoked(caller);
+    return more;
+  };
+}
+
+template <class Message>
+auto writing_for(const Caller& caller, const Parts& parts, grpc::ServerWriter<Message>* writer) {
+  return [&caller, &parts, writer](const Message& next) {
+    parts.users.expect_not_revoked(caller);
+    return writer->Write(next);
+  };
+}
+
 }  // namespace sim

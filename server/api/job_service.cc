@@ -29,11 +29,7 @@ class JobService final : public v1::JobService::Service {
                            v1::Job* response) override {
     return handle(context, parts_, [&](const Caller& caller) {
       const StreamLimit::Place place(parts_.transfers, caller.name);
-      *response = submit_group(parts_, caller, [&](v1::SubmitGroupRequest& next) {
-        const bool more = reader->Read(&next);
-        parts_.users.expect_not_revoked(caller);
-        return more;
-      });
+      *response = submit_group(parts_, caller, reading_for(caller, parts_, reader));
     });
   }
 
@@ -86,10 +82,7 @@ class JobService final : public v1::JobService::Service {
     return handle(context, parts_, [&](const Caller& caller) {
       expect_job_access(parts_, caller, request->id(), JobAccess::kWatch);
       const StreamLimit::Place place(watches_, caller.name);
-      watch_job(parts_.queue, *request, [&](const v1::WatchJobResponse& event) {
-        parts_.users.expect_not_revoked(caller);
-        return writer->Write(event);
-      });
+      watch_job(parts_.queue, *request, writing_for(caller, parts_, writer));
     });
   }
 
