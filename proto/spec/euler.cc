@@ -6,6 +6,7 @@
 
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
+#include "proto/spec/in_range.h"
 #include "proto/spec/linear_solve.h"
 #include "proto/spec/mesh.h"
 #include "proto/spec/output.h"
@@ -23,14 +24,12 @@ double read_positive(const char* name, bool given, double value, double fallback
 }
 
 void read_free_stream(const v1::Euler& given, int dimensions, euler::Problem& model) {
-  if (given.has_gamma()) model.gamma = given.gamma();
-  if (model.gamma < 1.001 || model.gamma > 10) refuse("euler.gamma: must be from 1.001 to 10, not {}", model.gamma);
-  if (given.mach() < 0 || given.mach() > kMostMach)
-    refuse("euler.mach: must be from 0 to {}, not {}", kMostMach, given.mach());
+  if (given.has_gamma()) model.gamma = in_range("euler.gamma", given.gamma(), 1.001, 10);
+  const double mach = in_range("euler.mach", given.mach(), 0, kMostMach);
   if (dimensions == 2 && given.sideslip_degrees() != 0) refuse("euler.sideslip_degrees: the mesh is 2D");
   const double attack = std::fmod(given.angle_of_attack_degrees(), 360) * std::numbers::pi / 180;
   const double sideslip = std::fmod(given.sideslip_degrees(), 360) * std::numbers::pi / 180;
-  const double speed = given.mach() * std::sqrt(model.gamma);
+  const double speed = mach * std::sqrt(model.gamma);
   model.free_velocity = {speed * std::cos(attack) * std::cos(sideslip), speed * std::sin(sideslip), 0};
   model.free_velocity.at(dimensions - 1) = speed * std::sin(attack) * std::cos(sideslip);
   model.lift_direction = {-std::sin(attack), 0, 0};

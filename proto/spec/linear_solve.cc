@@ -4,6 +4,7 @@
 
 #include "kernels/core/fail.h"
 #include "kernels/elliptic/medium.h"
+#include "proto/spec/in_range.h"
 
 namespace sim::spec {
 namespace {
@@ -34,11 +35,9 @@ void expect_solvable(const Grid& grid) {
 krylov::Goal read_goal(std::optional<double> tolerance, std::optional<int> max_iterations, const std::string& prefix) {
   krylov::Goal goal;
   goal.tolerance = tolerance.value_or(goal.tolerance);
-  goal.max_iterations = max_iterations.value_or(goal.max_iterations);
   if (goal.tolerance <= 0 || goal.tolerance >= 1)
     refuse("{}tolerance: must be above 0 and below 1, not {}", prefix, goal.tolerance);
-  if (goal.max_iterations < 1 || goal.max_iterations > kMaxIterations)
-    refuse("{}max_iterations: must be from 1 to {}, not {}", prefix, kMaxIterations, goal.max_iterations);
+  if (max_iterations) goal.max_iterations = in_range(prefix + "max_iterations", *max_iterations, 1, kMaxIterations);
   return goal;
 }
 

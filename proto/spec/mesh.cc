@@ -7,6 +7,7 @@
 
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
+#include "proto/spec/in_range.h"
 #include "proto/spec/messages.h"
 #include "proto/spec/sections.h"
 
@@ -88,11 +89,11 @@ mesh::Box read_box(const Message::Box& given, std::uint64_t seed) {
   for (const auto& [name, count] : {std::pair{"length", given.length_size()}, {"origin", given.origin_size()}}) {
     if (count != 0 && count != axes) refuse("{}: expected {} values, as in cells, not {}", name, axes, count);
   }
-  if (given.distortion() < 0 || given.distortion() > kMostDistortion)
-    refuse("distortion: must be from 0 to {}, not {}", kMostDistortion, given.distortion());
   if (axes == 2 && !given.z().empty()) refuse("z: the box is 2D");
-  mesh::Box box{
-      .dimensions = axes, .corners = corners_of(given.element(), axes), .distortion = given.distortion(), .seed = seed};
+  mesh::Box box{.dimensions = axes,
+                .corners = corners_of(given.element(), axes),
+                .distortion = in_range("distortion", given.distortion(), 0, kMostDistortion),
+                .seed = seed};
   double blocks = 1;
   for (int axis = 0; axis < axes; ++axis) {
     read_box_axis(given, axis, box);
@@ -127,8 +128,7 @@ mesh::Airfoil read_airfoil(const Message::Airfoil& given) {
     airfoil.around = given.cells(0);
     airfoil.outward = given.cells(1);
   }
-  if (given.has_radius()) airfoil.radius = given.radius();
-  if (airfoil.radius < 2 || airfoil.radius > 1000) refuse("radius: must be from 2 to 1000, not {}", airfoil.radius);
+  if (given.has_radius()) airfoil.radius = in_range("radius", given.radius(), 2, 1000);
   return airfoil;
 }
 

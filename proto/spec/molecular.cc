@@ -6,6 +6,7 @@
 #include "kernels/core/fail.h"
 #include "kernels/molecular/potential.h"
 #include "proto/spec/atoms.h"
+#include "proto/spec/in_range.h"
 #include "proto/spec/output.h"
 #include "proto/spec/reduction.h"
 #include "proto/spec/sections.h"
@@ -23,13 +24,8 @@ constexpr double kLargestBox = 1e6;
 
 constexpr double kMostNeighbours = 20'000;
 constexpr int kMostBins = 10'000;
-constexpr double kSmallestUnit = 1e-30;
 
-double read_unit(const char* name, bool given, double value) {
-  if (given && (value < kSmallestUnit || value > 1 / kSmallestUnit))
-    refuse("{}: must be from {:g} to {:g}, not {}", name, kSmallestUnit, 1 / kSmallestUnit, value);
-  return given ? value : 1;
-}
+double read_unit(const char* name, bool given, double value) { return given ? in_range(name, value, 1e-30, 1e30) : 1; }
 
 double half_the_box(const molecular::Atoms& atoms) { return std::ranges::min(atoms.box) / 2; }
 
@@ -93,8 +89,7 @@ molecular::Thermostat read_thermostat(const Dynamics::Thermostat& given, const m
 
 molecular::RadialBins read_radial_bins(const Dynamics::RadialDistribution& given, const molecular::Problem& model) {
   molecular::RadialBins bins{.every = given.every(), .from_step = given.from_step()};
-  if (given.has_bins()) bins.count = given.bins();
-  if (bins.count < 1 || bins.count > kMostBins) refuse("rdf.bins: must be from 1 to {}, not {}", kMostBins, bins.count);
+  if (given.has_bins()) bins.count = in_range("rdf.bins", given.bins(), 1, kMostBins);
   bins.range = std::min(kUsualRange * model.potential.sigma, half_the_box(model.atoms));
   if (given.has_range()) bins.range = given.range();
   expect_radius("rdf.range", bins.range, model);

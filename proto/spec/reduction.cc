@@ -1,16 +1,8 @@
 #include "proto/spec/reduction.h"
 
-#include "kernels/core/fail.h"
+#include "proto/spec/in_range.h"
 
 namespace sim::spec {
-namespace {
-
-int within_range(const char* name, int value, int least, std::int64_t most) {
-  if (value < least || value > most) refuse("reduction.{}: must be from {} to {}, not {}", name, least, most, value);
-  return value;
-}
-
-}  // namespace
 
 // The enums have the same order, but for the message's unspecified value.
 edges::Settings read_reduction(const v1::Reduction& given, std::int64_t nodes) {
@@ -19,10 +11,10 @@ edges::Settings read_reduction(const v1::Reduction& given, std::int64_t nodes) {
     settings.strategy = static_cast<edges::Strategy>(given.strategy() - 1);
   if (given.partitioner() != v1::Reduction::PARTITIONER_UNSPECIFIED)
     settings.partitioner = static_cast<edges::Partitioner>(given.partitioner() - 1);
-  if (given.has_parts()) settings.parts = within_range("parts", given.parts(), 1, nodes);
-  if (given.has_copies()) settings.copies = within_range("copies", given.copies(), 1, edges::kMaxCopies);
+  if (given.has_parts()) settings.parts = in_range("reduction.parts", given.parts(), 1, nodes);
+  if (given.has_copies()) settings.copies = in_range("reduction.copies", given.copies(), 1, edges::kMaxCopies);
   if (given.has_shared_memory_percent())
-    settings.shared_memory_percent = within_range("shared_memory_percent", given.shared_memory_percent(), 0, 100);
+    settings.shared_memory_percent = in_range("reduction.shared_memory_percent", given.shared_memory_percent(), 0, 100);
   return settings;
 }
 

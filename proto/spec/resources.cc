@@ -7,6 +7,7 @@
 #include "kernels/core/fail.h"
 #include "kernels/elliptic/geometric/level.h"
 #include "kernels/fft/slabs.h"
+#include "proto/spec/in_range.h"
 #include "proto/spec/linear_solve.h"
 
 namespace sim::spec {
@@ -20,9 +21,8 @@ std::string format_blocks(const Extent& blocks, const Grid& grid) {
 }
 
 int read_ranks(const v1::Resources& given) {
-  if (given.has_ranks() && (given.ranks() < 1 || given.ranks() > kMaxRanks))
-    refuse("resources.ranks: must be from 1 to {}, not {}", kMaxRanks, given.ranks());
-  if (given.blocks().empty()) return given.has_ranks() ? given.ranks() : 1;
+  const int ranks = given.has_ranks() ? in_range("resources.ranks", given.ranks(), 1, kMaxRanks) : 1;
+  if (given.blocks().empty()) return ranks;
   std::int64_t count = 1;
   for (const int blocks : given.blocks()) {
     if (blocks < 1) refuse("resources.blocks: each must be at least 1, not {}", blocks);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "kernels/core/fail.h"
+#include "proto/spec/in_range.h"
 #include "proto/spec/output.h"
 #include "proto/spec/sections.h"
 
@@ -17,11 +18,8 @@ double expect_above_zero(const std::string& name, double value) {
   return value;
 }
 
-template <class Number>
-Number expect_between(const char* name, Number value, double least, double most = HUGE_VAL) {
-  if (value < least && std::isinf(most)) refuse("solidification.{}: {} is negative", name, value);
-  if (value < least || value > most)
-    refuse("solidification.{}: must be from {} to {}, not {}", name, least, most, value);
+double expect_not_negative(const char* name, double value) {
+  if (value < 0) refuse("solidification.{}: {} is negative", name, value);
   return value;
 }
 
@@ -38,18 +36,18 @@ Grid read_square_grid(const v1::Grid& given) {
 
 void read_material(const v1::Solidification& given, solidification::Problem& model) {
   model.diffusivity = expect_above_zero("diffusivity", given.diffusivity());
-  model.anisotropy = expect_between("anisotropy", given.anisotropy(), 0, 0.5);
+  model.anisotropy = in_range("solidification.anisotropy", given.anisotropy(), 0, 0.5);
   if (given.has_symmetry())
-    model.symmetry = expect_between("symmetry", given.symmetry(), 1, solidification::kMaxSymmetry);
+    model.symmetry = in_range("solidification.symmetry", given.symmetry(), 1, solidification::kMaxSymmetry);
   if (given.has_interface_width()) model.width = expect_above_zero("interface_width", given.interface_width());
   if (given.has_relaxation_time()) model.relaxation = expect_above_zero("relaxation_time", given.relaxation_time());
   model.coupling = given.has_coupling()
-                       ? expect_between("coupling", given.coupling(), 0)
+                       ? expect_not_negative("coupling", given.coupling())
                        : model.diffusivity * model.relaxation / (kThinInterfaceConstant * model.width * model.width);
-  model.noise = expect_between("noise", given.noise(), 0);
-  model.cooling_rate = expect_between("cooling_rate", given.cooling_rate(), 0);
+  model.noise = expect_not_negative("noise", given.noise());
+  model.cooling_rate = expect_not_negative("cooling_rate", given.cooling_rate());
   if (given.has_grain_boundary_energy())
-    model.boundary_energy = expect_between("grain_boundary_energy", given.grain_boundary_energy(), 0, 2);
+    model.boundary_energy = in_range("solidification.grain_boundary_energy", given.grain_boundary_energy(), 0, 2);
 }
 
 solidification::Nucleus read_nucleus(const v1::Solidification::Nucleus& given, const solidification::Problem& model) {
@@ -75,8 +73,8 @@ void read_nuclei(const v1::Solidification& given, solidification::Problem& model
   for (const v1::Solidification::Nucleus& nucleus : given.nucleus())
     model.nuclei.push_back(read_nucleus(nucleus, model));
   const v1::Solidification::RandomNuclei& random = given.random_nuclei();
-  model.random = {expect_between("random_nuclei.count", random.count(), 0, solidification::kMaxFirstNuclei),
-                  expect_between("random_nuclei.rate", random.rate(), 0)};
+  model.random = {in_range("solidification.random_nuclei.count", random.count(), 0, solidification::kMaxFirstNuclei),
+                  expect_not_negative("random_nuclei.rate", random.rate())};
   if (random.count() > 0 || random.rate() > 0) {
     model.random.radius = expect_above_zero("random_nuclei.radius", random.radius());
   } else if (model.nuclei.empty()) {

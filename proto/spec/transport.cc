@@ -4,6 +4,7 @@
 
 #include "kernels/core/fail.h"
 #include "kernels/core/text.h"
+#include "proto/spec/in_range.h"
 #include "proto/spec/linear_solve.h"
 #include "proto/spec/mesh.h"
 #include "proto/spec/output.h"
@@ -76,9 +77,7 @@ void read_way_to_solve(const v1::Problem& problem, transport::Problem& model) {
           "sweeps");
     model.preconditioner = transport::Preconditioner::kExactDilu;
   }
-  if (given.has_sweeps()) model.sweeps = given.sweeps();
-  if (model.sweeps < 1 || model.sweeps > transport::kMaxSweeps)
-    refuse("transport.sweeps: must be from 1 to {}, not {}", transport::kMaxSweeps, model.sweeps);
+  if (given.has_sweeps()) model.sweeps = in_range("transport.sweeps", given.sweeps(), 1, transport::kMaxSweeps);
 }
 
 }  // namespace
