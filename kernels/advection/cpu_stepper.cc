@@ -117,8 +117,8 @@ class Wavefront {
   [[nodiscard]] Row<Real>& ink(int level, int row) const { return scratch_.ink[level][row % kInkRows]; }
 
   void load(const Real* field, int row, Row<Real>& out) const {
-    const Real* source = field + std::int64_t{wrap(block_.y_begin - margin_ + row, block_.ny)} * block_.nx;
-    for (int column = begin(0), x = wrap(block_.x_begin - margin_, block_.nx); column < end(0); x = 0) {
+    const Real* source = field + std::int64_t{wrapped(block_.y_begin - margin_ + row, block_.ny)} * block_.nx;
+    for (int column = begin(0), x = wrapped(block_.x_begin - margin_, block_.nx); column < end(0); x = 0) {
       const int count = std::min(end(0) - column, block_.nx - x);
       std::copy_n(source + x, count, &out[column]);
       column += count;

@@ -8,6 +8,7 @@
 
 #include "kernels/advection/stencil.h"
 #include "kernels/advection/stepper.h"
+#include "kernels/core/unrolled.h"
 
 namespace sim::advection {
 
@@ -15,12 +16,6 @@ template <class Real, int Count>
 struct alignas(Count * sizeof(Real)) Pack {
   Real at[Count];
 };
-
-template <int Count, class Body>
-__device__ __forceinline__ void unrolled(const Body& body) {
-#pragma unroll
-  for (int index = 0; index < Count; ++index) body(index);
-}
 
 __device__ __forceinline__ int lane_index() { return threadIdx.x % kLanes; }
 
@@ -59,7 +54,7 @@ class Place {
     const bool inner = own >= cover.x_margin && own < cover.x_margin + cover.width;
     unrolled<Columns>(
         [&](int c) { owned_ |= inner && x_ + c >= moving.x_begin && x_ + c < moving.x_end ? 1U << c : 0; });
-    wrapped_x_ = wrap(x_, moving.nx);
+    wrapped_x_ = wrapped(x_, moving.nx);
     y_begin = moving.y_begin + static_cast<int>(blockIdx.x / cover.across) * cover.height;
     y_end = min(y_begin + cover.height, moving.y_end);
   }
@@ -68,7 +63,7 @@ class Place {
   /// of the type to copy: whole rows where they are aligned.
   template <class Copy>
   __device__ __forceinline__ void gather(int y, const Copy& copy) const {
-    if (y < 0 || y >= moving_.ny) y = wrap(y, moving_.ny);
+    if (y < 0 || y >= moving_.ny) y = wrapped(y, moving_.ny);
     const auto by_rows = [&](const auto& copy_row) {
       unrolled<kBandRows>([&](int r) {
         copy_row(r, std::int64_t{y} * moving_.nx);

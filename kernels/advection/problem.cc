@@ -8,13 +8,7 @@
 namespace sim::advection {
 namespace {
 
-constexpr double kCourantLimit = 1 + 1e-6;
-
-// To six digits, and never so far up that the step would be refused.
-double round_step(double step) {
-  const double unit = std::pow(10.0, std::floor(std::log10(step)) - 5);
-  return step > 0 ? std::floor(step * (1 + 5e-7) / unit) * unit : 0;
-}
+constexpr double kCourantLimit = 1 + kTypedRounding;
 
 // Refuses a field that is not finite, and returns its largest magnitude outside the frame.
 template <class Real>
@@ -92,7 +86,8 @@ void check_courant(const Problem& problem, double largest_u, double largest_v) {
   refuse(
       "time.step: {:.7g} gives a Courant number of {:.7g}, above 1, where {} reaches {:g}; the largest valid step is "
       "{:g}",
-      problem.time.step, courant, (along_x ? problem.u : problem.v).label, speed, round_step(1 / cells_per_time));
+      problem.time.step, courant, (along_x ? problem.u : problem.v).label, speed,
+      round_step_down(1 / cells_per_time, 6, kTypedRounding / 2));
 }
 
 std::optional<std::string> warn_of_growth(const Summary& first, const Summary& now, std::int64_t step) {

@@ -40,8 +40,8 @@ class ResidentBlock {
       const int x = place_.x() + c;
       const int distance = max(outside(x, max(left, moving.x_begin), min(left + cover.width, moving.x_end)),
                                outside(y_ + r, place_.y_begin, place_.y_end));
-      rows_[r] = wrap(y_ + r, moving.ny) * moving.nx;
-      columns_[c] = wrap(x, moving.nx);
+      rows_[r] = wrapped(y_ + r, moving.ny) * moving.nx;
+      columns_[c] = wrapped(x, moving.nx);
       if (distance == 0) owned_ |= bit;
       if (distance > 0 && distance <= cover.y_margin && moving.contains(cell(r, c))) awaited_ |= bit;
     });

@@ -86,10 +86,4 @@ SIM_INLINE Real settle_zero(Real value) {
   return value + Real{0};
 }
 
-/// The index on an axis of `size` cells, taken as periodic.
-SIM_INLINE int wrap(int index, int size) {
-  const int remainder = index % size;
-  return remainder < 0 ? remainder + size : remainder;
-}
-
 }  // namespace sim::advection

@@ -67,4 +67,10 @@ SIM_INLINE constexpr Integer divide_up(Integer total, Integer part) {
   return (total + part - 1) / part;
 }
 
+/// The index on a periodic axis of `count` cells.
+SIM_INLINE int wrapped(int index, int count) {
+  const int remainder = index % count;
+  return remainder < 0 ? remainder + count : remainder;
+}
+
 }  // namespace sim

@@ -1,7 +1,6 @@
 #include "kernels/flow/stability.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <complex>
 #include <numbers>
@@ -25,14 +24,6 @@ bool is_stable(double damping, double turning) {
     if (std::max(std::norm(of_velocity), std::norm(of_pressure)) > 1 + 1e-12) return false;
   }
   return true;
-}
-
-double round_down(double value) {
-  const double unit = std::pow(10.0, std::floor(std::log10(value)) - 2);
-  // Through text, so that it is the very number that a user would type.
-  const std::string digits = fmt::format("{:.3g}", std::floor(value / unit) * unit);
-  std::from_chars(digits.data(), digits.data() + digits.size(), value);
-  return value;
 }
 
 bool has_outflow(const Problem& problem, int axis) {
@@ -76,7 +67,7 @@ double largest_stable_step(const Problem& problem, double cells_per_time) {
     const double step = (stable + unstable) / 2;
     (is_stable(step * damping, step * cells_per_time) ? stable : unstable) = step;
   }
-  return round_down(stable);
+  return round_step_down(stable, 3, /*slack=*/0);
 }
 
 void check_step(const Problem& problem, const Speeds& initial, const WallSurvey& walls) {

@@ -5,11 +5,10 @@
 
 #include "kernels/core/digest.h"
 #include "kernels/core/fail.h"
+#include "kernels/core/parse_number.h"
 
 namespace sim {
 namespace {
-
-constexpr double kTypedRounding = 1e-6;
 
 // time / step, made whole if it misses only by rounding, or by a step typed to a dozen digits.
 double steps_in(double time, double step) {
@@ -54,9 +53,10 @@ void expect_stable(const FixedSteps& time, double largest, const std::string& ca
          round_step_down(largest));
 }
 
-double round_step_down(double step) {
-  const double unit = std::pow(10.0, std::floor(std::log10(step)) - 2);
-  return step > 0 ? std::floor(step * (1 + kTypedRounding) / unit) * unit : 0;
+double round_step_down(double step, int digits, double slack) {
+  if (!(step > 0)) return 0;
+  const double unit = std::pow(10.0, std::floor(std::log10(step)) + 1 - digits);
+  return parse_number<double>(fmt::format("{:.{}g}", std::floor(step * (1 + slack) / unit) * unit, digits)).value_or(0);
 }
 
 void hash(const FixedSteps& time, Hasher& hasher) {

@@ -12,6 +12,8 @@ class Hasher;
 /// Snapshots' names have nine digits.
 constexpr std::int64_t kMaxSteps = 999'999'999;
 
+constexpr double kTypedRounding = 1e-6;
+
 /// Time cut into equal steps, of which the last may be shorter.
 struct FixedSteps {
   double step = 0;
@@ -38,8 +40,8 @@ struct FixedSteps {
 /// Refuses steps that are longer than `largest`, which is what `cause` allows.
 void expect_stable(const FixedSteps& time, double largest, const std::string& cause);
 
-/// Rounded down to three digits, but for a miss by rounding alone.
-double round_step_down(double step);
+/// The number that a user would type for a step: rounded down to `digits`, unless it misses by less than `slack` of it.
+double round_step_down(double step, int digits = 3, double slack = kTypedRounding);
 
 /// For reference keys.
 void hash(const FixedSteps& time, Hasher& hasher);

@@ -20,7 +20,7 @@ struct Axis {
   [[nodiscard]] double width_of(int index) const { return std::min(width, length - index * width); }
   [[nodiscard]] double centre(int index) const { return index * width + width_of(index) / 2; }
   [[nodiscard]] bool contains(int index) const { return index >= 0 && index < count; }
-  [[nodiscard]] int wrap(int index) const { return contains(index) ? index : (index % count + count) % count; }
+  [[nodiscard]] int wrap(int index) const { return wrapped(index, count); }
   [[nodiscard]] bool beyond_wall(int index) const { return !periodic && !contains(index); }
 
   // From a cell's centre to the next value that is known, down (-1) or up (1). Infinite if there is none.

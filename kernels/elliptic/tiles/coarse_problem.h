@@ -13,8 +13,6 @@
 
 namespace sim::elliptic::tiles {
 
-SIM_INLINE int wrapped(int index, int count) { return (index % count + count) % count; }
-
 /// The offsets (i, j) of a tile's nine points are stored in the order 3 (j + 1) + (i + 1).
 constexpr int kPoints = 9;
 
