@@ -8,7 +8,6 @@
 
 #include "kernels/advection/stencil.h"
 #include "kernels/advection/stepper.h"
-#include "kernels/core/unrolled.h"
 
 namespace sim::advection {
 
@@ -16,6 +15,13 @@ template <class Real, int Count>
 struct alignas(Count * sizeof(Real)) Pack {
   Real at[Count];
 };
+
+// By a pragma: with the fold of core/unrolled.h, the resident kernel takes a tenth longer.
+template <int Count, class Body>
+__device__ __forceinline__ void unrolled(const Body& body) {
+#pragma unroll
+  for (int index = 0; index < Count; ++index) body(index);
+}
 
 __device__ __forceinline__ int lane_index() { return threadIdx.x % kLanes; }
 
