@@ -4,6 +4,7 @@
 
 #include "proto/rpc/calls.h"
 #include "server/access/caller.h"
+#include "server/access/users.h"
 #include "server/api/services.h"
 
 namespace sim {
